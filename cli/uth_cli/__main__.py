@@ -1,0 +1,3 @@
+from uth_cli.main import main
+
+main()

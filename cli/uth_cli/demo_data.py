@@ -1,0 +1,79 @@
+"""A small made-up month of input, the same every time."""
+
+import json
+import random
+from collections import defaultdict
+from datetime import date
+from pathlib import Path
+from typing import Any
+
+from uth_idl.days import DAY_MS, SNOWFLAKE_EPOCH_MS, SNOWFLAKE_SHIFT, Days, Month, start_ms
+
+MONTH = Month(2026, 7)
+DAYS = Days(MONTH.first, date(2026, 8, 9))
+USER = 1001
+
+_HOUR_MS = 3_600_000
+_RULE: dict[str, Any] = {"botMakerAction": {"ruleId": 7}}
+_PERSON: dict[str, Any] = {"toolAction": {"agentTool": "review-queue", "actorLdap": "moderator-7"}}
+_MODEL: dict[str, Any] = {"grokAnnotationAction": {"source": "classifier"}}
+
+
+class _Platform:
+    def __init__(self) -> None:
+        self.random = random.Random(7)
+        self.datasets: dict[str, list[dict[str, Any]]] = defaultdict(list)
+
+    def add(self, dataset: str, **row: Any) -> None:
+        self.datasets[dataset].append(row)
+
+    def user(self, user_id: int, posts: int) -> list[int]:
+        self.add(
+            "users", userId=user_id, createdAtMsec=start_ms(date(2021, 3, 1)), followers=self.random.randrange(900)
+        )
+        times = sorted(start_ms(MONTH.first) + self.random.randrange(31 * DAY_MS) for _ in range(posts))
+        ids = [(ms - SNOWFLAKE_EPOCH_MS) << SNOWFLAKE_SHIFT | self.random.getrandbits(SNOWFLAKE_SHIFT) for ms in times]
+        for post in ids:
+            self.add("posts", tweetId=post, userId=user_id)
+        return ids
+
+    @staticmethod
+    def after(post: int, hours: int) -> int:
+        return (post >> SNOWFLAKE_SHIFT) + SNOWFLAKE_EPOCH_MS + hours * _HOUR_MS
+
+    def label(self, post: int, label: str, by: dict[str, Any], hours: int = 1, action: str = "Applied") -> None:
+        detail = {"safetyLabelSource": by}
+        time = self.after(post, hours)
+        self.add("label_events", tweetId=post, labelType=label, actionType=action, timestampMs=time, label=detail)
+
+    def account_label(self, user_id: int, label: str, by: dict[str, Any], first_day: int, days: int) -> None:
+        applied = start_ms(MONTH.first.replace(day=first_day))
+        times = {"timestampMs": applied, "expiresAtMsec": applied + days * DAY_MS}
+        self.add(
+            "account_label_events", userId=user_id, label=label, actionType="Applied", safetyLabelSource=by, **times
+        )
+
+
+def _platform() -> _Platform:
+    platform = _Platform()
+    posts = platform.user(USER, 40)
+    for post in posts[3:6]:
+        platform.label(post, "SPAM_HIGH_RECALL", _RULE)
+    platform.label(posts[3], "SPAM_HIGH_RECALL", _PERSON, hours=30, action="Removed")
+    platform.label(posts[12], "SPAM_HIGH_RECALL", _PERSON, hours=20)
+    for post in posts[20:22]:
+        platform.label(post, "NSFW_HIGH_RECALL", _MODEL)
+    platform.add("label_snapshot", tweetId=posts[30], labelType="NSFW_HIGH_RECALL")
+    platform.account_label(USER, "SpamHighRecall", _RULE, first_day=6, days=7)
+    for other in range(USER + 1, USER + 120):
+        for post in platform.user(other, platform.random.randint(5, 45)):
+            if other % 3 == 0 and platform.random.random() < 0.1:
+                label = platform.random.choice(["SPAM_HIGH_RECALL", "NSFW_HIGH_RECALL"])
+                platform.label(post, label, platform.random.choice([_RULE, _RULE, _MODEL, _PERSON]))
+    return platform
+
+
+def write_input(folder: Path) -> None:
+    folder.mkdir(parents=True, exist_ok=True)
+    for name, rows in _platform().datasets.items():
+        (folder / f"{name}.jsonl").write_text("".join(json.dumps(row) + "\n" for row in rows), encoding="utf-8")

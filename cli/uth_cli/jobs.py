@@ -1,0 +1,86 @@
+"""The commands that build and publish."""
+
+from datetime import date
+from typing import TYPE_CHECKING
+
+import click
+
+from uth_cli.options import DAY, configured, input_option, month_option, opened, warehouse_option, with_days
+from uth_idl.days import Days, Month
+from uth_idl.settings import Settings
+
+if TYPE_CHECKING:
+    from uth_jobs.accounting import Accounting
+    from uth_jobs.warehouse import Warehouse
+
+
+def print_accounting(accounting: "Accounting") -> None:
+    click.echo("\n".join(accounting.lines()))
+
+
+def _print_month(verb: str, warehouse: "Warehouse", month: Month) -> None:
+    as_of, final_on = warehouse.manifest.built_as_of(month), warehouse.manifest.final_on(month)
+    state = "final" if as_of and as_of >= final_on else f"not served until it is built as of {final_on}"
+    click.echo(f"{verb} {month} as of {as_of}: {state}")
+
+
+@click.command()
+@input_option
+@warehouse_option
+@with_days
+@configured
+def run(input_folder: str | None, warehouse: str, days: Days, settings: Settings) -> None:
+    """Run the daily jobs, then build and publish each month that they affect."""
+    from uth_jobs import pipeline
+
+    with opened(warehouse, settings) as house:
+        for month in pipeline.run(house, input_folder, days, print_accounting):
+            _print_month("published", house, month)
+
+
+@click.command()
+@input_option
+@warehouse_option
+@with_days
+@configured
+def daily(input_folder: str | None, warehouse: str, days: Days, settings: Settings) -> None:
+    """Run the daily post and account jobs. A day that has run before is replaced."""
+    from uth_jobs.daily import run_daily
+
+    with opened(warehouse, settings) as house:
+        print_accounting(run_daily(house, input_folder, days))
+
+
+@click.command()
+@warehouse_option
+@month_option
+@click.option("--as-of", required=True, type=DAY, help="The last daily run to take into account.")
+@configured
+def monthly(warehouse: str, month: Month, as_of: date, settings: Settings) -> None:
+    """Build one row for each user from a month's daily rows."""
+    from uth_jobs.monthly import run_monthly
+
+    with opened(warehouse, settings) as house:
+        run_monthly(house, month, as_of)
+        _print_month("built", house, month)
+
+
+@click.command()
+@warehouse_option
+@month_option
+@input_option
+@configured
+def publish(warehouse: str, month: Month, input_folder: str | None, settings: Settings) -> None:
+    """Load a month, and the input's `users`, into the serving store."""
+    from uth_jobs import publish, users
+    from uth_jobs.inputs import Inputs
+
+    with opened(warehouse, settings) as house, Inputs(house.spark, input_folder, settings.inputs) as inputs:
+        people = users.read_checked(inputs)
+        publish.publish(house, [month], people)
+        if people:
+            print_accounting(people.accounting)
+        _print_month("published", house, month)
+
+
+COMMANDS = (run, daily, monthly, publish)

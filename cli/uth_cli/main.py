@@ -1,0 +1,60 @@
+"""The entry point: the commands, and one line on stderr for whatever goes wrong."""
+
+import io
+import logging
+import sys
+import traceback
+from collections.abc import Sequence
+from typing import NoReturn
+
+import click
+
+from uth_cli import demo, jobs, reports
+from uth_idl.errors import UthError
+
+
+@click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
+@click.version_option(package_name="uth")
+def cli() -> None:
+    """Monthly reports of the labels put on a person's posts and account, and of who applied them.
+
+    Start with `uth demo`. Exit status: 0 done, 1 failed, 2 wrong call or refused input, 3 no report for this user.
+    """
+
+
+for module in (jobs, reports, demo):
+    for command in module.COMMANDS:
+        cli.add_command(command)
+
+
+def _explain(error: BaseException) -> tuple[str, int]:
+    if isinstance(error, UthError):
+        return str(error), error.exit_status
+    if isinstance(error, click.UsageError):
+        return error.format_message() + (f" (see `{error.ctx.command_path} --help`)" if error.ctx else ""), 2
+    if isinstance(error, click.Abort):
+        return "interrupted", 130
+    if isinstance(error, OSError):
+        return ": ".join(str(part) for part in (error.filename, error.strerror or error) if part), 1
+    return f"unexpected {type(error).__name__}; run again with --verbose to see where", 1
+
+
+def run(arguments: Sequence[str]) -> int:
+    """Run one command line, and give its exit status."""
+    try:
+        return cli.main(arguments, prog_name="uth", standalone_mode=False) or 0
+    except click.exceptions.NoArgsIsHelpError as error:
+        error.show()
+        return 2
+    except Exception as error:
+        if logging.getLogger("uth_cli").isEnabledFor(logging.DEBUG):
+            traceback.print_exception(error)
+        message, status = _explain(error)
+        click.echo(f"uth: {' '.join(message.splitlines())}", err=True)
+        return status
+
+
+def main() -> NoReturn:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")  # reportJson is UTF-8 whatever the locale
+    sys.exit(run(sys.argv[1:]))

@@ -1,0 +1,118 @@
+"""Options and set-up that the commands share."""
+
+import functools
+import logging
+import re
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from datetime import UTC, date, datetime
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from uth_idl.days import Days, Month, parse_day, parse_moment
+from uth_idl.errors import Refused
+from uth_idl.manifest import Manifest
+from uth_idl.settings import Settings, load_settings
+from uth_idl.structs import COVERAGE_USER_ID
+
+if TYPE_CHECKING:
+    from pyspark.sql import SparkSession
+
+    from uth_jobs.warehouse import Warehouse
+
+Command = Callable[..., Any]
+
+_PACKAGES = ("uth_cli", "uth_jobs", "uth_reporting")
+
+
+class Parsed(click.ParamType):  # type: ignore[type-arg]
+    def __init__(self, name: str, parse: Callable[[str], Any]) -> None:
+        self.name, self.parse = name, parse
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        try:
+            return self.parse(value.strip()) if isinstance(value, str) else value
+        except Refused as error:
+            self.fail(str(error), param, ctx)
+
+
+def _parse_id(text: str) -> int:
+    if not re.fullmatch(r"-?[0-9]{1,19}", text) or not -(2**63) <= int(text) < 2**63 or int(text) == COVERAGE_USER_ID:
+        raise Refused(f"{text!r} is not an id; write a whole number of at most 64 bits")
+    return int(text)
+
+
+DAY = Parsed("YYYY-MM-DD", parse_day)
+MONTH = Parsed("YYYY-MM", Month.parse)
+ID = Parsed("ID", _parse_id)
+
+warehouse_option = click.option("--warehouse", required=True, metavar="DIR", help="The folder of the Delta tables.")
+input_option = click.option("--input", "input_folder", metavar="DIR", help="The folder of the input datasets.")
+month_option = click.option("--month", required=True, type=MONTH, help="The month.")
+user_option = click.option("--user", "user_id", required=True, type=ID, help="The user's id.")
+now_option = click.option(
+    "--now",
+    type=Parsed("ISO", parse_moment),
+    default=lambda: datetime.now(UTC),
+    help="The time at which to choose the month and judge account age. [default: the present]",
+)
+
+
+class _Stderr(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        prefix = "warning: " if record.levelno >= logging.WARNING else "... "
+        click.echo(prefix + record.getMessage(), err=True)
+
+
+def configured(function: Command) -> Command:
+    """Adds --config, --quiet and --verbose, and passes `settings`."""
+
+    @click.option("--config", metavar="FILE", help="The settings, in TOML.")
+    @click.option("--quiet", "-q", is_flag=True, help="Print no progress.")
+    @click.option("--verbose", "-v", is_flag=True, help="Show Spark's log and tracebacks.")
+    @functools.wraps(function)
+    def command(config: str | None, quiet: bool, verbose: bool, **arguments: Any) -> Any:
+        for name in _PACKAGES:
+            logger = logging.getLogger(name)
+            logger.handlers, logger.propagate = [_Stderr()], False
+            logger.setLevel(logging.DEBUG if verbose else logging.WARNING if quiet else logging.INFO)
+        return function(settings=load_settings(config), **arguments)
+
+    return command
+
+
+def with_days(function: Command) -> Command:
+    """Adds --from, --to and --date, and passes `days`."""
+
+    @click.option("--from", "first", type=DAY, help="The first day.")
+    @click.option("--to", "last", type=DAY, help="The last day, which is included.")
+    @click.option("--date", "only", type=DAY, help="One day, in place of --from and --to.")
+    @functools.wraps(function)
+    def command(first: date | None, last: date | None, only: date | None, **arguments: Any) -> Any:
+        if only and not (first or last):
+            return function(days=Days(only, only), **arguments)
+        if first and last and not only:
+            return function(days=Days(first, last), **arguments)
+        raise click.UsageError("give --from and --to, or --date alone")
+
+    return command
+
+
+@contextmanager
+def spark_for(settings: Settings) -> Iterator["SparkSession"]:
+    from uth_jobs.session import spark_session
+
+    verbose = logging.getLogger("uth_cli").isEnabledFor(logging.DEBUG)
+    with spark_session(settings.spark, verbose=verbose) as spark:
+        yield spark
+
+
+@contextmanager
+def opened(location: str, settings: Settings) -> Iterator["Warehouse"]:
+    """A warehouse, with Spark running."""
+    Manifest.of_local(location)  # refuses a newer format without the wait for Spark
+    from uth_jobs.warehouse import Warehouse
+
+    with spark_for(settings) as spark:
+        yield Warehouse(spark, location, settings)

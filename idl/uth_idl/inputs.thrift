@@ -1,0 +1,87 @@
+// The input datasets. The readers take field names, types and `required` from here.
+// A field whose name ends in Id is an id, and one that ends in Ms or Msec is UTC epoch milliseconds.
+
+struct BotMakerAction {
+  1: optional i64 ruleId
+}
+
+struct ToolAction {
+  1: optional string agentTool
+  2: optional string actorLdap
+}
+
+struct GrokAnnotationAction {
+  1: optional string source
+}
+
+// Who applied a label. Only the member's name is looked at; what it holds is private.
+union SafetyLabelSource {
+  1: BotMakerAction botMakerAction
+  2: ToolAction toolAction
+  3: GrokAnnotationAction grokAnnotationAction
+}
+
+struct SafetyLabel {
+  1: optional i64 createdAtMsec
+  2: optional i64 expiresAtMsec
+  3: optional SafetyLabelSource safetyLabelSource
+}
+
+// posts
+struct Post {
+  1: required i64 tweetId
+  2: required i64 userId
+  3: optional i64 initialTweetId
+  4: optional i64 shareSourceTweetId
+  5: optional bool nullcast
+  6: optional bool nsfwAdmin
+  7: optional i64 createdAtMsec
+}
+
+// label_events
+struct LabelEvent {
+  1: required i64 tweetId
+  2: required string labelType
+  3: required string actionType
+  4: optional i64 timestampMs
+  5: optional SafetyLabel label
+  6: optional string source
+}
+
+// label_snapshot
+struct LabelSnapshotRow {
+  1: required i64 tweetId
+  2: required string labelType
+  3: optional i64 createdAtMsec
+  4: optional i64 expiresAtMsec
+}
+
+// account_label_events
+struct AccountLabelEvent {
+  1: required i64 userId
+  2: required string label
+  3: required string actionType
+  4: required i64 timestampMs
+  5: optional i64 expiresAtMsec
+  6: optional SafetyLabelSource safetyLabelSource
+  7: optional string source
+}
+
+// account_label_snapshot
+struct AccountLabelSnapshotRow {
+  1: required i64 userId
+  2: required string label
+  3: required i64 createdAtMsec
+  4: optional i64 expiresAtMsec
+  5: optional i64 snapshotAtMsec
+}
+
+// users
+struct User {
+  1: required i64 userId
+  2: required i64 createdAtMsec
+  3: optional bool suspended
+  4: optional bool deactivated
+  5: optional bool erased
+  6: optional i64 followers
+}

@@ -1,0 +1,123 @@
+// Every stored row. Ids below 20 are shared with X's "Under the Hood" and must keep their meaning.
+// Fields of our own are numbered from 20.
+
+// daily_eligible_posts
+struct UthDailyEligiblePost {
+  1: optional i64 userId
+  2: optional i32 authoredYyyymmdd
+  3: optional i64 count
+}
+
+// daily_post_labels
+struct UthDailyPostLabel {
+  1: optional i64 userId
+  2: optional i32 authoredYyyymmdd
+  3: optional string label
+  4: optional i64 carried
+  5: optional i64 removed
+  6: optional i32 asOfYyyymmdd
+  7: optional i32 observationAgeDays
+  8: optional bool isFinal
+  9: optional i32 postObservationDays
+  // X's later branch holds a list under this id. A decoder skips it by its type.
+  10: optional string source
+}
+
+// daily_account_labels
+struct UthDailyAccountLabel {
+  1: optional i64 userId
+  2: optional i32 dayYyyymmdd
+  3: optional string label
+}
+
+struct UthDayCount {
+  1: optional i32 dayOfMonth
+  2: optional i64 count
+}
+
+struct UthDayCarriedRemoved {
+  1: optional i32 dayOfMonth
+  2: optional i64 carried
+  3: optional i64 removed
+}
+
+// The three days are yyyymmdd.
+struct UthDaysIncluded {
+  1: optional i64 snapshotEpoch
+  2: optional i32 firstCoveredDay
+  3: optional i32 completeThroughDay
+  4: optional i64 generatedAtMs
+  5: optional i32 postObservationDays
+  6: optional i32 finalThroughDay
+}
+
+struct UthPostLabelAggregate {
+  1: optional string label
+  2: optional list<UthDayCarriedRemoved> days
+  // X's later branch holds a list under this id. A decoder skips it by its type.
+  3: optional string source
+}
+
+struct UthAccountLabelAggregate {
+  1: optional string label
+  2: optional list<i32> activeDays
+}
+
+// Always empty here. Kept so that X's values decode whole.
+struct UthBrandSafetyAggregate {
+  1: optional i32 category
+  2: optional list<UthDayCount> days
+}
+
+struct UthUserMonthKey {
+  1: required i64 userId
+  2: required i32 monthBucket
+}
+
+// The serving value.
+struct UthUserMonthAggregate {
+  1: optional i32 monthBucket
+  2: optional UthDaysIncluded daysIncluded
+  3: optional list<UthDayCount> eligiblePostAgg
+  4: optional list<UthPostLabelAggregate> postLabelAgg
+  5: optional list<UthAccountLabelAggregate> accountLabelAgg
+  6: optional list<UthBrandSafetyAggregate> brandSafetyAgg
+}
+
+// user_months
+struct UthUserMonthAggregateRow {
+  1: optional i64 userId
+  2: optional i32 monthBucket
+  3: optional UthDaysIncluded daysIncluded
+  4: optional list<UthDayCount> eligiblePostAgg
+  5: optional list<UthPostLabelAggregate> postLabelAgg
+  6: optional list<UthAccountLabelAggregate> accountLabelAgg
+  7: optional list<UthBrandSafetyAggregate> brandSafetyAgg
+}
+
+// runs: how many rows of one dataset met one fate in one run.
+struct UthRunCount {
+  1: optional string runId
+  2: optional i64 startedAtMs
+  3: optional string job
+  4: optional i32 fromYyyymmdd
+  5: optional i32 toYyyymmdd
+  6: optional string dataset
+  7: optional string fate
+  // Set on counted apply events only: automated, manual, llm or unknown.
+  8: optional string source
+  9: optional i64 rows
+  // How many of these rows name a union member that maps to no source.
+  10: optional i64 unmapped
+}
+
+// rejects: where bad rows are and what is wrong with them, never what they hold.
+struct UthReject {
+  1: optional string runId
+  2: optional i64 startedAtMs
+  3: optional string dataset
+  4: optional string file
+  5: optional string field
+  6: optional string reason
+  7: optional i64 rows
+}

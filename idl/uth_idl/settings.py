@@ -1,0 +1,101 @@
+"""The settings file. docs/settings.md describes each key."""
+
+from dataclasses import dataclass, field, fields, replace
+from pathlib import Path
+from typing import Any
+
+from uth_idl import tomlfile
+from uth_idl.places import is_uri
+
+
+def _path() -> Any:
+    """An optional path. In a file, it is relative to that file."""
+    return field(default=None, metadata={"path": True})
+
+
+def _within(table: object, name: str, low: float, high: float) -> None:
+    if not low <= getattr(table, name) <= high:
+        raise ValueError(f"{name} must be from {low} to {high}")
+
+
+@dataclass(frozen=True)
+class PostSettings:
+    observation_days: int = 7
+
+    def __post_init__(self) -> None:
+        _within(self, "observation_days", 1, 365)
+
+
+@dataclass(frozen=True)
+class ReportSettings:
+    min_posts: int = 10
+    min_account_age_days: int = 365
+    catalog: str | None = _path()
+
+    def __post_init__(self) -> None:
+        _within(self, "min_posts", 0, 10**9)
+        _within(self, "min_account_age_days", 0, 36_500)
+
+
+@dataclass(frozen=True)
+class InputSettings:
+    posts: str | None = _path()
+    label_events: str | None = _path()
+    label_snapshot: str | None = _path()
+    account_label_events: str | None = _path()
+    account_label_snapshot: str | None = _path()
+    users: str | None = _path()
+    max_reject_share: float = 0.0
+
+    def __post_init__(self) -> None:
+        _within(self, "max_reject_share", 0, 1)
+
+
+@dataclass(frozen=True)
+class SparkSettings:
+    master: str = "local[*]"
+    driver_memory: str = "4g"
+    jars: str | None = _path()
+    max_broadcast_rows: int = 15_000_000
+    conf: dict[str, str] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class StoreSettings:
+    url: str | None = _path()
+
+
+@dataclass(frozen=True)
+class RetentionSettings:
+    daily_days: int = 0
+    months: int = 0
+    old_file_hours: int = 168
+
+    def __post_init__(self) -> None:
+        _within(self, "daily_days", 0, 36_500)
+        _within(self, "months", 0, 1_200)
+        _within(self, "old_file_hours", 0, 876_000)
+
+
+@dataclass(frozen=True)
+class Settings:
+    posts: PostSettings = field(default_factory=PostSettings)
+    report: ReportSettings = field(default_factory=ReportSettings)
+    inputs: InputSettings = field(default_factory=InputSettings)
+    spark: SparkSettings = field(default_factory=SparkSettings)
+    store: StoreSettings = field(default_factory=StoreSettings)
+    retention: RetentionSettings = field(default_factory=RetentionSettings)
+
+
+def _anchored(table: Any, folder: Path) -> Any:
+    paths = {key.name: getattr(table, key.name) for key in fields(table) if key.metadata.get("path")}
+    local = {name: path for name, path in paths.items() if path and not is_uri(path)}
+    return replace(table, **{name: str(folder / Path(path).expanduser()) for name, path in local.items()})
+
+
+def load_settings(file: str | Path | None = None) -> Settings:
+    """The settings in a file, or the defaults."""
+    if file is None:
+        return Settings()
+    settings, folder = tomlfile.read(Path(file), Settings), Path(file).absolute().parent
+    return Settings(**{table.name: _anchored(getattr(settings, table.name), folder) for table in fields(settings)})

@@ -1,0 +1,72 @@
+"""Reads a TOML file into dataclasses, refusing unknown keys and wrong types by name."""
+
+import dataclasses
+import difflib
+import tomllib
+from importlib.resources.abc import Traversable
+from typing import Any, TypeVar
+
+import cattrs
+from cattrs.errors import ForbiddenExtraKeysError
+
+from uth_idl.errors import Refused
+
+T = TypeVar("T")
+
+
+def _converter() -> cattrs.Converter:
+    # Left alone, cattrs would turn 7.5 into 7, "false" into True and a string into a list of letters.
+    converter = cattrs.Converter(forbid_extra_keys=True)
+
+    def only(accepted: tuple[type, ...], wanted: str) -> Any:
+        def check(value: Any, _: Any) -> Any:
+            if type(value) not in accepted:
+                raise ValueError(f"must be {wanted}")
+            return value
+
+        return check
+
+    def texts(value: Any, _: Any) -> tuple[str, ...]:
+        if not isinstance(value, list) or not all(isinstance(item, str) for item in value):
+            raise ValueError('must be a list of quoted texts, like ["a", "b"]')
+        return tuple(value)
+
+    def table(struct: type) -> Any:
+        build: Any = converter.gen_structure_attrs_fromdict(struct)
+        check = only((dict,), "a table")
+        return lambda value, kind: build(check(value, kind), kind)
+
+    converter.register_structure_hook(int, only((int,), "a whole number, without quotes"))
+    converter.register_structure_hook(float, only((int, float), "a number, without quotes"))
+    converter.register_structure_hook(bool, only((bool,), "true or false, without quotes"))
+    converter.register_structure_hook(str, only((str,), "text in quotes"))
+    converter.register_structure_hook_func(lambda kind: kind == tuple[str, ...], texts)
+    converter.register_structure_hook_factory(dataclasses.is_dataclass, table)
+    return converter
+
+
+def _describe(error: BaseException, _: type | None) -> str:
+    if isinstance(error, ForbiddenExtraKeysError):
+        name = min(error.extra_fields)
+        known = [field.name for field in dataclasses.fields(error.cl)]
+        close = difflib.get_close_matches(name, known, n=1)
+        return f"unknown setting {name!r} " + (
+            f"(did you mean {close[0]!r}?)" if close else f"(known: {', '.join(known)})"
+        )
+    if isinstance(error, KeyError):
+        return "is missing"
+    return "must be a table" if isinstance(error, AttributeError) else str(error)
+
+
+def read(file: Traversable, shape: type[T]) -> T:
+    try:
+        return _converter().structure(tomllib.loads(file.read_text(encoding="utf-8-sig")), shape)
+    except OSError as error:
+        raise Refused(f"cannot read {file}: {error.strerror}") from error
+    except UnicodeDecodeError as error:
+        raise Refused(f"{file} is not UTF-8 text; save it as UTF-8") from error
+    except tomllib.TOMLDecodeError as error:
+        raise Refused(f"{file} is not valid TOML: {error}") from error
+    except cattrs.BaseValidationError as error:
+        cause, _, place = cattrs.transform_error(error, format_exception=_describe)[0].rpartition(" @ $")
+        raise Refused(": ".join(filter(None, [str(file), place.lstrip("."), cause]))) from error

@@ -1,0 +1,1 @@
+"""The Spark jobs: readers, pure transforms, and a thin driver for each job."""

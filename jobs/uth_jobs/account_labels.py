@@ -1,0 +1,45 @@
+"""The daily account job's rules: which labels are in force at 00:00 of each day."""
+
+from pyspark.sql import DataFrame
+from pyspark.sql import functions as F
+
+from uth_idl.days import DAY_MS, Days, epoch_day, start_ms
+from uth_idl.structs import rows
+from uth_jobs.actions import Standing, as_actions, standing_key, stands_as
+from uth_jobs.fates import Fate, fate, is_counted
+from uth_jobs.inputs.layout import FAULT
+from uth_jobs.schemas import select_as
+from uth_jobs.times import yyyymmdd
+
+
+def account_actions(events: DataFrame, snapshot: DataFrame, days: Days) -> DataFrame:
+    """Events and snapshot rows with their fate. A snapshot row has its snapshot's time in `snapshotAtMsec`."""
+    undated = snapshot.where(F.isnull(FAULT) & F.isnull("snapshotAtMsec"))
+    fallback = undated.select(F.max("createdAtMsec").alias("newestMs"))
+    dated = snapshot.crossJoin(F.broadcast(fallback)).withColumn(
+        "snapshotAtMsec", F.coalesce("snapshotAtMsec", "newestMs")
+    )
+    actions = as_actions(events, dated, "userId", "label", F.least("createdAtMsec", "snapshotAtMsec"))
+    too_new = F.coalesce("snapshotAtMsec", "timeMs") > start_ms(days.last)
+    return actions.withColumn("fate", fate({Fate.OTHER_ACTION: F.isnull("isApply"), Fate.OUTSIDE_DAYS: too_new}))
+
+
+def _midnights(actions: DataFrame, days: Days) -> DataFrame:
+    """Each `day` with its `midnightMs`, and `baseMs`: the time of the latest snapshot not after that."""
+    calendar = actions.sparkSession.range(epoch_day(days.first), epoch_day(days.last) + 1, numPartitions=1)
+    midnights = calendar.select(F.col("id").alias("day"), (F.col("id") * DAY_MS).alias("midnightMs"))
+    taken = actions.where(~F.col("isEvent")).select(F.collect_set("snapshotAtMsec").alias("takenMs"))
+    base = F.array_max(F.filter("takenMs", lambda ms: ms <= F.col("midnightMs")))
+    return midnights.crossJoin(taken).select("day", "midnightMs", base.alias("baseMs"))
+
+
+def daily_account_labels(actions: DataFrame, days: Days) -> DataFrame:
+    counted = actions.where(is_counted())
+    time, midnight, base = F.col("timeMs"), F.col("midnightMs"), F.col("baseMs")
+    is_known = F.when(F.col("isEvent"), time <= midnight).otherwise(F.col("snapshotAtMsec") == base)
+    is_superseded = F.col("isEvent") & base.isNotNull() & (time <= base)
+    known = counted.join(F.broadcast(_midnights(counted, days)), is_known, "inner")
+    last = F.max(F.when(~is_superseded, standing_key(F.col("expiresMs") <= midnight)))
+    decided = known.groupBy("userId", "label", "day").agg(last.alias("last"))
+    active = decided.where(stands_as(F.col("last"), Standing.IN_FORCE))
+    return select_as(active, rows.UthDailyAccountLabel, dayYyyymmdd=yyyymmdd(F.col("day"), days))

@@ -1,0 +1,33 @@
+"""Turns Spark's stack traces into one line."""
+
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from urllib.parse import unquote
+
+from py4j.protocol import Py4JError
+from pyspark.errors import PySparkException
+
+from uth_idl.errors import Refused, UthError
+
+
+def _explain(trace: str) -> UthError:
+    # What Spark says about a file that it cannot read may quote a row, so only the file's name is passed on.
+    unreadable = r"\[(?:FAILED_READ_FILE|CANNOT_READ_FILE_FOOTER)[.\w]*\].*?file:? (\w+:/\S+?)\.?\s"
+    if file := re.search(unreadable, trace):
+        return Refused(f"cannot read {unquote(file[1])}: it is damaged, cut off, or not what its name says")
+    if "OutOfMemoryError" in trace:
+        return UthError("Spark ran out of memory; raise [spark] driver_memory, or run fewer days at a time")
+    if "ClassNotFoundException" in trace and "delta" in trace:
+        return UthError("Delta's jars are not on Spark's class path; pass them with --jars or --packages")
+    causes = re.findall(r"^(?:Caused by)?: (.*)", trace, re.MULTILINE)
+    cause = causes[-1] if causes else trace.strip().partition("\n")[0]
+    return UthError(f"Spark failed: {cause[:300]} (--verbose shows more)")
+
+
+@contextmanager
+def explained() -> Iterator[None]:
+    try:
+        yield
+    except (Py4JError, PySparkException) as error:
+        raise _explain(str(error)) from error

@@ -1,0 +1,68 @@
+"""Files at any location that Spark can read, through Hadoop's FileSystem."""
+
+from typing import Any, NamedTuple
+
+from pyspark.sql import SparkSession
+
+from uth_idl.errors import UthError
+
+
+class Entry(NamedTuple):
+    location: str
+    is_folder: bool
+
+    @property
+    def name(self) -> str:
+        return self.location.rpartition("/")[2]
+
+
+class Files:
+    def __init__(self, spark: SparkSession) -> None:
+        jvm: Any = spark._jvm
+        self._hadoop = jvm.org.apache.hadoop
+        self._path = self._hadoop.fs.Path
+        self._conf = spark._jsparkSession.sessionState().newHadoopConf()
+
+    def _resolve(self, location: str) -> tuple[Any, Any]:
+        path = self._path(location)
+        return path.getFileSystem(self._conf), path
+
+    def find(self, location: str) -> Entry | None:
+        system, path = self._resolve(location)
+        return _entry(system.getFileStatus(path)) if system.exists(path) else None
+
+    def children(self, location: str) -> list[Entry]:
+        system, path = self._resolve(location)
+        return sorted(map(_entry, system.listStatus(path)))
+
+    def head(self, location: str, limit: int) -> bytes:
+        """The first bytes of a file, unpacked if its name says that it is compressed."""
+        system, path = self._resolve(location)
+        codec = self._hadoop.io.compress.CompressionCodecFactory(self._conf).getCodec(path)
+        stream = system.open(path)
+        try:
+            stream = codec.createInputStream(stream) if codec else stream
+            return bytes(stream.readNBytes(limit))
+        finally:
+            stream.close()
+
+    def create(self, location: str, data: bytes = b"", *, overwrite: bool) -> None:
+        system, path = self._resolve(location)
+        stream = system.create(path, overwrite)
+        try:
+            stream.write(data)
+        finally:
+            stream.close()
+
+    def rename(self, location: str, target: str) -> None:
+        system, path = self._resolve(location)
+        if not system.rename(path, self._path(target)):
+            raise UthError(f"cannot rename {location} to {target}")
+
+    def delete(self, location: str) -> None:
+        system, path = self._resolve(location)
+        system.delete(path, True)
+
+
+def _entry(status: Any) -> Entry:
+    return Entry(status.getPath().toString(), status.isDirectory())

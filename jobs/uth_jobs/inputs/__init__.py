@@ -1,0 +1,5 @@
+"""Reads the input datasets, in any of their formats, into typed rows."""
+
+from uth_jobs.inputs.datasets import Dataset, Input, Inputs
+
+__all__ = ["Dataset", "Input", "Inputs"]

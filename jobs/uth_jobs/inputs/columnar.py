@@ -1,0 +1,83 @@
+"""Parquet and Delta, whose columns have types of their own."""
+
+import re
+
+from delta import DeltaTable
+from pyspark.errors import PySparkException
+from pyspark.sql import Column, DataFrame, SparkSession
+from pyspark.sql import functions as F
+from pyspark.sql import types as T
+
+from uth_idl.days import Days
+from uth_idl.errors import Refused
+from uth_idl.structs import Struct
+from uth_jobs.inputs import json_lines
+from uth_jobs.inputs.layout import FAULT, FILE, FOUND, Leaf, leaves, name_key, require_columns
+from uth_jobs.inputs.listing import PARTITION, Listing, literal_path
+
+
+class _Irregular(Exception):
+    """The field is not in one plain column."""
+
+
+def _quoted(name: str) -> Column:
+    return F.col("`" + name.replace("`", "``") + "`")
+
+
+def _column(schema: T.StructType, leaf: Leaf) -> Column:
+    found = [(_quoted(top.name), top.dataType) for top in schema if name_key(top.name) == name_key(leaf.path)]
+    for top in schema:
+        if leaf.is_union and name_key(top.name).removeprefix(name_key(leaf.path)) not in ("", name_key(top.name)):
+            raise _Irregular
+        if leaf.parent and name_key(top.name) == name_key(leaf.parent):
+            if not isinstance(top.dataType, T.StructType):
+                raise _Irregular
+            inner = [field for field in top.dataType if name_key(field.name) == name_key(leaf.name)]
+            found += [(_quoted(top.name)[field.name], field.dataType) for field in inner]
+    if not found:
+        return F.lit(None).cast("array<string>" if leaf.is_union else "string")
+    (column, kind), *others = found
+    if others or not isinstance(kind, T.StructType if leaf.is_union else T.AtomicType):
+        raise _Irregular
+    if isinstance(kind, T.StructType):
+        names = F.array(*(F.when(column[member].isNotNull(), member) for member in kind.names))
+        return F.when(column.isNotNull(), F.array_compact(names))
+    return column
+
+
+def _pick_fields(table: DataFrame, struct: Struct, place: str) -> DataFrame:
+    schema = table.schema
+    require_columns(struct, schema.names, place)
+    origin = [F.col("_metadata.file_path").alias(FILE), F.lit(None).cast("string").alias(FAULT)]
+    try:
+        columns = [_column(schema, leaf).alias(leaf.name) for leaf in leaves(struct)]
+    except _Irregular:  # JSON in a text column, a map, two spellings of one name: the JSON reader knows these
+        line = F.to_json(F.struct(*map(_quoted, schema.names))).alias("value")
+        return json_lines.parse(table.select(line, *origin), struct)
+    return table.select(*columns, *origin, F.lit(None).cast("array<string>").alias(FOUND))
+
+
+def read_parquet(spark: SparkSession, listing: Listing, paths: list[str], struct: Struct) -> DataFrame:
+    root = listing.root.location
+    reader = spark.read.option("mergeSchema", len(paths) > 1)  # a later file may have a new union member
+    folder_keys = {name_key(key) for path in paths for key in re.findall(r"/([^/=]+)=", path.removeprefix(root))}
+    if folder_keys & {name_key(leaf.path) for leaf in leaves(struct)}:
+        reader = reader.option("basePath", root)
+    try:
+        table = reader.parquet(*map(literal_path, paths))
+    except PySparkException as error:
+        if "MERGE" not in (error.getCondition() or ""):
+            raise
+        raise Refused(f"the Parquet files in {root} disagree on the type of a column") from error
+    return _pick_fields(table, struct, root)
+
+
+def read_delta(spark: SparkSession, listing: Listing, struct: Struct, days: Days) -> DataFrame:
+    root = listing.root.location
+    table = spark.read.format("delta").load(root)
+    if PARTITION in map(str.lower, DeltaTable.forPath(spark, root).detail().collect()[0].partitionColumns):
+        day = F.col(PARTITION).try_cast("date")
+        table = table.where(
+            day.isNull() | day.between(F.lit(str(days.first)).cast("date"), F.lit(str(days.last)).cast("date"))
+        )
+    return _pick_fields(table, struct, root)

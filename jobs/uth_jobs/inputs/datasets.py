@@ -1,0 +1,146 @@
+"""The datasets by name, and the one way to read any of them."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from datetime import date
+from functools import reduce
+from types import TracebackType
+from typing import Self
+
+from pyspark.sql import DataFrame, SparkSession
+from pyspark.sql import functions as F
+
+from uth_idl.days import Days
+from uth_idl.errors import Refused
+from uth_idl.places import for_spark
+from uth_idl.settings import InputSettings
+from uth_idl.structs import Struct, inputs
+from uth_jobs import sources
+from uth_jobs.hadoop import Entry, Files
+from uth_jobs.inputs import columnar, delimited, json_lines, thrift_records
+from uth_jobs.inputs.layout import FAULT, FILE, FOUND, fault, leaves
+from uth_jobs.inputs.listing import Format, Listing, find_dataset, list_files
+from uth_jobs.inputs.values import typed
+from uth_jobs.schemas import spark_type
+
+ALL_DAYS = Days(date.min, date.max)
+
+
+def _event(frame: DataFrame) -> DataFrame:
+    """Swaps the action and the union for `isApply` (null for any other action), a stored `source` and `unmapped`.
+
+    Nothing private is left in the rows after this.
+    """
+    action, members = F.lower("actionType"), F.col("safetyLabelSource")
+    of_member = sources.of_member(F.get(members, 0))
+    found = frame.withColumns(
+        {
+            "isApply": F.when(action == "applied", True).when(action == "removed", False),
+            "source": F.when(members.isNull(), sources.cleaned(F.col("source"))).otherwise(of_member),
+        }
+    )
+    return found.withColumn("unmapped", members.isNotNull() & F.isnull("source")).drop(
+        "actionType", "safetyLabelSource"
+    )
+
+
+def _label_event(frame: DataFrame) -> DataFrame:
+    time = F.coalesce("timestampMs", "createdAtMsec")
+    undated = fault(time.isNull(), "timestampMs", "is missing, and so is label.createdAtMsec")
+    return _event(frame.withColumns({"timestampMs": time, FAULT: F.coalesce(FAULT, undated)}).drop("createdAtMsec"))
+
+
+@dataclass(frozen=True)
+class Dataset:
+    name: str
+    struct: Struct
+    required: bool = False
+    finish: Callable[[DataFrame], DataFrame] = lambda frame: frame
+
+
+POSTS = Dataset("posts", inputs.Post, required=True)
+LABEL_EVENTS = Dataset("label_events", inputs.LabelEvent, required=True, finish=_label_event)
+LABEL_SNAPSHOT = Dataset("label_snapshot", inputs.LabelSnapshotRow)
+ACCOUNT_LABEL_EVENTS = Dataset("account_label_events", inputs.AccountLabelEvent, finish=_event)
+ACCOUNT_LABEL_SNAPSHOT = Dataset("account_label_snapshot", inputs.AccountLabelSnapshotRow)
+USERS = Dataset("users", inputs.User)
+
+
+@dataclass(frozen=True)
+class Input:
+    dataset: Dataset
+    root: Entry | None
+    """Where it lies, or None if an optional dataset is absent."""
+    rows: DataFrame
+    """Every row, the bad ones too."""
+
+    @property
+    def valid(self) -> DataFrame:
+        return self.rows.where(F.isnull(FAULT))
+
+
+def no_rows(spark: SparkSession, dataset: Dataset) -> DataFrame:
+    kinds = {
+        leaf.name: "array<string>" if leaf.is_union else spark_type(leaf.field.kind) for leaf in leaves(dataset.struct)
+    }
+    kinds |= {FILE: "string", FAULT: "string", FOUND: "array<string>"}
+    nulls = [F.lit(None).cast(kind).alias(name) for name, kind in kinds.items()]
+    return dataset.finish(spark.range(0).select(*nulls).where(F.lit(False)))
+
+
+class Inputs:
+    """An input folder. Use it in a `with` block, which frees what was kept in memory."""
+
+    def __init__(self, spark: SparkSession, folder: str | None, settings: InputSettings) -> None:
+        self.spark, self.folder, self.settings = spark, folder, settings
+        self._files = Files(spark)
+        self._kept: list[DataFrame] = []
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, kind: type | None, error: BaseException | None, trace: TracebackType | None) -> None:
+        for frame in reversed(self._kept):
+            frame.unpersist()
+
+    def keep(self, frame: DataFrame) -> DataFrame:
+        """Compute a frame once, however often it is used."""
+        self._kept.append(frame.persist())
+        return frame
+
+    def locate(self, dataset: Dataset) -> Entry | None:
+        if configured := getattr(self.settings, dataset.name, None):
+            root = self._files.find(for_spark(configured))
+            if root is None:
+                raise Refused(f"[inputs] {dataset.name}: {configured} does not exist")
+            return root
+        root = find_dataset(self._files, for_spark(self.folder), dataset.name) if self.folder else None
+        if root is None and dataset.required:
+            place = f"{self.folder} has no file or folder of that name" if self.folder else "no --input was given"
+            raise Refused(f"the dataset {dataset.name} is missing: {place}, and [inputs] does not set it")
+        return root
+
+    def read(self, dataset: Dataset, days: Days = ALL_DAYS) -> Input:
+        """A dataset, without the `date=` partitions that lie outside `days`."""
+        root = self.locate(dataset)
+        parts = self._parts(dataset, list_files(self._files, root, days), days) if root else []
+        return Input(dataset, root, reduce(DataFrame.unionByName, parts) if parts else no_rows(self.spark, dataset))
+
+    def _parts(self, dataset: Dataset, listing: Listing, days: Days) -> list[DataFrame]:
+        spark, struct = self.spark, dataset.struct
+        columns = [columnar.read_delta(spark, listing, struct, days)] if listing.is_delta else []
+        texts = []
+        for kind, paths in listing.files.items():
+            match kind:
+                case Format.PARQUET:
+                    columns.append(columnar.read_parquet(spark, listing, paths, struct))
+                case Format.JSON_LINES:
+                    texts.append(json_lines.read(spark, paths, struct))
+                case Format.DELIMITED:
+                    texts += delimited.read(spark, paths, struct)
+                case Format.THRIFT:
+                    texts.append(thrift_records.read(spark, paths, struct))
+        parts = [dataset.finish(typed(frame, struct)) for frame in columns]
+        if texts:  # parsing costs far more than keeping the result
+            parts.append(self.keep(dataset.finish(typed(reduce(DataFrame.unionByName, texts), struct))))
+        return parts

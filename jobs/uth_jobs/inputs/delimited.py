@@ -1,0 +1,90 @@
+"""CSV and TSV. Each file's first line names its columns and shows its separator."""
+
+import csv
+from collections import defaultdict
+from typing import NamedTuple
+
+from pyspark.sql import Column, DataFrame, SparkSession
+from pyspark.sql import functions as F
+
+from uth_idl.errors import Refused
+from uth_idl.structs import Struct
+from uth_jobs.hadoop import Files
+from uth_jobs.inputs import entries
+from uth_jobs.inputs.layout import FAULT, FILE, MAX_LINE_BYTES, WHOLE_ROW, fault, leaves, name_key, require_columns
+from uth_jobs.inputs.listing import literal_path
+from uth_jobs.sources import stripped
+
+_SEPARATORS = ",;\t|"
+_MAX_HEADER_BYTES = 1 << 16
+_NULL_WORDS = ("null", "NULL", "\\N")
+
+
+class _Header(NamedTuple):
+    separator: str
+    names: tuple[str, ...]
+
+
+def _header(files: Files, path: str, struct: Struct) -> _Header | None:
+    lines = files.head(path, _MAX_HEADER_BYTES).splitlines()
+    try:
+        line = next((text for raw in lines if (text := raw.decode("utf-8-sig")).strip()), None)
+    except UnicodeDecodeError as error:
+        raise Refused(f"{path} is not UTF-8 text; save it as CSV UTF-8") from error
+    if line is None:
+        return None
+    separator = max(_SEPARATORS, key=line.count)
+    names = next(csv.reader([line], delimiter=separator, skipinitialspace=True))
+    if any(name.strip().isdigit() for name in names):  # a row of data, which a message must not quote
+        raise Refused(f"{path} has no header: its first line must name the columns")
+    require_columns(struct, names, f"the first line of {path}")
+    # A flat file may drop the `label.` of a nested field.
+    paths = {name_key(leaf.name): leaf.path for leaf in leaves(struct)}
+    return _Header(separator, tuple(paths.get(name_key(name), name.strip()) for name in names))
+
+
+def _is_header(cells: list[Column], header: _Header, struct: Struct) -> Column:
+    """The first line, and its repeats where files were joined."""
+    first = leaves(struct)[0].name
+    cell = cells[header.names.index(first)]
+    return F.coalesce(F.lower(F.regexp_replace(cell, r"[\W_]", "")) == name_key(first), F.lit(False))
+
+
+def _read_alike(spark: SparkSession, paths: list[str], header: _Header, struct: Struct) -> DataFrame:
+    width, separator = len(header.names), header.separator
+    cells = [F.col(f"_{place}") for place in range(width)]
+    table = spark.read.csv(
+        [literal_path(path) for path in paths],
+        schema=", ".join([*(f"_{place} string" for place in range(width)), "_ragged string"]),
+        sep=separator,
+        escape='"',
+        multiLine=True,
+        ignoreLeadingWhiteSpace=True,
+        ignoreTrailingWhiteSpace=True,
+        columnNameOfCorruptRecord="_ragged",
+        maxCharsPerColumn=MAX_LINE_BYTES,
+    ).withColumn(FILE, F.col("_metadata.file_path"))
+    joined = F.concat_ws("\x01", *cells)
+    # A quoted cell may span lines, but a line in it that has a cell for every column is a swallowed row.
+    swallowed_row = rf"[\r\n]([^\r\n\x01{separator}]*[{separator}]){{{width - 1}}}"
+    faults = F.coalesce(
+        fault(F.octet_length(joined) > MAX_LINE_BYTES, WHOLE_ROW, f"is longer than {MAX_LINE_BYTES:,} bytes"),
+        fault(joined.rlike(swallowed_row), WHOLE_ROW, "has a quote that is never closed"),
+        fault(F.isnotnull("_ragged"), WHOLE_ROW, f"does not have the header's {width} cells"),
+    )
+    pairs = [
+        F.struct(F.lit(name).alias("key"), F.when(~cell.isin(*_NULL_WORDS), cell).alias("value"))
+        for name, cell in zip(header.names, cells, strict=True)
+    ]
+    is_blank = (stripped(joined) == "") & ~F.coalesce(F.col("_ragged").rlike(r"\w"), F.lit(False))
+    rows = table.where(~is_blank & ~_is_header(cells, header, struct))
+    return entries.pick_fields(rows.select(F.array(*pairs).alias(entries.ENTRIES), FILE, faults.alias(FAULT)), struct)
+
+
+def read(spark: SparkSession, paths: list[str], struct: Struct) -> list[DataFrame]:
+    """One frame for each header that the files have."""
+    files, alike = Files(spark), defaultdict(list)
+    for path in paths:
+        if header := _header(files, path, struct):
+            alike[header].append(path)
+    return [_read_alike(spark, group, header, struct) for header, group in alike.items()]

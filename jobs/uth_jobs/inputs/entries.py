@@ -1,0 +1,80 @@
+"""Picks the IDL's fields out of rows of names and texts, as JSON and CSV give them.
+
+Every value stays text until it is checked, so an id never passes through a float and nothing turns null unseen.
+"""
+
+from pyspark.sql import Column, DataFrame
+from pyspark.sql import functions as F
+
+from uth_idl.structs import Struct
+from uth_jobs.inputs.layout import FAULT, FILE, FOUND, Leaf, fault, leaves, name_key, name_key_column
+from uth_jobs.sources import stripped
+
+ENTRIES = "_entries"
+"""An array of (key, value) texts."""
+
+_MEMBER_COLUMN = r"(?i)safety[_ -]?label[_ -]?source\.([^.]+)"
+
+
+def of_json(text: Column) -> Column:
+    """The entries of a JSON object, nested values as JSON text. Null unless the text is exactly one object."""
+    # Without the brackets, Spark would parse the first of two objects on a line and drop the second.
+    objects = F.from_json(F.concat(F.lit("["), text, F.lit("]")), "array<map<string,string>>")
+    return F.get(F.transform(objects, F.map_entries), F.when(F.size(objects) == 1, 0))
+
+
+def _keyed(entries: Column, prefix: str = "") -> Column:
+    def keyed(entry: Column) -> Column:
+        name = F.concat(F.lit(prefix), entry["key"])
+        return F.struct(name_key_column(name).alias("key"), stripped(entry["value"]).alias("value"), name.alias("name"))
+
+    return F.filter(F.transform(entries, keyed), lambda entry: entry["value"] != "")
+
+
+def _values(path: str) -> Column:
+    return F.array_distinct(F.filter("_keyed", lambda entry: entry["key"] == name_key(path))["value"])
+
+
+def _members(text: Column) -> Column:
+    """The union is an object, or a member's bare name, or spread over columns like `….toolAction.agentTool`."""
+    spread = F.transform("_keyed", lambda entry: F.regexp_extract(entry["name"], _MEMBER_COLUMN, 1))
+    named = F.array_distinct(F.array_remove(spread, ""))
+    set_members = F.filter(of_json(text), lambda entry: entry["value"].isNotNull())["key"]
+    return (
+        F.when(text.startswith("{"), set_members).when(text.isNotNull(), F.array(text)).when(F.size(named) > 0, named)
+    )
+
+
+def _unnest(frame: DataFrame, parent: str) -> DataFrame:
+    text = F.get(_values(parent), 0)
+    frame = frame.withColumn("_nested", _keyed(of_json(text), f"{parent}."))
+    return frame.withColumns(
+        {
+            FAULT: F.coalesce(FAULT, fault(text.isNotNull() & F.isnull("_nested"), parent, "is not an object")),
+            "_keyed": F.concat("_keyed", F.coalesce("_nested", F.array())),
+        }
+    )
+
+
+def _value(leaf: Leaf) -> Column:
+    text = F.get(leaf.name, 0)
+    return _members(text) if leaf.is_union else text
+
+
+def pick_fields(frame: DataFrame, struct: Struct) -> DataFrame:
+    """From ENTRIES, FILE and FAULT to the layout that all readers share."""
+    wanted = leaves(struct)
+    frame = frame.withColumn("_keyed", _keyed(F.col(ENTRIES)))
+    for parent in {leaf.parent for leaf in wanted if leaf.parent}:
+        frame = _unnest(frame, parent)
+    frame = frame.withColumns({leaf.name: _values(leaf.path) for leaf in wanted})
+    faults = [fault(F.size(leaf.name) > 1, leaf.path, "is given twice, with different values") for leaf in wanted]
+    for union in (leaf for leaf in wanted if leaf.is_union):
+        broken = F.get(union.name, 0).isNotNull() & _value(union).isNull()
+        faults.append(fault(broken, union.path, "is not valid JSON"))
+    return frame.select(
+        *(_value(leaf).alias(leaf.name) for leaf in wanted),
+        FILE,
+        F.coalesce(FAULT, *faults).alias(FAULT),
+        F.col(ENTRIES)["key"].alias(FOUND),
+    )

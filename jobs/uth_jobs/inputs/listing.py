@@ -1,0 +1,83 @@
+"""Finds a dataset's files, and leaves out the `date=` folders that a run does not need."""
+
+import re
+from collections import defaultdict
+from dataclasses import dataclass, field
+from datetime import date
+from enum import Enum
+
+from uth_idl.days import Days, parse_day
+from uth_idl.errors import Refused
+from uth_jobs.hadoop import Entry, Files
+
+PARTITION = "date"
+
+
+class Format(Enum):
+    PARQUET = r"\.parquet"
+    JSON_LINES = r"\.(jsonl|ndjson|json)(\.gz)?"
+    DELIMITED = r"\.(csv|tsv)(\.gz)?"
+    THRIFT = r"\.thrift(\.gz)?"
+
+
+_ENDINGS = ".parquet, .jsonl, .json, .csv, .tsv or .thrift"
+
+
+@dataclass
+class Listing:
+    root: Entry
+    is_delta: bool = False
+    files: dict[Format, list[str]] = field(default_factory=lambda: defaultdict(list))
+
+
+def _format(name: str) -> Format | None:
+    return next((kind for kind in Format if re.search(f"{kind.value}$", name, re.IGNORECASE)), None)
+
+
+def _hidden(entry: Entry) -> bool:
+    return entry.name.startswith(("_", "."))
+
+
+def literal_path(location: str) -> str:
+    """Spark reads a path as a glob pattern."""
+    return re.sub(r"[\\\[\]{}*?]", r"\\\g<0>", location)
+
+
+def find_dataset(files: Files, folder: str, name: str) -> Entry | None:
+    """The file or sub-folder of an input folder that is named after a dataset."""
+    root = files.find(folder)
+    if root is None or not root.is_folder:
+        raise Refused(f"the input folder {folder.removeprefix('file:')} does not exist")
+    named = [entry for entry in files.children(folder) if entry.name.lower().partition(".")[0] == name]
+    usable = [entry for entry in named if entry.name.lower() in (name, f"{name}.delta") or _format(entry.name)]
+    if len(usable) > 1:
+        raise Refused(f"{name} is there twice, as {usable[0].name} and {usable[1].name}; keep one")
+    return next(iter(usable or named), None)
+
+
+def list_files(files: Files, root: Entry, days: Days) -> Listing:
+    listing = Listing(root)
+    if root.is_folder and files.find(f"{root.location}/_delta_log"):
+        listing.is_delta = True
+        return listing
+    waiting = [root]
+    while waiting:
+        entry = waiting.pop()
+        if not entry.is_folder:
+            kind = _format(entry.name)
+            if kind is None:
+                raise Refused(f"cannot tell the format of {entry.location}; its name must end in {_ENDINGS}")
+            listing.files[kind].append(entry.location)
+        elif (day := _partition_day(entry)) is None or day in days:
+            waiting += [child for child in reversed(files.children(entry.location)) if not _hidden(child)]
+    return listing
+
+
+def _partition_day(folder: Entry) -> date | None:
+    key, _, value = folder.name.partition("=")
+    if key.lower() != PARTITION or value in ("", "__HIVE_DEFAULT_PARTITION__"):
+        return None
+    try:
+        return parse_day(value)
+    except Refused as error:
+        raise Refused(f"{folder.location}: {error}") from error

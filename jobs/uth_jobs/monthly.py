@@ -1,0 +1,41 @@
+"""The monthly job: one month, as of a day."""
+
+import logging
+from datetime import date
+
+from uth_idl.days import Month
+from uth_idl.errors import Refused
+from uth_idl.manifest import MonthEntry
+from uth_jobs import months, tables
+from uth_jobs.months import Coverage
+from uth_jobs.warehouse import Warehouse
+
+log = logging.getLogger(__name__)
+
+
+def coverage_of(warehouse: Warehouse, month: Month, as_of: date) -> Coverage:
+    """What the month would cover. Refuses a month that the daily tables cannot give."""
+    manifest, first = warehouse.manifest, warehouse.require_days().first
+    if month.last < first:
+        raise Refused(f"{month} ends before the warehouse's first day, {first}")
+    if as_of < max(month.first, first):
+        raise Refused(f"{month} cannot be built as of {as_of}: its first covered day is {max(month.first, first)}")
+    coverage = Coverage(month, as_of, first, manifest.observation_days)
+    if manifest.has_expired(month):
+        raise Refused(f"retention has deleted the daily rows of {month}; run its days again to rebuild it")
+    if gaps := manifest.gaps(coverage.days_needed):
+        raise Refused(f"{month} needs days that have not run: {', '.join(map(str, gaps))}; run `uth daily` for them")
+    return coverage
+
+
+def run_monthly(warehouse: Warehouse, month: Month, as_of: date) -> Coverage:
+    with warehouse.writing():
+        warehouse.require_window()
+        coverage = coverage_of(warehouse, month, as_of)
+        log.info("building %s as of %s", month, as_of)
+        eligible, post_labels, account_labels = map(warehouse.read, tables.DAILY)
+        built = months.user_months(eligible, post_labels, account_labels, coverage)
+        warehouse.replace(tables.USER_MONTHS, built, month.bucket, month.bucket)
+        warehouse.manifest.months[str(month)] = MonthEntry(str(as_of))
+        warehouse.save_manifest()
+        return coverage

@@ -1,0 +1,53 @@
+"""Spark schemas, derived from the IDL."""
+
+import json
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from pyspark.sql import Column, DataFrame, SparkSession
+from pyspark.sql import functions as F
+from pyspark.sql import types as T
+from thriftpy2.thrift import TType
+
+from uth_idl.structs import Kind, Struct, fields
+
+_SCALARS: dict[int, T.DataType] = {
+    TType.BOOL: T.BooleanType(),
+    TType.I32: T.IntegerType(),
+    TType.I64: T.LongType(),
+    TType.STRING: T.StringType(),
+}
+
+
+def spark_type(kind: Kind) -> T.DataType:
+    if kind.item:
+        return T.ArrayType(spark_type(kind.item))
+    return schema_of(kind.struct) if kind.struct else _SCALARS[kind.code]
+
+
+def schema_of(struct: Struct) -> T.StructType:
+    return T.StructType([T.StructField(field.name, spark_type(field.kind)) for field in fields(struct)])
+
+
+def _columns(struct: Struct, values: Mapping[str, Any]) -> list[Column]:
+    schema = schema_of(struct)
+    if unknown := values.keys() - set(schema.names):
+        raise TypeError(f"{struct.__name__} has no field {min(unknown)}")
+    return [F.lit(values.get(field.name)).cast(field.dataType).alias(field.name) for field in schema]
+
+
+def record(struct: Struct, **values: Any) -> Column:
+    """A struct column with the IDL's fields, order and types. Fields not given are null."""
+    return F.struct(*_columns(struct, values))
+
+
+def select_as(frame: DataFrame, struct: Struct, **values: Any) -> DataFrame:
+    """Rows of an IDL struct. A field not given is the frame's column of that name, or else null."""
+    present = {name: F.col(name) for name in schema_of(struct).names if name in frame.columns}
+    return frame.select(*_columns(struct, present | values))
+
+
+def literal_rows(spark: SparkSession, schema: T.StructType, values: Sequence[Mapping[str, Any]]) -> DataFrame:
+    """A few rows from the driver. Unlike createDataFrame, this starts no Python worker."""
+    parsed = F.from_json(F.lit(json.dumps(values)), T.ArrayType(schema))
+    return spark.range(1, numPartitions=1).select(F.inline(parsed))

@@ -1,0 +1,175 @@
+"""Starts Spark with Delta: quietly on this machine, and with what it was given under spark-submit."""
+
+import logging
+import os
+import re
+import shutil
+import subprocess
+import sys
+import tempfile
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import IO
+
+import pyspark
+from delta import configure_spark_with_delta_pip
+from pyspark import SparkConf, SparkContext
+from pyspark.errors import PySparkRuntimeError
+from pyspark.logger import PySparkLogger
+from pyspark.sql import SparkSession
+
+from uth_idl.errors import Refused, UthError
+from uth_idl.settings import SparkSettings
+from uth_jobs.failures import explained
+
+log = logging.getLogger(__name__)
+
+_EXTENSION = "io.delta.sql.DeltaSparkSessionExtension"
+_CATALOG = ("spark.sql.catalog.spark_catalog", "org.apache.spark.sql.delta.catalog.DeltaCatalog")
+_OLDEST_JAVA = 17
+_HEARTBEAT_SECONDS = 20
+
+# Delta's dependencies that Spark already ships, or that only Unity Catalog needs: 75 of 87 MB.
+_UNUSED_PACKAGES = (
+    "com.fasterxml.jackson.core:jackson-annotations",
+    "com.fasterxml.jackson.core:jackson-core",
+    "com.fasterxml.jackson.core:jackson-databind",
+    "com.fasterxml.jackson.datatype:jackson-datatype-jdk8",
+    "io.delta:delta-kernel-defaults",
+    "io.delta:delta-kernel-unitycatalog",
+    "io.unitycatalog:unitycatalog-client",
+    "io.unitycatalog:unitycatalog-hadoop",
+    "org.apache.hadoop:hadoop-client-runtime",
+    "org.roaringbitmap:RoaringBitmap",
+    "org.slf4j:slf4j-api",
+)
+
+_ONE_MACHINE = {
+    "spark.driver.bindAddress": "127.0.0.1",
+    "spark.driver.host": "127.0.0.1",
+    "spark.databricks.delta.snapshotPartitions": "1",
+    "spark.sql.shuffle.partitions": str(max(16, 4 * (os.cpu_count() or 1))),
+    "spark.sql.sources.parallelPartitionDiscovery.threshold": "10000",
+}
+
+_OWN_SESSION = {
+    "spark.ui.enabled": "false",
+    "spark.ui.showConsoleProgress": "false",
+    "spark.driver.defaultJavaOptions": "-XX:+UseParallelGC",
+    "spark.driver.maxResultSize": "0",
+    "spark.python.sql.dataFrameDebugging.enabled": "false",
+    "spark.sql.icu.caseMappings.enabled": "false",  # its tables take seconds to load
+    "spark.sql.optimizer.canChangeCachedPlanOutputPartitioning": "true",
+    "spark.sql.session.timeZone": "UTC",
+}
+
+
+def _java() -> str:
+    home = os.environ.get("JAVA_HOME")
+    java = shutil.which("java", path=str(Path(home, "bin")) if home else None)
+    if java is None:
+        place = f"in JAVA_HOME ({home})" if home else "on PATH"
+        raise UthError(f"Java {_OLDEST_JAVA} or later is needed, and there is no java {place}")
+    return java
+
+
+def _why_not_started(printed: str) -> str:
+    banner = subprocess.run([_java(), "-version"], capture_output=True, text=True, check=False).stderr
+    version = re.search(r'version "((\d+)[^"]*)"', banner)
+    if not version or int(version[2]) < _OLDEST_JAVA:
+        return f"Java {_OLDEST_JAVA} or later is needed, and {_java()} is {version[1] if version else 'not usable'}"
+    if "unresolved dependency" in printed or "download failed" in printed:
+        return "Delta's jars could not be fetched from Maven Central; put them in a folder and set [spark] jars"
+    causes = re.findall(r"^(?:Error|Invalid|Exception|Unrecognized).*", printed, re.MULTILINE)
+    return f"Spark did not start: {causes[0] if causes else 'run again with --verbose to see why'}"
+
+
+@contextmanager
+def _children_print_to(sink: IO[bytes]) -> Iterator[None]:
+    """A process started inside this block keeps `sink` as its stdout and stderr."""
+    saved = {stream: os.dup(stream) for stream in (1, 2)}
+    try:
+        for stream in saved:
+            os.dup2(sink.fileno(), stream)
+        yield
+    finally:
+        for stream, original in saved.items():
+            os.dup2(original, stream)
+            os.close(original)
+
+
+def _submitted() -> SparkSession.Builder:
+    SparkContext._ensure_initialized()
+    given = SparkConf()
+    extensions = dict.fromkeys([*filter(None, given.get("spark.sql.extensions", "").split(",")), _EXTENSION])
+    builder = SparkSession.Builder().config("spark.sql.extensions", ",".join(extensions))
+    return builder if given.contains(_CATALOG[0]) else builder.config(*_CATALOG)
+
+
+def _own(settings: SparkSettings, verbose: bool) -> SparkSession.Builder:
+    builder = SparkSession.Builder().appName("uth").master(settings.master)
+    conf = _OWN_SESSION | {"spark.sql.extensions": _EXTENSION, "spark.driver.memory": settings.driver_memory}
+    conf["spark.log.level"] = "WARN" if verbose else "OFF"
+    if settings.master.startswith("local"):
+        conf |= _ONE_MACHINE
+        os.environ.setdefault("SPARK_LOCAL_IP", "127.0.0.1")
+        os.environ.setdefault("PYSPARK_PYTHON", sys.executable)
+    if settings.jars:
+        jars = sorted(Path(settings.jars).glob("*.jar"))
+        if not any("delta-spark" in jar.name for jar in jars):
+            raise Refused(f"[spark] jars: there is no delta-spark jar in {settings.jars}")
+        conf["spark.jars"] = ",".join(jar.absolute().as_uri() for jar in jars)
+    else:
+        builder = configure_spark_with_delta_pip(builder)
+        conf["spark.jars.excludes"] = ",".join(_UNUSED_PACKAGES)
+    return builder.config(*_CATALOG).config(map={**conf, **settings.conf})
+
+
+def start(settings: SparkSettings, *, verbose: bool = False) -> SparkSession:
+    if "PYSPARK_GATEWAY_PORT" in os.environ:  # spark-submit started this process
+        return _submitted().getOrCreate()
+    _java()
+    # Spark's scripts would otherwise look for it with whichever python3 is on PATH.
+    os.environ.setdefault("SPARK_HOME", str(Path(pyspark.__file__).parent))
+    for name in ("DataFrameQueryContextLogger", "SQLQueryContextLogger"):  # they print each failed query as JSON
+        PySparkLogger.getLogger(name).disabled = not verbose
+    builder = _own(settings, verbose)
+    log.info("starting Spark")
+    with tempfile.TemporaryFile() as printed:
+        try:
+            with _children_print_to(sys.stderr.buffer if verbose else printed):
+                return builder.getOrCreate()
+        except PySparkRuntimeError as error:
+            printed.seek(0)
+            raise UthError(_why_not_started(printed.read().decode(errors="replace"))) from error
+
+
+@contextmanager
+def _heartbeat(spark: SparkSession) -> Iterator[None]:
+    ended, began, tracker = threading.Event(), time.monotonic(), spark.sparkContext.statusTracker()
+
+    def beat() -> None:
+        while not ended.wait(_HEARTBEAT_SECONDS):
+            stages = [info for stage in tracker.getActiveStageIds() if (info := tracker.getStageInfo(stage))]
+            done, tasks = sum(s.numCompletedTasks for s in stages), sum(s.numTasks for s in stages)
+            log.info("%d s so far%s", time.monotonic() - began, f", {done} of {tasks} tasks done" if tasks else "")
+
+    thread = threading.Thread(target=beat, daemon=True)
+    thread.start()
+    try:
+        yield
+    finally:
+        ended.set()
+        thread.join()
+
+
+@contextmanager
+def spark_session(settings: SparkSettings, *, verbose: bool = False) -> Iterator[SparkSession]:
+    """The session that is already active, or one for the length of the block. Spark's failures become UthErrors."""
+    with explained(), ExitStack() as stack:
+        spark = SparkSession.getActiveSession() or stack.enter_context(start(settings, verbose=verbose))
+        with _heartbeat(spark):
+            yield spark

@@ -1,0 +1,36 @@
+"""The source rules of uth_idl.sources, as column expressions."""
+
+from pyspark.sql import Column
+from pyspark.sql import functions as F
+
+from uth_idl.sources import MEMBER_PREFIXES, MEMBERS, PADDING, STORED
+
+
+def stripped(text: Column) -> Column:
+    """Spark's plain `trim` strips spaces only."""
+    return F.btrim(text, F.lit(PADDING))
+
+
+def cleaned(token: Column) -> Column:
+    """A token as it is stored: one of the three, or null."""
+    lowered = F.lower(stripped(token))
+    return F.when(token.isNull() | token.isin(*STORED), token).when(lowered.isin(*STORED), lowered)
+
+
+def of_member(name: Column) -> Column:
+    """The source for a union member's name, which may be a qualified class name. Null if it is unmapped."""
+    last_piece = F.substring_index(F.rtrim(F.translate(stripped(name), ".$", "  ")), " ", -1)
+    key = F.lower(F.translate(last_piece, "_", ""))
+    return F.coalesce(
+        *(F.when(key == member, token) for member, token in MEMBERS.items()),
+        *(F.when(key.startswith(prefix), token) for prefix, token in MEMBER_PREFIXES.items()),
+    )
+
+
+def rank(source: Column) -> Column:
+    """0 for unset, then 1 to 3 in the order of who wins at one millisecond."""
+    return F.coalesce(*(F.when(source == token, place) for place, token in enumerate(STORED, 1)), F.lit(0))
+
+
+def of_rank(place: Column) -> Column:
+    return F.coalesce(*(F.when(place == number, token) for number, token in enumerate(STORED, 1)))

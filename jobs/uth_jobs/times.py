@@ -1,0 +1,34 @@
+"""The calendar as column expressions. All is integer arithmetic, so no time zone can touch it."""
+
+from pyspark.sql import Column
+from pyspark.sql import functions as F
+
+from uth_idl.days import DAY_MS, SNOWFLAKE_EPOCH_MS, SNOWFLAKE_SHIFT, Days, epoch_day, to_yyyymmdd
+
+
+def quotient(dividend: Column, divisor: Column | int) -> Column:
+    """Whole-number division, which unlike `/` does not pass through a float."""
+    return F.call_function("div", dividend, F.lit(divisor))
+
+
+def snowflake_ms(post_id: Column) -> Column:
+    return F.shiftright(post_id, SNOWFLAKE_SHIFT) + SNOWFLAKE_EPOCH_MS
+
+
+def day_of(ms: Column) -> Column:
+    """Days since 1970-01-01."""
+    return quotient(ms, DAY_MS)
+
+
+def yyyymmdd(day: Column, days: Days) -> Column:
+    """The yyyymmdd of a day that lies in `days`, by look-up: Spark's date functions are many times slower."""
+    table = F.expr(f"array({','.join(str(to_yyyymmdd(each)) for each in days)})")
+    return F.get(table, (day - epoch_day(days.first)).cast("int"))
+
+
+def yyyymmdd_within(number: Column, days: Days) -> Column:
+    return number.between(to_yyyymmdd(days.first), to_yyyymmdd(days.last))
+
+
+def date_of_yyyymmdd(number: Column) -> Column:
+    return F.regexp_replace(number.cast("string"), r"^(\d{4})(\d\d)(\d\d)$|.+", "$1-$2-$3").try_cast("date")

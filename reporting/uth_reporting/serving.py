@@ -1,0 +1,105 @@
+"""Puts month choice, eligibility and the report together for one person."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import datetime
+from enum import StrEnum
+from functools import lru_cache
+from typing import Any
+
+from uth_idl import codec
+from uth_idl.days import Month
+from uth_idl.errors import NoReport
+from uth_idl.settings import ReportSettings
+from uth_idl.structs import Record, inputs, rows
+from uth_reporting import merging
+from uth_reporting.catalog import load_catalog
+from uth_reporting.eligibility import eligibility_checks
+from uth_reporting.month_choice import choose_month, expected_month, is_final
+from uth_reporting.report import build_report, compact_json
+from uth_reporting.store import Holdings, Store, StoredMonth
+
+
+class State(StrEnum):
+    READY = "ready"
+    NOT_ELIGIBLE = "not_eligible"
+    PENDING = "pending"
+    SUSPENDED = "suspended"
+
+
+@dataclass(frozen=True)
+class Answer:
+    state: State
+    month: Month
+    checks: dict[str, bool] | None = None
+    report: dict[str, Any] | None = None
+
+    @property
+    def report_info(self) -> dict[str, Any] | None:
+        return None if self.checks is None else {"reportPeriod": self.month.title, "eligibilityChecks": self.checks}
+
+    @property
+    def report_json(self) -> str | None:
+        return None if self.report is None else compact_json(self.report)
+
+    def require_report(self) -> dict[str, Any]:
+        if self.report is not None:
+            return self.report
+        if self.state is State.SUSPENDED:
+            raise NoReport("no report: the account is suspended")
+        if self.state is State.PENDING:
+            raise NoReport(f"no report: {self.month} is not published, or not final yet")
+        failed = "; ".join(name for name, passed in (self.checks or {}).items() if not passed)
+        raise NoReport(f"no report for {self.month}: not eligible (needs: {failed})")
+
+
+@lru_cache(maxsize=256)
+def _coverage(value: bytes) -> Record:
+    return codec.decode(rows.UthUserMonthAggregate, value)
+
+
+def _is_final(stored: StoredMonth | None) -> bool:
+    # A user's row is published together with the coverage row and repeats its days, so one look serves for both.
+    return stored is not None and is_final(_coverage(stored.coverage))
+
+
+def final_months(holdings: Holdings) -> list[Month]:
+    """The months that can be served, newest first."""
+    return sorted((month for month, stored in holdings.months.items() if _is_final(stored)), reverse=True)
+
+
+class Reporter:
+    """Answers from stored values. Every way of getting a report goes through `answer`."""
+
+    def __init__(self, settings: ReportSettings) -> None:
+        self.settings = settings
+        self.catalog = load_catalog(settings.catalog)
+
+    def answer(self, holdings: Holdings, now: datetime, month: Month | None = None) -> Answer:
+        def final(candidate: Month) -> bool:
+            return _is_final(holdings.months.get(candidate))
+
+        month = month or choose_month(now, final) or expected_month(now)
+        user = codec.decode(inputs.User, holdings.user) if holdings.user else None
+        if holdings.suspended or (user and user.suspended):
+            return Answer(State.SUSPENDED, month)
+        if not final(month):
+            return Answer(State.PENDING, month)
+        stored = holdings.months[month]
+        record = codec.decode(rows.UthUserMonthAggregate, stored.value) if stored.value else _coverage(stored.coverage)
+        checks = eligibility_checks(merging.post_count(record), user, now, self.settings)
+        if not all(checks.values()):
+            return Answer(State.NOT_ELIGIBLE, month, checks)
+        return Answer(State.READY, month, checks, build_report(record, self.catalog))
+
+    def export(self, store: Store, month: Month, now: datetime) -> Iterator[tuple[int, str]]:
+        """Each eligible user's id and reportJson, in order of id."""
+        require_final(store, month)
+        for user_id, holdings in store.scan(month):
+            if text := self.answer(holdings, now, month).report_json:
+                yield user_id, text
+
+
+def require_final(store: Store, month: Month) -> None:
+    if month not in final_months(store.read(None)):
+        Answer(State.PENDING, month).require_report()

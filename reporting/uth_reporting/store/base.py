@@ -1,0 +1,233 @@
+"""What every store does, in SQL that every store runs.
+
+Values are loaded under a new version, which no reader sees. One transaction then points the month at it.
+"""
+
+import heapq
+import itertools
+import time
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager
+from dataclasses import dataclass, field
+from types import TracebackType
+from typing import Any, NamedTuple, Self
+
+from uth_idl.days import Month
+from uth_idl.errors import Refused
+from uth_idl.structs import COVERAGE_USER_ID
+
+STORE_FORMAT = 1
+
+USERS = 0
+"""The `users` dataset is kept like a month, under this bucket."""
+
+_SUSPENDED = -1
+_PAGE_ROWS = 5_000
+
+TABLES = (
+    "CREATE TABLE IF NOT EXISTS uth_format (format INTEGER PRIMARY KEY)",
+    """CREATE TABLE IF NOT EXISTS uth_versions (
+        version BIGINT PRIMARY KEY, month INTEGER NOT NULL, coverage {blob}, users BIGINT, published_at_ms BIGINT)""",
+    """CREATE TABLE IF NOT EXISTS uth_published (
+        month INTEGER PRIMARY KEY, version BIGINT NOT NULL, previous BIGINT)""",
+    """CREATE TABLE IF NOT EXISTS uth_values (
+        version BIGINT NOT NULL, user_id BIGINT NOT NULL, value {blob} NOT NULL,
+        PRIMARY KEY (version, user_id)) {clustered}""",
+    "CREATE TABLE IF NOT EXISTS uth_suspensions (user_id BIGINT PRIMARY KEY)",
+)
+
+# One statement, so that it sees one state of the store.
+_READ = f"""
+    SELECT p.month, s.coverage,
+           (SELECT v.value FROM uth_values v WHERE v.version = p.version AND v.user_id = ?)
+    FROM uth_published p JOIN uth_versions s ON s.version = p.version
+    UNION ALL SELECT {_SUSPENDED}, NULL, NULL FROM uth_suspensions WHERE user_id = ?"""
+
+
+class NothingPublished(Refused):
+    def __init__(self, store: str) -> None:
+        super().__init__(f"there is no serving store at {store}; check the path, or run `uth publish` first")
+
+
+class StoredMonth(NamedTuple):
+    coverage: bytes
+    """The `UthUserMonthAggregate` of user -1."""
+    value: bytes | None
+    """The user's own, if they had any post or label."""
+
+
+@dataclass
+class Holdings:
+    """All that a store holds for one user at one moment."""
+
+    months: dict[Month, StoredMonth] = field(default_factory=dict)
+    user: bytes | None = None
+    suspended: bool = False
+
+
+@dataclass(frozen=True)
+class Publication:
+    month: Month
+    version: int
+    previous: int | None
+    users: int
+    published_at_ms: int
+    coverage: bytes
+
+
+class Store(ABC):
+    @abstractmethod
+    def _sql(self, statement: str, *values: Any) -> list[tuple[Any, ...]]:
+        """Run a statement whose parameters are written `?`."""
+
+    @abstractmethod
+    def _transaction(self, *, write: bool) -> AbstractContextManager[Any]:
+        """A transaction that sees one state of the store throughout."""
+
+    @abstractmethod
+    def _writer(self) -> AbstractContextManager[Any]:
+        """Keeps other publishers out. It ends with its process."""
+
+    @abstractmethod
+    def load(self, version: int, values: Iterable[tuple[int, bytes]]) -> None:
+        """Add (user id, value) pairs to a staged version."""
+
+    @abstractmethod
+    def _scrub(self) -> None:
+        """Rewrite the store's files without what was deleted."""
+
+    @abstractmethod
+    def close(self) -> None: ...
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, kind: type | None, error: BaseException | None, trace: TracebackType | None) -> None:
+        self.close()
+
+    def _create(self, **dialect: str) -> None:
+        with self._transaction(write=True):
+            for table in TABLES:
+                self._sql(table.format(**dialect))
+            self._sql("INSERT INTO uth_format SELECT ? WHERE NOT EXISTS (SELECT 1 FROM uth_format)", STORE_FORMAT)
+
+    def _check_format(self) -> None:
+        ((found,),) = self._sql("SELECT max(format) FROM uth_format")
+        if found > STORE_FORMAT:
+            raise Refused(f"the serving store has format {found}, and this uth reads up to {STORE_FORMAT}; upgrade uth")
+
+    def read(self, user_id: int | None) -> Holdings:
+        """What is held for a user; for None, only which months there are."""
+        holdings = Holdings()
+        for bucket, coverage, value in self._sql(_READ, user_id, user_id):
+            if bucket == USERS:
+                holdings.user = value
+            elif bucket == _SUSPENDED:
+                holdings.suspended = True
+            else:
+                holdings.months[Month.from_bucket(bucket)] = StoredMonth(coverage, value)
+        return holdings
+
+    def scan(self, month: Month) -> Iterator[tuple[int, Holdings]]:
+        """Everyone in a month or in `users`, in order of id, from one state of the store."""
+        with self._transaction(write=False):
+            coverage, suspended = self.read(None).months[month].coverage, self.suspensions()
+            merged = heapq.merge(self._values(USERS), self._values(month.bucket))
+            for user_id, found in itertools.groupby(merged, key=lambda row: row[0]):
+                values = {bucket: value for _, bucket, value in found}
+                stored = StoredMonth(coverage, values.get(month.bucket))
+                yield user_id, Holdings({month: stored}, values.get(USERS), user_id in suspended)
+
+    def _values(self, bucket: int) -> Iterator[tuple[int, int, bytes]]:
+        page = "SELECT user_id, value FROM uth_values WHERE version = ? AND user_id {} ? ORDER BY user_id LIMIT ?"
+        for (version,) in self._sql("SELECT version FROM uth_published WHERE month = ?", bucket):
+            found = self._sql(page.format(">="), version, -(2**63), _PAGE_ROWS)
+            while found:
+                yield from ((user_id, bucket, value) for user_id, value in found if user_id != COVERAGE_USER_ID)
+                found = self._sql(page.format(">"), version, found[-1][0], _PAGE_ROWS)
+
+    def has_users(self) -> bool:
+        return bool(self._sql("SELECT 1 FROM uth_published WHERE month = ?", USERS))
+
+    def publications(self) -> list[Publication]:
+        found = self._sql(
+            """SELECT p.month, p.version, p.previous, s.users, s.published_at_ms, s.coverage
+               FROM uth_published p JOIN uth_versions s ON s.version = p.version WHERE p.month <> ? ORDER BY p.month""",
+            USERS,
+        )
+        return [Publication(Month.from_bucket(bucket), *rest) for bucket, *rest in found]
+
+    @contextmanager
+    def publishing(self, buckets: Sequence[int]) -> Iterator[dict[int, int]]:
+        """Gives a new version to load for each bucket. All are served together if the block ends well, else none."""
+        with self._writer():
+            self._drop_unused()
+            ((newest,),) = self._sql("SELECT coalesce(max(version), 0) FROM uth_versions")
+            versions = {bucket: newest + offset for offset, bucket in enumerate(buckets, 1)}
+            for bucket, version in versions.items():
+                self._sql("INSERT INTO uth_versions (version, month) VALUES (?, ?)", version, bucket)
+            yield versions
+            with self._transaction(write=True):
+                for bucket, version in versions.items():
+                    self._switch(bucket, version)
+            self._drop_unused()
+
+    def _switch(self, bucket: int, version: int) -> None:
+        coverage = self._sql(
+            "SELECT value FROM uth_values WHERE version = ? AND user_id = ?", version, COVERAGE_USER_ID
+        )
+        if bucket != USERS and not coverage:
+            raise Refused(f"{Month.from_bucket(bucket)} has no coverage row; run `uth monthly` for it again")
+        self._sql(
+            """UPDATE uth_versions SET coverage = ?, published_at_ms = ?,
+               users = (SELECT count(*) FROM uth_values WHERE version = ?) - ? WHERE version = ?""",
+            *(coverage[0][0] if coverage else None, time.time_ns() // 10**6, version, len(coverage), version),
+        )
+        self._sql(
+            """INSERT INTO uth_published (month, version) VALUES (?, ?) ON CONFLICT (month) DO UPDATE
+               SET version = excluded.version,
+                   previous = CASE WHEN excluded.month <> ? THEN uth_published.version END""",
+            *(bucket, version, USERS),
+        )
+
+    def _drop_unused(self) -> None:
+        """Deletes replaced versions and what failed publishes left. The newest number stays taken."""
+        unused = """SELECT version FROM uth_versions s
+                    WHERE NOT EXISTS (SELECT 1 FROM uth_published p WHERE s.version IN (p.version, p.previous))"""
+        for (version,) in self._sql(unused):
+            self._sql("DELETE FROM uth_values WHERE version = ?", version)
+            self._sql(
+                "DELETE FROM uth_versions WHERE version = ? AND version < (SELECT max(version) FROM uth_versions)",
+                version,
+            )
+
+    def expire(self, before: Month) -> None:
+        """Stop serving the months before one, and delete them."""
+        with self._writer():
+            self._sql("DELETE FROM uth_published WHERE month <> ? AND month < ?", USERS, before.bucket)
+            self._drop_unused()
+
+    def erase(self, user_ids: Iterable[int]) -> None:
+        with self._writer():
+            with self._transaction(write=True):
+                for user_id in user_ids:
+                    held = self._sql(
+                        "DELETE FROM uth_values WHERE user_id = ? AND version IN (SELECT version FROM uth_versions)"
+                        " RETURNING version",
+                        user_id,
+                    )
+                    for (version,) in held:
+                        self._sql("UPDATE uth_versions SET users = users - 1 WHERE version = ?", version)
+                    self.set_suspended(user_id, False)
+            self._scrub()
+
+    def set_suspended(self, user_id: int, suspended: bool) -> None:
+        """A suspension set here holds whatever `users` says, until it is lifted here."""
+        if suspended:
+            self._sql("INSERT INTO uth_suspensions VALUES (?) ON CONFLICT DO NOTHING", user_id)
+        else:
+            self._sql("DELETE FROM uth_suspensions WHERE user_id = ?", user_id)
+
+    def suspensions(self) -> set[int]:
+        return {user_id for (user_id,) in self._sql("SELECT user_id FROM uth_suspensions")}
