@@ -20,7 +20,7 @@ def print_accounting(accounting: "Accounting") -> None:
 
 def _print_month(verb: str, warehouse: "Warehouse", month: Month) -> None:
     as_of, final_on = warehouse.manifest.built_as_of(month), warehouse.manifest.final_on(month)
-    state = "final" if as_of and as_of >= final_on else f"not served until it is built as of {final_on}"
+    state = "final" if warehouse.manifest.is_final(month) else f"not served until it is built as of {final_on}"
     click.echo(f"{verb} {month} as of {as_of}: {state}")
 
 

@@ -9,7 +9,7 @@ from typing import NoReturn
 
 import click
 
-from uth_cli import demo, jobs, reports
+from uth_cli import demo, imports, jobs, reports, upkeep
 from uth_idl.errors import UthError
 
 
@@ -22,7 +22,7 @@ def cli() -> None:
     """
 
 
-for module in (jobs, reports, demo):
+for module in (jobs, reports, upkeep, imports, demo):
     for command in module.COMMANDS:
         cli.add_command(command)
 

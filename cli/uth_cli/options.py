@@ -51,6 +51,7 @@ warehouse_option = click.option("--warehouse", required=True, metavar="DIR", hel
 input_option = click.option("--input", "input_folder", metavar="DIR", help="The folder of the input datasets.")
 month_option = click.option("--month", required=True, type=MONTH, help="The month.")
 user_option = click.option("--user", "user_id", required=True, type=ID, help="The user's id.")
+json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 now_option = click.option(
     "--now",
     type=Parsed("ISO", parse_moment),

@@ -85,3 +85,33 @@ struct User {
   5: optional bool erased
   6: optional i64 followers
 }
+
+// What `uth import daily` reads: the original's three daily datasets, with the field ids of rows.thrift.
+
+// daily_eligible_posts
+struct DailyEligiblePost {
+  1: required i64 userId
+  2: required i32 authoredYyyymmdd
+  3: required i64 count
+}
+
+// daily_post_labels
+struct DailyPostLabel {
+  1: required i64 userId
+  2: required i32 authoredYyyymmdd
+  3: required string label
+  4: required i64 carried
+  5: optional i64 removed
+  6: required i32 asOfYyyymmdd
+  7: optional i32 observationAgeDays
+  8: optional bool isFinal
+  9: optional i32 postObservationDays
+  10: optional string source
+}
+
+// daily_account_labels
+struct DailyAccountLabel {
+  1: required i64 userId
+  2: required i32 dayYyyymmdd
+  3: required string label
+}

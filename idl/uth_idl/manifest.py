@@ -91,6 +91,9 @@ class Manifest:
         entry = self.months.get(str(month))
         return parse_day(entry.as_of) if entry else None
 
+    def is_final(self, month: Month) -> bool:
+        return (self.built_as_of(month) or date.min) >= self.final_on(month)
+
     def months_affected(self, days: Days) -> list[Month]:
         span = self.span
         months = days.reaching_back(self.observation_days).months()

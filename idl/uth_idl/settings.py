@@ -21,8 +21,10 @@ def _within(table: object, name: str, low: float, high: float) -> None:
 @dataclass(frozen=True)
 class PostSettings:
     observation_days: int = 7
+    early_label_seconds: int = 0
 
     def __post_init__(self) -> None:
+        _within(self, "early_label_seconds", 0, 86_400)
         _within(self, "observation_days", 1, 365)
 
 

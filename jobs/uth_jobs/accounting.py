@@ -43,6 +43,23 @@ def tally(frame: DataFrame, events: Input, snapshot: Input | None = None) -> Dat
     return counts.agg(F.count("*").alias("rows"), F.count_if(unmapped).alias("unmapped"))
 
 
+def tally_posts(posts: Input, new: DataFrame) -> DataFrame:
+    """The same for `posts`. The rows that are neither `new` nor bad are all the rest, so they need no scan."""
+    known = new.select("isEligible").union(posts.bad.select(F.lit(None)))
+    sums = known.select(
+        F.count_if("isEligible").alias("yes"), F.count("isEligible").alias("new"), F.count("*").alias("n")
+    )
+    by_fate = {
+        Fate.COUNTED: F.col("yes"),
+        Fate.NOT_ELIGIBLE: F.col("new") - F.col("yes"),
+        Fate.REJECTED: F.col("n") - F.col("new"),
+        Fate.OUTSIDE_DAYS: posts.size - F.col("n"),
+    }
+    pairs = F.array(*(F.struct(F.lit(fate.value).alias("fate"), rows.alias("rows")) for fate, rows in by_fate.items()))
+    constant = {"dataset": F.lit(posts.dataset.name), "source": F.lit(None).cast("string"), "unmapped": F.lit(0)}
+    return sums.select(F.inline(pairs)).where(F.col("rows") > 0).withColumns(constant)
+
+
 @dataclass
 class Accounting:
     job: str

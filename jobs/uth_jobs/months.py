@@ -59,16 +59,25 @@ def latest_post_labels(daily: DataFrame, coverage: Coverage) -> DataFrame:
     """One row for each (user, dayOfMonth, label, source), from the greatest as-of of its (user, day, label)."""
     known = yyyymmdd_within(F.col("asOfYyyymmdd"), Days(coverage.days.first, coverage.as_of))
     found = covered(daily.where(known), "authoredYyyymmdd", coverage)
-    newest = F.max("asOfYyyymmdd").over(Window.partitionBy("userId", "dayOfMonth", "label"))
-    latest = found.withColumn("newest", newest).where(F.col("asOfYyyymmdd") == F.col("newest"))
+    # Most rows only repeat those of the day before. A hash aggregate folds them before anything is sorted.
+    values = found.groupBy("userId", "dayOfMonth", "label", "source", "carried", "removed")
+    folded = values.agg(F.max("asOfYyyymmdd").alias("asOf")).repartition("userId")
+    same_label = Window.partitionBy("userId", "dayOfMonth", "label")
+    latest = folded.withColumn("newest", F.max("asOf").over(same_label)).where(F.col("asOf") == F.col("newest"))
     merged = latest.groupBy("userId", "dayOfMonth", "label", sources.cleaned(F.col("source")).alias("source"))
     greatest = merged.agg(F.max(F.struct("carried", "removed")).alias("counts"))
     return greatest.select("userId", "dayOfMonth", "label", "source", "counts.*")
 
 
 def _eligible_posts(daily: DataFrame, coverage: Coverage) -> DataFrame:
-    day = record(rows.UthDayCount, dayOfMonth=F.col("dayOfMonth"), count=F.col("count"))
-    return covered(daily, "authoredYyyymmdd", coverage).groupBy("userId").agg(sorted_list(day).alias("eligiblePostAgg"))
+    # A column for each day keeps Spark on its hash aggregate, which collect_list would rule out.
+    numbers, count = [day.day for day in coverage.days], F.col("count")
+    days = covered(daily, "authoredYyyymmdd", coverage).select("userId", "dayOfMonth", count).repartition("userId")
+    wide = days.groupBy("userId").agg(*(F.max(F.when(F.col("dayOfMonth") == n, count)).alias(f"_{n}") for n in numbers))
+    items = [
+        F.when(F.isnotnull(f"_{n}"), record(rows.UthDayCount, dayOfMonth=n, count=F.col(f"_{n}"))) for n in numbers
+    ]
+    return wide.select("userId", F.array_compact(F.array(*items)).alias("eligiblePostAgg"))
 
 
 def _post_labels(daily: DataFrame, coverage: Coverage) -> DataFrame:

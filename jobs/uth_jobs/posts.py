@@ -5,9 +5,9 @@ from pyspark.sql import functions as F
 
 from uth_idl.days import DAY_MS, Days, end_ms, start_ms
 from uth_idl.structs import rows
-from uth_jobs.fates import Fate, fate, is_counted
+from uth_jobs.buckets import AUTHOR_AND_DAY, by_author_and_day
 from uth_jobs.schemas import select_as
-from uth_jobs.times import day_of, snowflake_ms, yyyymmdd
+from uth_jobs.times import day_of, first_snowflake, snowflake_ms, yyyymmdd
 
 EDIT_DAYS = 30
 """How far back an edit that has `createdAtMsec` looks for the earlier versions of its post."""
@@ -29,8 +29,8 @@ def _first_version_times(posts: DataFrame, history: DataFrame) -> DataFrame:
     return chains.groupBy("logicalId", "createdAtMsec").agg(F.min("earlierMs").alias("firstMs"))
 
 
-def versions(posts: DataFrame, seen: Days, history: DataFrame | None = None) -> DataFrame:
-    """Each row of `posts` with `logicalId`, `createdMs`, its own time `ownMs`, and its fate among the days `seen`.
+def versions(posts: DataFrame, history: DataFrame | None = None) -> DataFrame:
+    """Each row of `posts` with `logicalId`, `createdMs`, its own time `ownMs`, and `isEligible`.
 
     An edit's `createdAtMsec` is the time of the edit. `history` holds the rows in which to find when its post was
     first written, and may be left out if no edit has that field.
@@ -40,25 +40,31 @@ def versions(posts: DataFrame, seen: Days, history: DataFrame | None = None) -> 
     if history is not None:
         frame = frame.join(_first_version_times(posts, history), ["logicalId", "createdAtMsec"], "left")
         created = F.coalesce("firstMs", created)
-    own = F.coalesce("createdAtMsec", snowflake_ms(F.col("tweetId")))
-    in_sight = (own < end_ms(seen.last)) & (created >= start_ms(seen.first)) & (created < end_ms(seen.last))
-    is_excluded = F.isnotnull("shareSourceTweetId") | F.col("nullcast")
     return frame.withColumns(
         {
             "createdMs": created,
-            "ownMs": own,
-            "fate": fate({Fate.OUTSIDE_DAYS: ~in_sight, Fate.NOT_ELIGIBLE: is_excluded}),
+            "ownMs": F.coalesce("createdAtMsec", snowflake_ms(F.col("tweetId"))),
+            "isEligible": F.isnull("shareSourceTweetId") & ~F.col("nullcast").eqNullSafe(True),
         }
     )
 
 
-def written_on(post_versions: DataFrame, days: Days) -> DataFrame:
-    """The eligible versions that their post's own day sees, for the posts created in `days`, with that `day`."""
-    day = day_of(F.col("createdMs"))
-    is_new = (F.col("createdMs") >= start_ms(days.first)) & (day_of(F.col("ownMs")) <= day)
-    return post_versions.where(is_counted() & is_new).withColumn("day", day)
+def created_in(post_versions: DataFrame, days: Days) -> DataFrame:
+    """The versions that the last of `days` sees, of the posts created in those days, with that `day`."""
+    start, end, created = start_ms(days.first), end_ms(days.last), F.col("createdMs")
+    # This follows from the rest. It names plain columns, so Parquet can skip the row groups of older posts.
+    first_id = first_snowflake(start)
+    may_be = (F.col("tweetId") >= first_id) | (F.col("initialTweetId") >= first_id) | (F.col("createdAtMsec") >= start)
+    seen = post_versions.where(may_be & (created >= start) & (F.greatest(created, "ownMs") < end))
+    return seen.withColumn("day", day_of(created))
 
 
-def daily_eligible_posts(post_versions: DataFrame, days: Days) -> DataFrame:
-    counts = written_on(post_versions, days).groupBy("userId", "day").agg(F.count_distinct("logicalId").alias("count"))
+def counts_on_its_day() -> Column:
+    """Whether a version is eligible, and the day on which its post was created sees it."""
+    return F.col("isEligible") & (day_of(F.col("ownMs")) <= F.col("day"))
+
+
+def daily_eligible_posts(post_versions: DataFrame, days: Days, buckets: int = 1) -> DataFrame:
+    new = created_in(post_versions, days).where(counts_on_its_day()).select("userId", "day", "logicalId")
+    counts = by_author_and_day(new, buckets).distinct().groupBy(*AUTHOR_AND_DAY).count()
     return select_as(counts, rows.UthDailyEligiblePost, authoredYyyymmdd=yyyymmdd(F.col("day"), days))

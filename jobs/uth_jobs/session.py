@@ -51,16 +51,21 @@ _ONE_MACHINE = {
     "spark.driver.bindAddress": "127.0.0.1",
     "spark.driver.host": "127.0.0.1",
     "spark.databricks.delta.snapshotPartitions": "1",
-    "spark.sql.shuffle.partitions": str(max(16, 4 * (os.cpu_count() or 1))),
+    "spark.sql.shuffle.partitions": str(max(96, 4 * (os.cpu_count() or 1))),
+    "spark.sql.adaptive.advisoryPartitionSizeInBytes": "8m",
+    "spark.sql.sources.parallelPartitionDiscovery.parallelism": str(os.cpu_count() or 1),
     "spark.sql.sources.parallelPartitionDiscovery.threshold": "10000",
 }
 
 _OWN_SESSION = {
     "spark.ui.enabled": "false",
     "spark.ui.showConsoleProgress": "false",
-    "spark.driver.defaultJavaOptions": "-XX:+UseParallelGC",
+    "spark.driver.defaultJavaOptions": "-XX:+UseParallelGC -XX:+UseTransparentHugePages",
     "spark.driver.maxResultSize": "0",
     "spark.python.sql.dataFrameDebugging.enabled": "false",
+    "spark.sql.codegen.cache.maxEntries": "1000",
+    "spark.sql.codegen.aggregate.map.twolevel.enabled": "false",  # it helps few groups, and ours are millions
+    "spark.sql.inMemoryColumnarStorage.compressed": "false",
     "spark.sql.icu.caseMappings.enabled": "false",  # its tables take seconds to load
     "spark.sql.optimizer.canChangeCachedPlanOutputPartitioning": "true",
     "spark.sql.session.timeZone": "UTC",

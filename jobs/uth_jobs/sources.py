@@ -4,27 +4,36 @@ from pyspark.sql import Column
 from pyspark.sql import functions as F
 
 from uth_idl.sources import MEMBER_PREFIXES, MEMBERS, PADDING, STORED
+from uth_idl.structs import fields, inputs
 
 
 def stripped(text: Column) -> Column:
-    """Spark's plain `trim` strips spaces only."""
-    return F.btrim(text, F.lit(PADDING))
+    """Spark's plain `trim` strips spaces only, and `btrim` is slow, so it is left to the texts that need it."""
+    is_bare = (text >= "!") & (F.substring(text, -1, 1) >= "!")
+    return F.when(is_bare, text).otherwise(F.btrim(text, F.lit(PADDING)))
 
 
 def cleaned(token: Column) -> Column:
     """A token as it is stored: one of the three, or null."""
-    lowered = F.lower(stripped(token))
+    lowered = F.lower(F.btrim(token, F.lit(PADDING)))
     return F.when(token.isNull() | token.isin(*STORED), token).when(lowered.isin(*STORED), lowered)
 
 
-def of_member(name: Column) -> Column:
-    """The source for a union member's name, which may be a qualified class name. Null if it is unmapped."""
-    last_piece = F.substring_index(F.rtrim(F.translate(stripped(name), ".$", "  ")), " ", -1)
+def _of_any_spelling(name: Column) -> Column:
+    last_piece = F.substring_index(F.rtrim(F.translate(F.btrim(name, F.lit(PADDING)), ".$", "  ")), " ", -1)
     key = F.lower(F.translate(last_piece, "_", ""))
     return F.coalesce(
         *(F.when(key == member, token) for member, token in MEMBERS.items()),
         *(F.when(key.startswith(prefix), token) for prefix, token in MEMBER_PREFIXES.items()),
     )
+
+
+def of_member(name: Column) -> Column:
+    """The source for a union member's name, which may be a qualified class name. Null if it is unmapped."""
+    found = F.when(name.isNull() | (name == ""), None)
+    for member in fields(inputs.SafetyLabelSource):  # the optimiser works these out once, and not for each row
+        found = found.when(name == member.name, _of_any_spelling(F.lit(member.name)))
+    return found.otherwise(_of_any_spelling(name))
 
 
 def rank(source: Column) -> Column:

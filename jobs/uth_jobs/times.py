@@ -15,6 +15,11 @@ def snowflake_ms(post_id: Column) -> Column:
     return F.shiftright(post_id, SNOWFLAKE_SHIFT) + SNOWFLAKE_EPOCH_MS
 
 
+def first_snowflake(ms: int) -> int:
+    """The least id whose time is not before `ms`, as far as 64 bits reach."""
+    return max(-(2**63), min((ms - SNOWFLAKE_EPOCH_MS) << SNOWFLAKE_SHIFT, 2**63 - 1))
+
+
 def day_of(ms: Column) -> Column:
     """Days since 1970-01-01."""
     return quotient(ms, DAY_MS)

@@ -12,7 +12,7 @@ from uth_idl.days import Days
 from uth_idl.errors import Refused
 from uth_idl.structs import Struct
 from uth_jobs.inputs import json_lines
-from uth_jobs.inputs.layout import FAULT, FILE, FOUND, Leaf, leaves, name_key, require_columns
+from uth_jobs.inputs.layout import FAULT, FILE, FOUND, MANY_MEMBERS, NO_MEMBER, Leaf, leaves, name_key, require_columns
 from uth_jobs.inputs.listing import PARTITION, Listing, literal_path
 
 
@@ -35,20 +35,22 @@ def _column(schema: T.StructType, leaf: Leaf) -> Column:
             inner = [field for field in top.dataType if name_key(field.name) == name_key(leaf.name)]
             found += [(_quoted(top.name)[field.name], field.dataType) for field in inner]
     if not found:
-        return F.lit(None).cast("array<string>" if leaf.is_union else "string")
+        return F.lit(None).cast(leaf.spark_type)
     (column, kind), *others = found
     if others or not isinstance(kind, T.StructType if leaf.is_union else T.AtomicType):
         raise _Irregular
     if isinstance(kind, T.StructType):
-        names = F.array(*(F.when(column[member].isNotNull(), member) for member in kind.names))
-        return F.when(column.isNotNull(), F.array_compact(names))
+        is_set = {member: column[member].isNotNull() for member in kind.names}
+        many = F.when(sum((flag.cast("int") for flag in is_set.values()), F.lit(0)) > 1, MANY_MEMBERS)
+        only = (F.when(flag, member) for member, flag in is_set.items())
+        return F.coalesce(many, *only, F.when(column.isNotNull(), NO_MEMBER))
     return column
 
 
 def _pick_fields(table: DataFrame, struct: Struct, place: str) -> DataFrame:
     schema = table.schema
     require_columns(struct, schema.names, place)
-    origin = [F.col("_metadata.file_path").alias(FILE), F.lit(None).cast("string").alias(FAULT)]
+    origin = [F.input_file_name().alias(FILE), F.lit(None).cast("string").alias(FAULT)]
     try:
         columns = [_column(schema, leaf).alias(leaf.name) for leaf in leaves(struct)]
     except _Irregular:  # JSON in a text column, a map, two spellings of one name: the JSON reader knows these

@@ -3,12 +3,13 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import date
-from functools import reduce
+from functools import cached_property, reduce
 from types import TracebackType
 from typing import Self
 
 from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql import functions as F
+from pyspark.sql.types import DataType
 
 from uth_idl.days import Days
 from uth_idl.errors import Refused
@@ -18,10 +19,9 @@ from uth_idl.structs import Struct, inputs
 from uth_jobs import sources
 from uth_jobs.hadoop import Entry, Files
 from uth_jobs.inputs import columnar, delimited, json_lines, thrift_records
-from uth_jobs.inputs.layout import FAULT, FILE, FOUND, fault, leaves
+from uth_jobs.inputs.layout import FAULT, FILE, FOUND, IS_BAD, leaves, with_faults
 from uth_jobs.inputs.listing import Format, Listing, find_dataset, list_files
 from uth_jobs.inputs.values import typed
-from uth_jobs.schemas import spark_type
 
 ALL_DAYS = Days(date.min, date.max)
 
@@ -31,23 +31,20 @@ def _event(frame: DataFrame) -> DataFrame:
 
     Nothing private is left in the rows after this.
     """
-    action, members = F.lower("actionType"), F.col("safetyLabelSource")
-    of_member = sources.of_member(F.get(members, 0))
+    action, member = F.col("actionType"), F.col("safetyLabelSource")
     found = frame.withColumns(
         {
-            "isApply": F.when(action == "applied", True).when(action == "removed", False),
-            "source": F.when(members.isNull(), sources.cleaned(F.col("source"))).otherwise(of_member),
+            "isApply": F.when(F.lower(action) == "applied", True).when(F.lower(action) == "removed", False),
+            "source": F.when(member.isNull(), sources.cleaned(F.col("source"))).otherwise(sources.of_member(member)),
         }
     )
-    return found.withColumn("unmapped", members.isNotNull() & F.isnull("source")).drop(
-        "actionType", "safetyLabelSource"
-    )
+    return found.withColumn("unmapped", member.isNotNull() & F.isnull("source")).drop("actionType", "safetyLabelSource")
 
 
 def _label_event(frame: DataFrame) -> DataFrame:
     time = F.coalesce("timestampMs", "createdAtMsec")
-    undated = fault(time.isNull(), "timestampMs", "is missing, and so is label.createdAtMsec")
-    return _event(frame.withColumns({"timestampMs": time, FAULT: F.coalesce(FAULT, undated)}).drop("createdAtMsec"))
+    checked = with_faults(frame, [(time.isNull(), "timestampMs", "is missing, and so is label.createdAtMsec")])
+    return _event(checked.withColumn("timestampMs", time).drop("createdAtMsec"))
 
 
 @dataclass(frozen=True)
@@ -74,16 +71,22 @@ class Input:
     rows: DataFrame
     """Every row, the bad ones too."""
 
+    @cached_property
+    def size(self) -> int:
+        return self.rows.count() if self.root else 0
+
     @property
     def valid(self) -> DataFrame:
         return self.rows.where(F.isnull(FAULT))
 
+    @property
+    def bad(self) -> DataFrame:
+        return self.rows.where(IS_BAD)
+
 
 def no_rows(spark: SparkSession, dataset: Dataset) -> DataFrame:
-    kinds = {
-        leaf.name: "array<string>" if leaf.is_union else spark_type(leaf.field.kind) for leaf in leaves(dataset.struct)
-    }
-    kinds |= {FILE: "string", FAULT: "string", FOUND: "array<string>"}
+    kinds: dict[str, DataType | str] = {leaf.name: leaf.spark_type for leaf in leaves(dataset.struct)}
+    kinds |= {FILE: "string", FAULT: "string", IS_BAD: "boolean", FOUND: "array<string>"}
     nulls = [F.lit(None).cast(kind).alias(name) for name, kind in kinds.items()]
     return dataset.finish(spark.range(0).select(*nulls).where(F.lit(False)))
 

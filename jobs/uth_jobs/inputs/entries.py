@@ -7,7 +7,18 @@ from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 
 from uth_idl.structs import Struct
-from uth_jobs.inputs.layout import FAULT, FILE, FOUND, Leaf, fault, leaves, name_key, name_key_column
+from uth_jobs.inputs.layout import (
+    FAULT,
+    FILE,
+    FOUND,
+    MANY_MEMBERS,
+    NO_MEMBER,
+    Leaf,
+    fault,
+    leaves,
+    name_key,
+    name_key_column,
+)
 from uth_jobs.sources import stripped
 
 ENTRIES = "_entries"
@@ -58,7 +69,11 @@ def _unnest(frame: DataFrame, parent: str) -> DataFrame:
 
 def _value(leaf: Leaf) -> Column:
     text = F.get(leaf.name, 0)
-    return _members(text) if leaf.is_union else text
+    if not leaf.is_union:
+        return text
+    return F.aggregate(
+        _members(text), F.lit(NO_MEMBER), lambda found, name: F.when(found == NO_MEMBER, name).otherwise(MANY_MEMBERS)
+    )
 
 
 def pick_fields(frame: DataFrame, struct: Struct) -> DataFrame:

@@ -27,7 +27,7 @@ def parse(lines: DataFrame, struct: Struct) -> DataFrame:
 def read(spark: SparkSession, paths: list[str], struct: Struct) -> DataFrame:
     lines = spark.read.text([literal_path(path) for path in paths]).select(
         # Files that were joined with `cat` have a byte order mark in the middle.
-        F.ltrim("value", F.lit("\ufeff")).alias("value"),
+        F.btrim("value", F.lit("\ufeff")).alias("value"),
         F.col("_metadata.file_path").alias(FILE),
         F.lit(None).cast("string").alias(FAULT),
     )

@@ -1,22 +1,30 @@
 """What every format's reader gives: a column for each field of the IDL struct, and where each row came from."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, reduce
+from operator import or_
 
-from pyspark.sql import Column
+from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
+from pyspark.sql import types as T
 
 from uth_idl.errors import Refused
 from uth_idl.sources import MEMBER_PREFIXES, MEMBERS
 from uth_idl.structs import Field, Struct, fields, inputs
+from uth_jobs.schemas import spark_type
 
 FILE = "_file"
 FAULT = "_fault"
 """Null, or what is wrong with the row, as `field: reason`. It never quotes a value."""
+IS_BAD = "_is_bad"
+"""True where FAULT is set. It is made of plain comparisons, which Parquet's statistics can answer without a scan."""
 FOUND = "_found"
 """The row's field names, where the format does not fix them for the whole file."""
+
+NO_MEMBER, MANY_MEMBERS = "", "\t"
+"""What a reader gives for a union that does not have exactly one member. No name is like these."""
 
 MAX_LINE_BYTES = 1 << 20
 IGNORED_IN_NAMES = "_- ."
@@ -25,7 +33,7 @@ WHOLE_ROW = "the row"
 
 @dataclass(frozen=True)
 class Leaf:
-    """A field that holds a value. The source union is one: a reader gives the names of its members that are set."""
+    """A field that holds a value. The source union is one: a reader gives the name of the member that is set."""
 
     parent: str | None
     field: Field
@@ -41,6 +49,10 @@ class Leaf:
     @property
     def is_union(self) -> bool:
         return self.field.kind.struct is inputs.SafetyLabelSource
+
+    @property
+    def spark_type(self) -> T.DataType:
+        return T.StringType() if self.is_union else spark_type(self.field.kind)
 
 
 @cache
@@ -64,6 +76,17 @@ def name_key_column(name: Column) -> Column:
 
 def fault(when: Column, field: str, reason: str) -> Column:
     return F.when(when, f"{field}: {reason}")
+
+
+def with_faults(frame: DataFrame, checks: Sequence[tuple[Column, str, str]]) -> DataFrame:
+    """Marks the rows that fail a check, which is a (condition, field, reason). A row keeps its first fault."""
+    is_bad = F.col(IS_BAD) if IS_BAD in frame.columns else F.isnotnull(FAULT)
+    return frame.withColumns(
+        {
+            FAULT: F.coalesce(FAULT, *(fault(*check) for check in checks)),
+            IS_BAD: reduce(or_, (wrong for wrong, _, _ in checks), is_bad),
+        }
+    )
 
 
 def list_names(names: Iterable[str]) -> str:

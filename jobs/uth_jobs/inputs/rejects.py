@@ -32,8 +32,7 @@ def admit(source: Input, rejected: int, total: int, max_share: float) -> list[Re
     """The input's rejects, by file and fault. Refuses the input if they are more than the allowed share."""
     if not rejected:
         return []
-    bad = source.rows.where(F.isnotnull(FAULT))
-    groups = bad.groupBy(FILE, FAULT).agg(F.count("*").alias("rows"), F.min(FOUND).alias(FOUND)).collect()
+    groups = source.bad.groupBy(FILE, FAULT).agg(F.count("*").alias("rows"), F.min(FOUND).alias(FOUND)).collect()
     # After broken framing nobody knows how many records are lost, so no share can allow for it.
     groups.sort(key=lambda group: (group[FAULT] != BROKEN_FRAMING, -group.rows, group[FILE], group[FAULT]))
     rejects = []

@@ -1,7 +1,5 @@
 """Gives each field its IDL type, and says what is wrong where that cannot be done."""
 
-from typing import NamedTuple
-
 from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 from pyspark.sql import types as T
@@ -10,8 +8,7 @@ from thriftpy2.thrift import TType
 from uth_idl.days import EARLIEST_MS, LATEST_MS
 from uth_idl.labels import MAX_LABEL_LENGTH
 from uth_idl.structs import COVERAGE_USER_ID, Struct
-from uth_jobs.inputs.layout import FAULT, FILE, FOUND, Leaf, fault, leaves
-from uth_jobs.schemas import spark_type
+from uth_jobs.inputs.layout import FAULT, FILE, FOUND, IS_BAD, MANY_MEMBERS, Leaf, leaves, with_faults
 from uth_jobs.sources import stripped
 from uth_jobs.times import date_of_yyyymmdd
 
@@ -20,13 +17,6 @@ MISSING = "is missing"
 _ISO_TIME = r"^(\d{4}-\d\d-\d\d)(?:[Tt ](\d\d:\d\d)(:\d\d(?:\.\d+)?)? ?(?:[Zz]|UTC|([+-]\d\d(?::?\d\d)?))?)?$"
 _FLOAT = r"^[+-]?\d+([.,]\d+|([.,]\d*)?[eE][+-]?\d+)$"
 _LABELS = ("label", "labelType")
-
-
-class _Parsed(NamedTuple):
-    given: Column
-    """The input, null where it is absent."""
-    value: Column
-    faults: list[tuple[Column, str]]
 
 
 def _is_time(leaf: Leaf) -> bool:
@@ -49,38 +39,44 @@ def _iso_ms(text: Column) -> Column:
     return F.unix_millis(whole.try_cast("timestamp"))
 
 
-def _number(leaf: Leaf, column: Column, kind: T.DataType) -> _Parsed:
-    target = spark_type(leaf.field.kind)
-    if isinstance(kind, T.IntegralType):
-        value = column if kind == target else column.try_cast(target)
-        return _Parsed(column, value, [] if kind == target else [(value.isNull(), "is too large")])
-    if _is_time(leaf) and isinstance(kind, T.TimestampType):
-        return _Parsed(column, F.unix_millis(column), [])
-    if _is_time(leaf) and isinstance(kind, T.TimestampNTZType):
-        return _Parsed(column, F.timestamp_diff("MILLISECOND", F.expr("TIMESTAMP_NTZ '1970-01-01'"), column), [])
-    text = _as_text(column, kind)
-    # A float holds 15 digits exactly, so "1001.0" has lost nothing.
-    value = F.regexp_extract(text, r"^([+-]?\d+$|\d{1,15}(?=\.0+$))", 1).try_cast(target)
-    if _is_time(leaf):
-        value, wanted = F.coalesce(value, _iso_ms(text)), "epoch milliseconds or an ISO 8601 time"
-    else:
-        wanted = f"a whole number of at most {64 if isinstance(target, T.LongType) else 32} bits"
-    rounded = "is written like 1.5E+18, so a spreadsheet or a float may have rounded it; export it as text"
-    return _Parsed(text, value, [(value.isNull() & text.rlike(_FLOAT), rounded), (value.isNull(), f"is not {wanted}")])
-
-
-def _parse(leaf: Leaf, column: Column, kind: T.DataType) -> _Parsed:
-    if leaf.is_union:
-        return _Parsed(column, column, [(F.size(column) > 1, "has more than one member")])
+def _is_native(leaf: Leaf, kind: T.DataType) -> bool:
+    """Whether a column can be used as it is. Any other is read as text."""
+    if leaf.field.kind.code == TType.BOOL:
+        return isinstance(kind, T.BooleanType)
     if leaf.field.kind.code == TType.STRING:
-        text = _as_text(column, kind)
-        return _Parsed(text, text, [])
-    if leaf.field.kind.code != TType.BOOL:
-        return _number(leaf, column, kind)
-    if isinstance(kind, T.BooleanType):
-        return _Parsed(column, column, [])
-    text = _as_text(column, kind)
-    return _Parsed(text, text.try_cast("boolean"), [(text.try_cast("boolean").isNull(), "is not true or false")])
+        return False
+    is_timestamp = isinstance(kind, T.TimestampType | T.TimestampNTZType)
+    return leaf.is_union or isinstance(kind, T.IntegralType) or (_is_time(leaf) and is_timestamp)
+
+
+def _value(leaf: Leaf, given: Column, kind: T.DataType) -> Column:
+    """The value in the IDL's type, or null if it has none."""
+    if leaf.is_union:
+        return given
+    target = leaf.spark_type
+    if isinstance(kind, T.TimestampType):
+        return F.unix_millis(given)
+    if isinstance(kind, T.TimestampNTZType):
+        return F.timestamp_diff("MILLISECOND", F.expr("TIMESTAMP_NTZ '1970-01-01'"), given)
+    if isinstance(kind, T.StringType) and isinstance(target, T.IntegralType):
+        # A float holds 15 digits exactly, so "1001.0" has lost nothing.
+        number = F.regexp_extract(given, r"^([+-]?\d+$|\d{1,15}(?=\.0+$))", 1).try_cast(target)
+        return F.coalesce(number, _iso_ms(given)) if _is_time(leaf) else number
+    return given if kind == target else given.try_cast(target)
+
+
+def _unreadable(leaf: Leaf, given: Column, value: Column) -> list[tuple[Column, str]]:
+    if leaf.is_union:
+        return [(given == MANY_MEMBERS, "has more than one member")]
+    failed, code = given.isNotNull() & value.isNull(), leaf.field.kind.code
+    if code in (TType.BOOL, TType.STRING):
+        return [(failed, "is not true or false")] if code == TType.BOOL else []
+    number = f"a whole number of at most {64 if code == TType.I64 else 32} bits"
+    rounded = "is written like 1.5E+18, so a spreadsheet or a float may have rounded it; export it as text"
+    return [
+        (failed & given.cast("string").rlike(_FLOAT), rounded),
+        (failed, f"is not {'epoch milliseconds or an ISO 8601 time' if _is_time(leaf) else number}"),
+    ]
 
 
 def _out_of_bounds(leaf: Leaf, value: Column) -> list[tuple[Column, str]]:
@@ -104,12 +100,18 @@ def _out_of_bounds(leaf: Leaf, value: Column) -> list[tuple[Column, str]]:
 
 def typed(raw: DataFrame, struct: Struct) -> DataFrame:
     """The same columns with the IDL's types, and the first thing wrong with each row in FAULT."""
-    schema, values, faults = raw.schema, [], []
-    for leaf in leaves(struct):
-        parsed = _parse(leaf, F.col(leaf.name), schema[leaf.name].dataType)
-        values.append(parsed.value.alias(leaf.name))
-        if leaf.field.required:
-            faults.append(fault(parsed.given.isNull(), leaf.path, MISSING))
-        faults += [fault(parsed.given.isNotNull() & wrong, leaf.path, reason) for wrong, reason in parsed.faults]
-        faults += [fault(wrong, leaf.path, reason) for wrong, reason in _out_of_bounds(leaf, parsed.value)]
-    return raw.select(*values, FILE, F.coalesce(FAULT, *faults).alias(FAULT), FOUND)
+    # Three projections, each naming what the one before computed. As one expression, this outgrows a JVM method.
+    wanted, kinds = leaves(struct), {field.name: field.dataType for field in raw.schema}
+    texts = [leaf.name for leaf in wanted if not _is_native(leaf, kinds[leaf.name])]
+    frame = raw.withColumns({name: _as_text(F.col(name), kinds[name]) for name in texts})
+    kinds |= dict.fromkeys(texts, T.StringType())
+    frame = frame.withColumns({f"_{leaf.name}": _value(leaf, F.col(leaf.name), kinds[leaf.name]) for leaf in wanted})
+    faults = []
+    for leaf in wanted:
+        given, value = F.col(leaf.name), F.col(f"_{leaf.name}")
+        checks = [(given.isNull(), MISSING)] if leaf.field.required else []
+        if leaf.is_union or kinds[leaf.name] != leaf.spark_type:
+            checks += _unreadable(leaf, given, value)
+        faults += [(wrong, leaf.path, reason) for wrong, reason in checks + _out_of_bounds(leaf, value)]
+    values = [F.col(f"_{leaf.name}").alias(leaf.name) for leaf in wanted]
+    return with_faults(frame, faults).select(*values, FILE, FAULT, IS_BAD, FOUND)
