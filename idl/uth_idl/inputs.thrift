@@ -86,6 +86,23 @@ struct User {
   6: optional i64 followers
 }
 
+// takedown_events: each has a tweetId or a userId.
+struct TakedownEvent {
+  1: required string reason
+  2: required string actionType
+  3: required i64 timestampMs
+  4: optional i64 tweetId
+  5: optional i64 userId
+  6: optional string country
+}
+
+// post_links: where a post can be seen, if its id does not say.
+struct PostLink {
+  1: required i64 tweetId
+  2: required i64 userId
+  3: required string url
+}
+
 // What `uth import daily` reads: the original's three daily datasets, with the field ids of rows.thrift.
 
 // daily_eligible_posts

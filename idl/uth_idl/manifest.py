@@ -22,6 +22,10 @@ class DayEntry:
     run_id: str
     expired: bool = False
     """Whether retention has deleted the day's rows."""
+    sections: list[str] = field(default_factory=list)
+    """The sections that need daily rows of their own, and have them."""
+    input: str | None = None
+    """The folder that the day was read from."""
 
 
 @dataclass

@@ -21,6 +21,11 @@ struct UthDailyPostLabel {
   9: optional i32 postObservationDays
   // X's later branch holds a list under this id. A decoder skips it by its type.
   10: optional string source
+  // Logical ids, newest first and at most 500, and when each of them was written.
+  20: optional list<i64> postIds
+  21: optional list<i64> postTimesMs
+  // Set on takedowns only, whose label is the reason. Empty for a reason that has no countries.
+  22: optional list<string> countryCodes
 }
 
 // daily_account_labels
@@ -28,6 +33,17 @@ struct UthDailyAccountLabel {
   1: optional i64 userId
   2: optional i32 dayYyyymmdd
   3: optional string label
+  20: optional string source
+  21: optional list<string> countryCodes
+}
+
+// daily_late_labels: posts past their window that first got the label on this day.
+struct UthDailyLateLabel {
+  1: optional i64 userId
+  2: optional i32 dayYyyymmdd
+  3: optional string label
+  4: optional string source
+  5: optional i64 count
 }
 
 struct UthDayCount {
@@ -56,11 +72,52 @@ struct UthPostLabelAggregate {
   2: optional list<UthDayCarriedRemoved> days
   // X's later branch holds a list under this id. A decoder skips it by its type.
   3: optional string source
+  4: optional list<i64> postIds
+  20: optional list<i64> postTimesMs
+  21: optional list<string> countryCodes
+}
+
+struct UthSourceDays {
+  1: optional string source
+  2: optional list<i32> days
 }
 
 struct UthAccountLabelAggregate {
   1: optional string label
   2: optional list<i32> activeDays
+  3: optional list<string> countryCodes
+  // An active day that is in none of these has no source.
+  20: optional list<UthSourceDays> sourceDays
+}
+
+struct UthLateLabelAggregate {
+  1: optional string label
+  2: optional string source
+  3: optional list<UthDayCount> days
+}
+
+// peer_rates: how often one cohort had one label. Rates are in hundredths of a percent, cut.
+struct UthPeerRates {
+  1: optional i32 monthBucket
+  // post or account
+  2: optional string kind
+  // The catalog's name.
+  3: optional string label
+  4: optional string followers
+  5: optional string posts
+  6: optional i64 accounts
+  7: optional i32 mean
+  8: optional i32 p10
+  9: optional i32 p25
+  10: optional i32 p50
+  11: optional i32 p75
+  12: optional i32 p90
+  13: optional i32 p99
+}
+
+struct UthPostUrl {
+  1: optional i64 postId
+  2: optional string url
 }
 
 // Always empty here. Kept so that X's values decode whole.
@@ -82,6 +139,10 @@ struct UthUserMonthAggregate {
   4: optional list<UthPostLabelAggregate> postLabelAgg
   5: optional list<UthAccountLabelAggregate> accountLabelAgg
   6: optional list<UthBrandSafetyAggregate> brandSafetyAgg
+  20: optional list<UthLateLabelAggregate> lateLabelAgg
+  // In the value of user -1 only.
+  21: optional list<UthPeerRates> peers
+  22: optional list<UthPostUrl> postUrls
 }
 
 // user_months
@@ -93,6 +154,14 @@ struct UthUserMonthAggregateRow {
   5: optional list<UthPostLabelAggregate> postLabelAgg
   6: optional list<UthAccountLabelAggregate> accountLabelAgg
   7: optional list<UthBrandSafetyAggregate> brandSafetyAgg
+  20: optional list<UthLateLabelAggregate> lateLabelAgg
+}
+
+// reports
+struct UthReportRow {
+  1: optional i64 userId
+  2: optional i32 monthBucket
+  3: optional string reportJson
 }
 
 // runs: how many rows of one dataset met one fate in one run.

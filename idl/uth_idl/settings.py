@@ -1,11 +1,15 @@
 """The settings file. docs/settings.md describes each key."""
 
+import re
+from collections.abc import Sequence
 from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
 from typing import Any
 
 from uth_idl import tomlfile
 from uth_idl.places import is_uri
+from uth_idl.sections import Layout, Section
+from uth_idl.sources import STORED
 
 
 def _path() -> Any:
@@ -18,12 +22,19 @@ def _within(table: object, name: str, low: float, high: float) -> None:
         raise ValueError(f"{name} must be from {low} to {high}")
 
 
+def _among(name: str, value: str, known: Sequence[str]) -> None:
+    if value not in known:
+        raise ValueError(f"unknown {name} {value!r} (known: {', '.join(known)})")
+
+
 @dataclass(frozen=True)
 class PostSettings:
     observation_days: int = 7
     early_label_seconds: int = 0
+    late_days: int = 90
 
     def __post_init__(self) -> None:
+        _within(self, "late_days", 1, 3_650)
         _within(self, "early_label_seconds", 0, 86_400)
         _within(self, "observation_days", 1, 365)
 
@@ -33,8 +44,16 @@ class ReportSettings:
     min_posts: int = 10
     min_account_age_days: int = 365
     catalog: str | None = _path()
+    sections: tuple[str, ...] = ()
+    layout: str = Layout.BY_SOURCE.value
+    post_url: str = "https://x.com/i/status/{id}"
 
     def __post_init__(self) -> None:
+        for section in self.sections:
+            _among("section", section, list(Section))
+        _among("layout", self.layout, list(Layout))
+        if self.post_url and not re.match(r"https?://.*\{id\}", self.post_url):
+            raise ValueError("post_url must be empty, or a web address with {id} in it")
         _within(self, "min_posts", 0, 10**9)
         _within(self, "min_account_age_days", 0, 36_500)
 
@@ -47,6 +66,8 @@ class InputSettings:
     account_label_events: str | None = _path()
     account_label_snapshot: str | None = _path()
     users: str | None = _path()
+    takedown_events: str | None = _path()
+    post_links: str | None = _path()
     max_reject_share: float = 0.0
 
     def __post_init__(self) -> None:
@@ -80,6 +101,37 @@ class RetentionSettings:
 
 
 @dataclass(frozen=True)
+class ServeSettings:
+    jwks_url: str | None = _path()
+    issuer: str | None = None
+    audience: str | None = None
+    operator_scope: str = "uth:operator"
+    cookie: str = "uth_token"
+    sign_in_url: str | None = None
+
+
+@dataclass(frozen=True)
+class SourceRule:
+    """The source of the AT Protocol labels that meet every condition that is set."""
+
+    source: str
+    labeler: str | None = None
+    tool: str | None = None
+    comment_prefix: str | None = None
+
+    def __post_init__(self) -> None:
+        _among("source", self.source, STORED)
+        if not (self.labeler or self.tool or self.comment_prefix):
+            raise ValueError("a rule needs a labeler, a tool or a comment_prefix")
+
+
+@dataclass(frozen=True)
+class AtprotoSettings:
+    sources: tuple[SourceRule, ...] = ()
+    post_url: str = "https://bsky.app/profile/{did}/post/{key}"
+
+
+@dataclass(frozen=True)
 class Settings:
     posts: PostSettings = field(default_factory=PostSettings)
     report: ReportSettings = field(default_factory=ReportSettings)
@@ -87,6 +139,8 @@ class Settings:
     spark: SparkSettings = field(default_factory=SparkSettings)
     store: StoreSettings = field(default_factory=StoreSettings)
     retention: RetentionSettings = field(default_factory=RetentionSettings)
+    serve: ServeSettings = field(default_factory=ServeSettings)
+    atproto: AtprotoSettings = field(default_factory=AtprotoSettings)
 
 
 def _anchored(table: Any, folder: Path) -> Any:

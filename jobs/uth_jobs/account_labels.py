@@ -5,21 +5,25 @@ from pyspark.sql import functions as F
 
 from uth_idl.days import DAY_MS, Days, epoch_day, start_ms
 from uth_idl.structs import rows
-from uth_jobs.actions import Standing, as_actions, standing_key, stands_as
+from uth_jobs import sources
+from uth_jobs.actions import Standing, as_actions, source_key, source_rank, standing_key, stands_as
 from uth_jobs.fates import Fate, fate, is_counted
 from uth_jobs.inputs.layout import FAULT
 from uth_jobs.schemas import select_as
 from uth_jobs.times import yyyymmdd
 
 
-def account_actions(events: DataFrame, snapshot: DataFrame, days: Days) -> DataFrame:
-    """Events and snapshot rows with their fate. A snapshot row has its snapshot's time in `snapshotAtMsec`."""
+def account_actions(events: DataFrame, snapshot: DataFrame) -> DataFrame:
+    """Events and snapshot rows. A snapshot row has its snapshot's time in `snapshotAtMsec`."""
     undated = snapshot.where(F.isnull(FAULT) & F.isnull("snapshotAtMsec"))
     fallback = undated.select(F.max("createdAtMsec").alias("newestMs"))
     dated = snapshot.crossJoin(F.broadcast(fallback)).withColumn(
         "snapshotAtMsec", F.coalesce("snapshotAtMsec", "newestMs")
     )
-    actions = as_actions(events, dated, "userId", "label", F.least("createdAtMsec", "snapshotAtMsec"))
+    return as_actions(events, dated, "userId", "label", F.least("createdAtMsec", "snapshotAtMsec"))
+
+
+def judged(actions: DataFrame, days: Days) -> DataFrame:
     too_new = F.coalesce("snapshotAtMsec", "timeMs") > start_ms(days.last)
     return actions.withColumn("fate", fate({Fate.OTHER_ACTION: F.isnull("isApply"), Fate.OUTSIDE_DAYS: too_new}))
 
@@ -40,6 +44,7 @@ def daily_account_labels(actions: DataFrame, days: Days) -> DataFrame:
     is_superseded = F.col("isEvent") & base.isNotNull() & (time <= base)
     known = counted.join(F.broadcast(_midnights(counted, days)), is_known, "inner")
     last = F.max(F.when(~is_superseded, standing_key(F.col("expiresMs") <= midnight)))
-    decided = known.groupBy("userId", "label", "day").agg(last.alias("last"))
+    decided = known.groupBy("userId", "label", "day").agg(last.alias("last"), F.max(source_key()).alias("by"))
     active = decided.where(stands_as(F.col("last"), Standing.IN_FORCE))
-    return select_as(active, rows.UthDailyAccountLabel, dayYyyymmdd=yyyymmdd(F.col("day"), days))
+    source = sources.of_rank(source_rank(F.col("by")))  # a snapshot supersedes an event's standing, but not its source
+    return select_as(active, rows.UthDailyAccountLabel, dayYyyymmdd=yyyymmdd(F.col("day"), days), source=source)

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from dataclasses import asdict, dataclass, field
 from functools import reduce
 
-from pyspark.sql import DataFrame, SparkSession
+from pyspark.sql import Column, DataFrame, SparkSession
 from pyspark.sql import functions as F
 
 from uth_idl import sources
@@ -30,21 +30,24 @@ class Count:
     unmapped: int
 
 
-def tally(frame: DataFrame, events: Input, snapshot: Input | None = None) -> DataFrame:
-    """Counts a frame by fate. It holds the rows of one input, or actions from an events input and a snapshot."""
-    name, source, unmapped = F.lit(events.dataset.name), F.lit(None).cast("string"), F.lit(False)
-    if snapshot:
-        name = F.when(F.col("isEvent"), name).otherwise(snapshot.dataset.name)
-        source = F.when(
-            is_counted() & F.col("isEvent") & F.col("isApply"), F.coalesce("source", F.lit(sources.UNKNOWN))
-        )
-        unmapped = F.col("unmapped")
-    counts = frame.groupBy(name.alias("dataset"), "fate", source.alias("source"))
+def _count(frame: DataFrame, dataset: Column, source: Column, unmapped: Column) -> DataFrame:
+    counts = frame.groupBy(dataset.alias("dataset"), "fate", source.alias("source"))
     return counts.agg(F.count("*").alias("rows"), F.count_if(unmapped).alias("unmapped"))
 
 
+def tally(frame: DataFrame, source: Input) -> DataFrame:
+    """Counts the rows of one input by their `fate`."""
+    return _count(frame, F.lit(source.dataset.name), F.lit(None).cast("string"), F.lit(False))
+
+
+def tally_actions(actions: DataFrame, events: Input, snapshot: Input) -> DataFrame:
+    dataset = F.when(F.col("isEvent"), events.dataset.name).otherwise(snapshot.dataset.name)
+    source = F.when(is_counted() & F.col("isEvent") & F.col("isApply"), F.coalesce("source", F.lit(sources.UNKNOWN)))
+    return _count(actions, dataset, source, F.col("unmapped"))
+
+
 def tally_posts(posts: Input, new: DataFrame) -> DataFrame:
-    """The same for `posts`. The rows that are neither `new` nor bad are all the rest, so they need no scan."""
+    """The rows that are neither `new` nor bad are all the rest, so they need no scan."""
     known = new.select("isEligible").union(posts.bad.select(F.lit(None)))
     sums = known.select(
         F.count_if("isEligible").alias("yes"), F.count("isEligible").alias("new"), F.count("*").alias("n")

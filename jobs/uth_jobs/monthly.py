@@ -1,11 +1,16 @@
 """The monthly job: one month, as of a day."""
 
 import logging
+from collections.abc import Sequence
 from datetime import date
 
-from uth_idl.days import Month
+from pyspark.sql import DataFrame
+from pyspark.sql import functions as F
+
+from uth_idl.days import Month, stretches
 from uth_idl.errors import Refused
-from uth_idl.manifest import MonthEntry
+from uth_idl.manifest import Manifest, MonthEntry
+from uth_idl.sections import DAILY_SECTIONS
 from uth_jobs import months, tables
 from uth_jobs.months import Coverage
 from uth_jobs.warehouse import Warehouse
@@ -28,13 +33,26 @@ def coverage_of(warehouse: Warehouse, month: Month, as_of: date) -> Coverage:
     return coverage
 
 
+def month_rows(warehouse: Warehouse, month: Month) -> DataFrame:
+    if warehouse.manifest.built_as_of(month) is None:
+        raise Refused(f"{month} has not been built in {warehouse.location}; run `uth monthly` first")
+    return warehouse.read(tables.USER_MONTHS).where(F.col("monthBucket") == month.bucket)
+
+
+def _warn_of_days_without(sections: Sequence[str], manifest: Manifest, coverage: Coverage) -> None:
+    for section in (section for section in DAILY_SECTIONS if section in sections):
+        if without := stretches(day for day in coverage.days_needed if section not in manifest.days[str(day)].sections):
+            log.warning("%s is incomplete: it was off for %s; run those days again", section, ", ".join(map(str, without)))
+
+
 def run_monthly(warehouse: Warehouse, month: Month, as_of: date) -> Coverage:
     with warehouse.writing():
         warehouse.require_window()
         coverage = coverage_of(warehouse, month, as_of)
         log.info("building %s as of %s", month, as_of)
-        eligible, post_labels, account_labels = map(warehouse.read, tables.DAILY)
-        built = months.user_months(eligible, post_labels, account_labels, coverage)
+        sections = warehouse.settings.report.sections
+        _warn_of_days_without(sections, warehouse.manifest, coverage)
+        built = months.user_months({table: warehouse.read(table) for table in tables.DAILY}, coverage, sections)
         warehouse.replace(tables.USER_MONTHS, built, month.bucket, month.bucket)
         warehouse.manifest.months[str(month)] = MonthEntry(str(as_of))
         warehouse.save_manifest()

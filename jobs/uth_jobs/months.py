@@ -1,5 +1,6 @@
 """The monthly job's rules: from daily rows to one row for each user."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date, timedelta
 from functools import reduce
@@ -8,9 +9,11 @@ from pyspark.sql import Column, DataFrame, Window
 from pyspark.sql import functions as F
 
 from uth_idl.days import Days, Month, end_ms, to_yyyymmdd
-from uth_idl.structs import COVERAGE_USER_ID, rows
-from uth_jobs import sources
+from uth_idl.sections import MAX_POST_IDS, Section
+from uth_idl.structs import COVERAGE_USER_ID, Struct, rows
+from uth_jobs import sources, tables
 from uth_jobs.schemas import record, schema_of, select_as
+from uth_jobs.tables import Table
 from uth_jobs.times import yyyymmdd_within
 
 
@@ -55,18 +58,21 @@ def sorted_list(item: Column | str) -> Column:
     return F.sort_array(F.collect_list(item))
 
 
-def latest_post_labels(daily: DataFrame, coverage: Coverage) -> DataFrame:
+_LABEL = ("label", "source", "countryCodes")
+_POST_LISTS = ("postIds", "postTimesMs")
+
+
+def latest_post_labels(daily: DataFrame, coverage: Coverage, lists: Sequence[str] = ()) -> DataFrame:
     """One row for each (user, dayOfMonth, label, source), from the greatest as-of of its (user, day, label)."""
     known = yyyymmdd_within(F.col("asOfYyyymmdd"), Days(coverage.days.first, coverage.as_of))
     found = covered(daily.where(known), "authoredYyyymmdd", coverage)
+    key, values = ("userId", "dayOfMonth", *_LABEL), ("carried", "removed", *lists)
     # Most rows only repeat those of the day before. A hash aggregate folds them before anything is sorted.
-    values = found.groupBy("userId", "dayOfMonth", "label", "source", "carried", "removed")
-    folded = values.agg(F.max("asOfYyyymmdd").alias("asOf")).repartition("userId")
-    same_label = Window.partitionBy("userId", "dayOfMonth", "label")
+    folded = found.groupBy(*key, *values).agg(F.max("asOfYyyymmdd").alias("asOf")).repartition("userId")
+    same_label = Window.partitionBy("userId", "dayOfMonth", "label", F.isnull("countryCodes"))
     latest = folded.withColumn("newest", F.max("asOf").over(same_label)).where(F.col("asOf") == F.col("newest"))
-    merged = latest.groupBy("userId", "dayOfMonth", "label", sources.cleaned(F.col("source")).alias("source"))
-    greatest = merged.agg(F.max(F.struct("carried", "removed")).alias("counts"))
-    return greatest.select("userId", "dayOfMonth", "label", "source", "counts.*")
+    cleaned = latest.withColumn("source", sources.cleaned(F.col("source")))
+    return cleaned.groupBy(*key).agg(F.max(F.struct(*values)).alias("greatest")).select(*key, "greatest.*")
 
 
 def _eligible_posts(daily: DataFrame, coverage: Coverage) -> DataFrame:
@@ -74,42 +80,58 @@ def _eligible_posts(daily: DataFrame, coverage: Coverage) -> DataFrame:
     numbers, count = [day.day for day in coverage.days], F.col("count")
     days = covered(daily, "authoredYyyymmdd", coverage).select("userId", "dayOfMonth", count).repartition("userId")
     wide = days.groupBy("userId").agg(*(F.max(F.when(F.col("dayOfMonth") == n, count)).alias(f"_{n}") for n in numbers))
-    items = [
-        F.when(F.isnotnull(f"_{n}"), record(rows.UthDayCount, dayOfMonth=n, count=F.col(f"_{n}"))) for n in numbers
-    ]
+    items = [F.when(F.isnotnull(f"_{n}"), record(rows.UthDayCount, dayOfMonth=n, count=F.col(f"_{n}"))) for n in numbers]
     return wide.select("userId", F.array_compact(F.array(*items)).alias("eligiblePostAgg"))
 
 
-def _post_labels(daily: DataFrame, coverage: Coverage) -> DataFrame:
+def _listed(labels: DataFrame, struct: Struct, name: str) -> DataFrame:
+    """Each user's rows as one list, in order of label, source and countries."""
+    row = record(struct, **{field: F.col(field) for field in schema_of(struct).names if field in labels.columns})
+    order = [field for field in _LABEL if field in labels.columns]
+    return labels.groupBy("userId").agg(sorted_list(F.struct(*order, row.alias("row")))["row"].alias(name))
+
+
+def _post_labels(daily: DataFrame, coverage: Coverage, lists: Sequence[str]) -> DataFrame:
+    def newest(name: str) -> Column:
+        by_day = F.sort_array(F.collect_list(F.when(F.isnotnull(name), F.struct("dayOfMonth", name))), asc=False)
+        return F.slice(F.flatten(by_day[name]), 1, MAX_POST_IDS).alias(name)
+
     day = record(rows.UthDayCarriedRemoved, **{name: F.col(name) for name in ("dayOfMonth", "carried", "removed")})
-    labels = (
-        latest_post_labels(daily, coverage).groupBy("userId", "label", "source").agg(sorted_list(day).alias("days"))
-    )
-    row = record(rows.UthPostLabelAggregate, **{name: F.col(name) for name in ("label", "days", "source")})
-    in_order = sorted_list(F.struct("label", "source", row.alias("row")))["row"]
-    return labels.groupBy("userId").agg(in_order.alias("postLabelAgg"))
+    labels = latest_post_labels(daily, coverage, lists).groupBy("userId", *_LABEL)
+    return _listed(labels.agg(sorted_list(day).alias("days"), *map(newest, lists)), rows.UthPostLabelAggregate, "postLabelAgg")
 
 
 def _account_labels(daily: DataFrame, coverage: Coverage) -> DataFrame:
-    days = F.sort_array(F.collect_set("dayOfMonth"))
-    labels = covered(daily, "dayYyyymmdd", coverage).groupBy("userId", "label").agg(days.alias("activeDays"))
-    row = record(rows.UthAccountLabelAggregate, label=F.col("label"), activeDays=F.col("activeDays"))
-    return labels.groupBy("userId").agg(sorted_list(row).alias("accountLabelAgg"))
+    days = covered(daily, "dayYyyymmdd", coverage).repartition("userId").groupBy("userId", *_LABEL)
+    by_source = days.agg(F.sort_array(F.collect_set("dayOfMonth")).alias("days"))
+    known = F.when(F.isnotnull("source"), record(rows.UthSourceDays, source=F.col("source"), days=F.col("days")))
+    labels = by_source.groupBy("userId", "label", "countryCodes").agg(
+        F.sort_array(F.array_distinct(F.flatten(F.collect_list("days")))).alias("activeDays"),
+        sorted_list(known).alias("sourceDays"),
+    )
+    return _listed(labels, rows.UthAccountLabelAggregate, "accountLabelAgg")
 
 
-def user_months(
-    eligible: DataFrame, post_labels: DataFrame, account_labels: DataFrame, coverage: Coverage
-) -> DataFrame:
+def _late_labels(daily: DataFrame, coverage: Coverage) -> DataFrame:
+    day = record(rows.UthDayCount, dayOfMonth=F.col("dayOfMonth"), count=F.col("count"))
+    labels = covered(daily, "dayYyyymmdd", coverage).repartition("userId").groupBy("userId", "label", "source")
+    return _listed(labels.agg(sorted_list(day).alias("days")), rows.UthLateLabelAggregate, "lateLabelAgg")
+
+
+def user_months(daily: Mapping[Table, DataFrame], coverage: Coverage, sections: Sequence[str] = ()) -> DataFrame:
     parts = [
-        _eligible_posts(eligible, coverage),
-        _post_labels(post_labels, coverage),
-        _account_labels(account_labels, coverage),
+        _eligible_posts(daily[tables.ELIGIBLE_POSTS], coverage),
+        _post_labels(daily[tables.POST_LABELS], coverage, _POST_LISTS if Section.POST_IDS in sections else ()),
+        _account_labels(daily[tables.ACCOUNT_LABELS], coverage),
     ]
-    users = reduce(lambda left, right: left.join(right, "userId", "full"), parts)
+    if Section.LATE_LABELS in sections:
+        parts.append(_late_labels(daily[tables.LATE_LABELS], coverage))
+    # Joined last, the eligible posts are never shuffled again, though a full join forgets how it was partitioned.
+    labels = reduce(lambda left, right: left.join(right, "userId", "full"), parts[1:])
+    users = parts[0].join(labels.hint("shuffle_hash"), "userId", "full")
     coverage_row = users.sparkSession.range(1, numPartitions=1).select(F.lit(COVERAGE_USER_ID).alias("userId"))
     everyone = users.unionByName(coverage_row, allowMissingColumns=True).withColumn("brandSafetyAgg", F.array())
-    schema = schema_of(rows.UthUserMonthAggregateRow)
-    lists = {name: F.coalesce(name, F.array()) for name in schema.names if name.endswith("Agg")}
+    lists = {name: F.coalesce(name, F.array()) for name in everyone.columns if name.endswith("Agg")}
     return select_as(
         everyone,
         rows.UthUserMonthAggregateRow,

@@ -1,4 +1,4 @@
-"""The daily post job's rules: from actions on posts to `daily_post_labels`."""
+"""The daily post job's rules: which actions count, and where they leave each label of each post."""
 
 from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
@@ -22,7 +22,7 @@ def post_actions(events: DataFrame, snapshot: DataFrame) -> DataFrame:
     return as_actions(events, snapshot, "tweetId", "labelType", F.coalesce("createdAtMsec", F.lit(UNDATED)))
 
 
-def with_posts(actions: DataFrame, post_versions: DataFrame, seen: Days, *, broadcast: bool = False) -> DataFrame:
+def with_posts(actions: DataFrame, post_versions: DataFrame, seen: Days, *, broadcast: bool = False, how: str = "left") -> DataFrame:
     """Each action with its post's columns, which are null unless an eligible post of the days `seen` has its id.
 
     With `broadcast`, posts without an action are dropped where they are read, and so are never shuffled.
@@ -31,7 +31,7 @@ def with_posts(actions: DataFrame, post_versions: DataFrame, seen: Days, *, broa
     if broadcast:
         found = found.join(F.broadcast(actions.select("tweetId")), "tweetId", "left_semi")
     one_per_id = found.groupBy("tweetId").agg(*(F.min(name).alias(name) for name in _POST_COLUMNS))
-    return actions.join(one_per_id.hint("shuffle_hash"), "tweetId", "left")
+    return actions.join(one_per_id.hint("shuffle_hash"), "tweetId", how)
 
 
 def window_end(settings: PostSettings) -> Column:
@@ -95,21 +95,3 @@ def flagged_posts(post_versions: DataFrame, days: Days) -> DataFrame:
     posts = flagged.groupBy(*AUTHOR_AND_DAY, "logicalId").agg(F.min("createdMs").alias("createdMs"))
     values = {"label": FLAG_LABEL, "asOf": F.col("day"), "sourceRank": 0, "isRemoved": False}
     return posts.withColumns({name: F.lit(value) for name, value in values.items()})
-
-
-def daily_post_labels(posts: DataFrame, days: Days, window: int, *, always_final: bool = False) -> DataFrame:
-    """Sums `labelled_posts`, or rows of its shape."""
-    sums = posts.groupBy(*AUTHOR_AND_DAY, "label", "sourceRank", "asOf").agg(
-        F.count("*").alias("carried"), F.count_if("isRemoved").alias("removed")
-    )
-    age = F.col("asOf") - F.col("day")
-    return select_as(
-        sums,
-        rows.UthDailyPostLabel,
-        authoredYyyymmdd=yyyymmdd(F.col("day"), days.reaching_back(window)),
-        asOfYyyymmdd=yyyymmdd(F.col("asOf"), days),
-        observationAgeDays=age,
-        isFinal=always_final or age >= window,
-        postObservationDays=window,
-        source=sources.of_rank(F.col("sourceRank")),
-    )

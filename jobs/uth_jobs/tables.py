@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from uth_idl.structs import Struct, inputs, rows
+from uth_idl.structs import Struct, fields, inputs, rows
 
 
 @dataclass(frozen=True)
@@ -16,13 +16,16 @@ class Table:
 ELIGIBLE_POSTS = Table("daily_eligible_posts", rows.UthDailyEligiblePost, "authoredYyyymmdd")
 POST_LABELS = Table("daily_post_labels", rows.UthDailyPostLabel, "asOfYyyymmdd")
 ACCOUNT_LABELS = Table("daily_account_labels", rows.UthDailyAccountLabel, "dayYyyymmdd")
+LATE_LABELS = Table("daily_late_labels", rows.UthDailyLateLabel, "dayYyyymmdd")
 USER_MONTHS = Table("user_months", rows.UthUserMonthAggregateRow, "monthBucket")
+PEER_RATES = Table("peer_rates", rows.UthPeerRates, "monthBucket")
+REPORTS = Table("reports", rows.UthReportRow, "monthBucket")
 USERS = Table("users", inputs.User)
+POST_LINKS = Table("post_links", inputs.PostLink)
 RUNS = Table("runs", rows.UthRunCount)
 REJECTS = Table("rejects", rows.UthReject)
 
-DAILY = (ELIGIBLE_POSTS, POST_LABELS, ACCOUNT_LABELS)
-MONTHLY = (USER_MONTHS,)
-PERSONAL = (*DAILY, *MONTHLY, USERS)
-"""The tables that have a `userId`."""
-LOGS = (RUNS, REJECTS)
+DAILY = (ELIGIBLE_POSTS, POST_LABELS, ACCOUNT_LABELS, LATE_LABELS)
+MONTHLY = (USER_MONTHS, PEER_RATES, REPORTS)
+ALL = (*DAILY, *MONTHLY, USERS, POST_LINKS, RUNS, REJECTS)
+PERSONAL = tuple(table for table in ALL if any(field.name == "userId" for field in fields(table.struct)))

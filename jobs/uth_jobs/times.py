@@ -26,9 +26,9 @@ def day_of(ms: Column) -> Column:
 
 
 def yyyymmdd(day: Column, days: Days) -> Column:
-    """The yyyymmdd of a day that lies in `days`, by look-up: Spark's date functions are many times slower."""
+    """The yyyymmdd of a day, or null outside `days`. A look-up: Spark's date functions are many times slower."""
     table = F.expr(f"array({','.join(str(to_yyyymmdd(each)) for each in days)})")
-    return F.get(table, (day - epoch_day(days.first)).cast("int"))
+    return F.get(table, (day - epoch_day(days.first)).try_cast("int"))
 
 
 def yyyymmdd_within(number: Column, days: Days) -> Column:

@@ -83,7 +83,7 @@ def maintain(warehouse: Warehouse) -> list[str]:
         if before := first_month_kept(warehouse.manifest, retention):
             _expire_months(warehouse, before)
             done.append(f"months before {before} are deleted")
-        present = [table for table in (*tables.PERSONAL, *tables.LOGS) if warehouse.has(table)]
+        present = [table for table in tables.ALL if warehouse.has(table)]
         log.info("compacting")
         together(partial(tidy, table) for table in present)
     return [*done, f"compacted {len(present)} tables, and deleted files unused for {retention.old_file_hours} hours"]

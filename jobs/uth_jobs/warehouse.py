@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from dataclasses import replace
 from functools import partial
 
 from delta import DeltaTable
@@ -82,10 +83,11 @@ class Warehouse:
             entry.name.endswith(".json") and entry.name[0].isdigit() for entry in self.files.children(log)
         )
 
+    def empty(self, table: Table) -> DataFrame:
+        return literal_rows(self.spark, schema_of(table.struct), []).where(F.lit(False))
+
     def read(self, table: Table) -> DataFrame:
-        if not self.has(table):
-            return literal_rows(self.spark, schema_of(table.struct), []).where(F.lit(False))
-        return self.spark.read.format("delta").load(self.path(table))
+        return self.spark.read.format("delta").load(self.path(table)) if self.has(table) else self.empty(table)
 
     def delta(self, table: Table) -> DeltaTable:
         return DeltaTable.forPath(self.spark, self.path(table))
@@ -115,15 +117,15 @@ class Warehouse:
         self._write(table, frame, "append")
 
     def replace_days(
-        self, days: Days, daily: Mapping[Table, DataFrame], logs: Mapping[Table, DataFrame], run_id: str
+        self, days: Days, daily: Mapping[Table, DataFrame], logs: Mapping[Table, DataFrame], entry: DayEntry
     ) -> None:
         """Write days to every daily table. They count as run only once all the tables hold them."""
-        self.manifest.record_days(days, DayEntry(complete=False, run_id=run_id))
+        self.manifest.record_days(days, replace(entry, complete=False))
         self.save_manifest()
         bounds = to_yyyymmdd(days.first), to_yyyymmdd(days.last)
         together(
             [partial(self.replace, table, frame, *bounds) for table, frame in daily.items()]
             + [partial(self.append, table, frame) for table, frame in logs.items()]
         )
-        self.manifest.record_days(days, DayEntry(complete=True, run_id=run_id))
+        self.manifest.record_days(days, entry)
         self.save_manifest()

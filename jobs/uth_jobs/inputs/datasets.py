@@ -18,33 +18,12 @@ from uth_idl.settings import InputSettings
 from uth_idl.structs import Struct, inputs
 from uth_jobs import sources
 from uth_jobs.hadoop import Entry, Files
-from uth_jobs.inputs import columnar, delimited, json_lines, thrift_records
+from uth_jobs.inputs import columnar, delimited, events, json_lines, thrift_records
 from uth_jobs.inputs.layout import FAULT, FILE, FOUND, IS_BAD, leaves, with_faults
 from uth_jobs.inputs.listing import Format, Listing, find_dataset, list_files
 from uth_jobs.inputs.values import typed
 
 ALL_DAYS = Days(date.min, date.max)
-
-
-def _event(frame: DataFrame) -> DataFrame:
-    """Swaps the action and the union for `isApply` (null for any other action), a stored `source` and `unmapped`.
-
-    Nothing private is left in the rows after this.
-    """
-    action, member = F.col("actionType"), F.col("safetyLabelSource")
-    found = frame.withColumns(
-        {
-            "isApply": F.when(F.lower(action) == "applied", True).when(F.lower(action) == "removed", False),
-            "source": F.when(member.isNull(), sources.cleaned(F.col("source"))).otherwise(sources.of_member(member)),
-        }
-    )
-    return found.withColumn("unmapped", member.isNotNull() & F.isnull("source")).drop("actionType", "safetyLabelSource")
-
-
-def _label_event(frame: DataFrame) -> DataFrame:
-    time = F.coalesce("timestampMs", "createdAtMsec")
-    checked = with_faults(frame, [(time.isNull(), "timestampMs", "is missing, and so is label.createdAtMsec")])
-    return _event(checked.withColumn("timestampMs", time).drop("createdAtMsec"))
 
 
 @dataclass(frozen=True)
@@ -56,11 +35,13 @@ class Dataset:
 
 
 POSTS = Dataset("posts", inputs.Post, required=True)
-LABEL_EVENTS = Dataset("label_events", inputs.LabelEvent, required=True, finish=_label_event)
+LABEL_EVENTS = Dataset("label_events", inputs.LabelEvent, required=True, finish=events.label_event)
 LABEL_SNAPSHOT = Dataset("label_snapshot", inputs.LabelSnapshotRow)
-ACCOUNT_LABEL_EVENTS = Dataset("account_label_events", inputs.AccountLabelEvent, finish=_event)
+ACCOUNT_LABEL_EVENTS = Dataset("account_label_events", inputs.AccountLabelEvent, finish=events.event)
 ACCOUNT_LABEL_SNAPSHOT = Dataset("account_label_snapshot", inputs.AccountLabelSnapshotRow)
 USERS = Dataset("users", inputs.User)
+TAKEDOWN_EVENTS = Dataset("takedown_events", inputs.TakedownEvent, finish=events.takedown_event)
+POST_LINKS = Dataset("post_links", inputs.PostLink)
 
 
 @dataclass(frozen=True)

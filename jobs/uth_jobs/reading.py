@@ -1,0 +1,45 @@
+"""Reads the posts and the actions that a range of days needs, and joins them."""
+
+from dataclasses import dataclass
+from datetime import date
+
+from pyspark.sql import DataFrame
+
+from uth_idl.days import Days
+from uth_idl.settings import Settings
+from uth_jobs import post_labels
+from uth_jobs.inputs import Input, Inputs, datasets
+from uth_jobs.posts import EDIT_DAYS, is_dated_edit, versions
+
+
+@dataclass(frozen=True)
+class Actions:
+    rows: DataFrame
+    inputs: list[Input]
+
+    @property
+    def size(self) -> int:
+        return sum(found.size for found in self.inputs)
+
+
+def posts(inputs: Inputs, seen: Days) -> tuple[Input, DataFrame]:
+    """The posts that were created in `seen`, as read and as versions."""
+    found, history = inputs.read(datasets.POSTS, seen), None
+    if not found.valid.where(is_dated_edit()).isEmpty():
+        history = inputs.read(datasets.POSTS, seen.reaching_back(EDIT_DAYS)).valid
+    return found, versions(found.valid, history)
+
+
+def post_actions(inputs: Inputs, seen: Days, settings: Settings) -> Actions:
+    """The events and the snapshot rows that can bear on posts created in `seen`."""
+    first = seen.reaching_back(1 if settings.posts.early_label_seconds else 0).first
+    events = inputs.read(datasets.LABEL_EVENTS, Days(first, seen.last))
+    snapshot = inputs.read(datasets.LABEL_SNAPSHOT, Days(first, date.max))
+    return Actions(post_labels.post_actions(events.rows, snapshot.rows), [events, snapshot])
+
+
+def placed(actions: Actions, post_versions: DataFrame, days: Days, settings: Settings) -> DataFrame:
+    """Actions that are too many to broadcast are joined by a shuffle."""
+    seen, fits = days.reaching_back(settings.posts.observation_days), actions.size <= settings.spark.max_broadcast_rows
+    joined = post_labels.with_posts(actions.rows, post_versions, seen, broadcast=fits)
+    return post_labels.place(joined, days, settings.posts)

@@ -1,0 +1,69 @@
+"""`uth summary`: a month's totals for the whole platform."""
+
+import logging
+from typing import Any
+
+from pyspark.sql import DataFrame
+from pyspark.sql import functions as F
+
+from uth_idl.days import Month, end_ms, start_ms
+from uth_idl.errors import Refused
+from uth_idl.sources import reported
+from uth_jobs import reading, sources
+from uth_jobs.actions import source_key, source_rank
+from uth_jobs.fates import is_counted
+from uth_jobs.inputs import Inputs
+from uth_jobs.monthly import coverage_of, month_rows
+from uth_jobs.times import quotient
+from uth_jobs.warehouse import Warehouse
+from uth_reporting.report import percentage
+
+log = logging.getLogger(__name__)
+
+COLUMNS = ("label", "source", "accounts", "posts", "removed", "removalRate", "medianDelaySeconds")
+
+
+def totals(months: DataFrame) -> DataFrame:
+    days = months.select("userId", F.inline("postLabelAgg")).select("userId", "label", "source", F.inline("days"))
+    return days.groupBy("label", "source").agg(
+        F.count_distinct("userId").alias("accounts"), F.sum("carried").alias("posts"), F.sum("removed").alias("removed")
+    )
+
+
+def median_delays(counted: DataFrame) -> DataFrame:
+    """From a post to the first apply event of a label, under the source that the post is reported with."""
+    delay = quotient(F.greatest(F.col("timeMs") - F.col("createdMs"), F.lit(0)), 1000)
+    applies = counted.where(F.col("isEvent") & F.col("isApply"))
+    posts = applies.groupBy("logicalId", "label").agg(F.min(delay).alias("delay"), F.max(source_key()).alias("by"))
+    source = sources.of_rank(source_rank(F.col("by")))
+    return posts.groupBy("label", source.alias("source")).agg(F.median("delay").alias("seconds"))
+
+
+def _delays(warehouse: Warehouse, month: Month, folder: str | None) -> dict[tuple[str, str | None], float]:
+    as_of, settings = warehouse.manifest.built_as_of(month), warehouse.settings
+    assert as_of
+    coverage = coverage_of(warehouse, month, as_of)
+    days, seen = coverage.days_needed, coverage.days_needed.reaching_back(warehouse.require_window())
+    with Inputs(warehouse.spark, folder or warehouse.manifest.days[str(days.last)].input, settings.inputs) as inputs:
+        placed = reading.placed(reading.post_actions(inputs, seen, settings), reading.posts(inputs, seen)[1], days, settings)
+        in_month = F.col("createdMs").between(start_ms(coverage.days.first), end_ms(coverage.days.last) - 1)
+        found = median_delays(placed.where(is_counted() & in_month & ~warehouse.is_erased())).collect()
+    return {(row.label, row.source): row.seconds for row in found}
+
+
+def summary(warehouse: Warehouse, month: Month, input_folder: str | None) -> list[dict[str, Any]]:
+    """A row of COLUMNS for each stored post label and source. No table holds times, so the delays read the input."""
+    found = totals(month_rows(warehouse, month)).collect()
+    try:
+        delays = _delays(warehouse, month, input_folder)
+    except Refused as error:
+        if input_folder:
+            raise
+        log.warning("the delays are left out: %s", error)
+        delays = {}
+    values = [
+        (row.label, reported(row.source), row.accounts, row.posts, row.removed, percentage(row.removed, row.posts), delay)
+        for row in found
+        for delay in [delays.get((row.label, row.source))]
+    ]
+    return [dict(zip(COLUMNS, row, strict=True)) for row in sorted(values)]

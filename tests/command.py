@@ -1,0 +1,48 @@
+"""Runs `uth` in this process."""
+
+import io
+import json
+from contextlib import redirect_stderr, redirect_stdout
+from typing import NamedTuple
+
+from deltalake import DeltaTable
+
+from uth_cli.main import run
+
+
+class Result(NamedTuple):
+    status: int
+    out: str
+    err: str
+
+    @property
+    def json(self):
+        assert self.status == 0, self.err
+        return json.loads(self.out)
+
+    def refusal(self, status=2):
+        """The one line that names the cause."""
+        (line,) = [line for line in self.err.splitlines() if not line.startswith(("... ", "warning: "))]
+        assert (self.status, line[:5]) == (status, "uth: "), self.err
+        return line
+
+
+def attempt(*words, **options):
+    """`attempt("daily", as_of=x, json=True)` is `uth daily --as-of x --json`."""
+    arguments = list(map(str, words))
+    for name, value in options.items():
+        arguments += ["--" + name.strip("_").replace("_", "-")] + ([] if value is True else [str(value)])
+    with redirect_stdout(io.StringIO()) as out, redirect_stderr(io.StringIO()) as err:
+        status = run(arguments)
+    return Result(status, out.getvalue(), err.getvalue())
+
+
+def uth(*words, **options):
+    result = attempt(*words, **options)
+    assert result.status == 0, result.err
+    return result
+
+
+def table(warehouse, name):
+    """A table's rows in a fixed order, as a program without Spark reads them."""
+    return sorted(DeltaTable(warehouse / name).to_pyarrow_table(engine="datafusion").to_pylist(), key=repr)

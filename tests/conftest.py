@@ -1,0 +1,17 @@
+import pytest
+from hypothesis import settings
+
+from uth_cli.demo import QUICK_SPARK
+from uth_idl.settings import SparkSettings
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def spark():
+    """The one session of a test run. Commands that run in this process find it and use it."""
+    from uth_jobs.session import start
+
+    with start(SparkSettings(master="local[2]", driver_memory="2g", conf=QUICK_SPARK)) as session:
+        yield session
