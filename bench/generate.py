@@ -107,7 +107,7 @@ def generate(shape: Shape, root: Path) -> Path:
         _write(db, _posts(shape, day), folder / "posts", day)
     _write_events(db, shape, folder)
     everyone = f"FROM range(1, {shape.users + 1}) t(n)"
-    users = f"SELECT n AS userId, 1500000000000 AS createdAtMsec, pow(10, 6 * pow(draw(n, 30), 2))::BIGINT AS followers"
+    users = "SELECT n AS userId, 1500000000000 AS createdAtMsec, pow(10, 6 * pow(draw(n, 30), 2))::BIGINT AS followers"
     _write(db, f"{users} {everyone}", folder / "users")
     accounts = f"""SELECT n AS userId, 'SpamHighRecall' AS label, 'Applied' AS actionType,
         {start} + (draw(n, 31) * {len(shape.days) * DAY_MS})::BIGINT AS timestampMs,

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from uth_idl.days import DAY_MS, SNOWFLAKE_EPOCH_MS, SNOWFLAKE_SHIFT, Days, Month, start_ms
+from uth_idl.sections import Section
 
 MONTH = Month(2026, 7)
 DAYS = Days(MONTH.first, date(2026, 8, 9))
@@ -65,12 +66,26 @@ def _platform() -> _Platform:
         platform.label(post, "NSFW_HIGH_RECALL", _MODEL)
     platform.add("label_snapshot", tweetId=posts[30], labelType="NSFW_HIGH_RECALL")
     platform.account_label(USER, "SpamHighRecall", _RULE, first_day=6, days=7)
+    platform.label(posts[1], "FOSNR_ABUSE_INSULTS", _PERSON, hours=11 * 24)
+    for country, hours in (("de", 5), ("fr", 50)):
+        withheld = {"reason": "LegalRequest", "country": country, "timestampMs": platform.after(posts[25], hours)}
+        platform.add("takedown_events", tweetId=posts[25], actionType="Applied", **withheld)
     for other in range(USER + 1, USER + 120):
         for post in platform.user(other, platform.random.randint(5, 45)):
             if other % 3 == 0 and platform.random.random() < 0.1:
                 label = platform.random.choice(["SPAM_HIGH_RECALL", "NSFW_HIGH_RECALL"])
                 platform.label(post, label, platform.random.choice([_RULE, _RULE, _MODEL, _PERSON]))
     return platform
+
+
+def write_settings(folder: Path) -> Path:
+    """Settings with every section on."""
+    appeal = "Ask for a review at https://social.example/appeals, and name the label."
+    (folder / "catalog.toml").write_text(f'include = ["default"]\nhow_to_appeal = "{appeal}"\n', encoding="utf-8")
+    lines = ["[report]", f"sections = {json.dumps(list(Section))}", 'catalog = "catalog.toml"']
+    lines.append('post_url = "https://social.example/posts/{id}"')
+    (folder / "uth.toml").write_text("\n".join(lines) + "\n", encoding="utf-8")
+    return folder / "uth.toml"
 
 
 def write_input(folder: Path) -> None:

@@ -7,7 +7,9 @@ import click
 
 from uth_cli.options import DAY, configured, input_option, month_option, opened, warehouse_option, with_days
 from uth_idl.days import Days, Month
+from uth_idl.errors import Refused
 from uth_idl.settings import Settings
+from uth_reporting.store import open_store
 
 if TYPE_CHECKING:
     from uth_jobs.accounting import Accounting
@@ -65,22 +67,43 @@ def monthly(warehouse: str, month: Month, as_of: date, settings: Settings) -> No
         _print_month("built", house, month)
 
 
+def _publish(warehouse: str, months: list[Month], input_folder: str | None, settings: Settings) -> None:
+    from uth_jobs import lookups, publish, tables
+    from uth_jobs.inputs import Inputs
+
+    with opened(warehouse, settings) as house, Inputs(house.spark, input_folder, settings.inputs) as inputs:
+        found = lookups.read_checked(inputs)
+        if not months and not (found and tables.USERS in found.tables):
+            raise Refused("the dataset users is missing: give an --input that holds it, or set [inputs] users")
+        publish.publish(house, months, found)
+        if found:
+            print_accounting(found.accounting)
+        for month in months:
+            _print_month("published", house, month)
+
+
 @click.command()
 @warehouse_option
 @month_option
 @input_option
+@click.option("--rollback", is_flag=True, help="Serve the version that the last publish replaced. Needs no Java.")
 @configured
-def publish(warehouse: str, month: Month, input_folder: str | None, settings: Settings) -> None:
+def publish(warehouse: str, month: Month, input_folder: str | None, rollback: bool, settings: Settings) -> None:
     """Load a month, and the input's `users`, into the serving store."""
-    from uth_jobs import publish, users
-    from uth_jobs.inputs import Inputs
-
-    with opened(warehouse, settings) as house, Inputs(house.spark, input_folder, settings.inputs) as inputs:
-        people = users.read_checked(inputs)
-        publish.publish(house, [month], people)
-        if people:
-            print_accounting(people.accounting)
-        _print_month("published", house, month)
+    if not rollback:
+        return _publish(warehouse, [month], input_folder, settings)
+    with open_store(warehouse, settings.store) as store:
+        store.roll_back(month)
+    click.echo(f"{month} is back at its previous version")
 
 
-COMMANDS = (run, daily, monthly, publish)
+@click.command()
+@warehouse_option
+@input_option
+@configured
+def users(warehouse: str, input_folder: str | None, settings: Settings) -> None:
+    """Load the input's `users` into the serving store, and leave the months as they are."""
+    _publish(warehouse, [], input_folder, settings)
+
+
+COMMANDS = (run, daily, monthly, publish, users)

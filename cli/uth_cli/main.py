@@ -9,7 +9,7 @@ from typing import NoReturn
 
 import click
 
-from uth_cli import demo, imports, jobs, reports, upkeep
+from uth_cli import demo, imports, insight, jobs, reports, serve, upkeep
 from uth_idl.errors import UthError
 
 
@@ -22,7 +22,7 @@ def cli() -> None:
     """
 
 
-for module in (jobs, reports, upkeep, imports, demo):
+for module in (jobs, reports, serve, insight, upkeep, imports, demo):
     for command in module.COMMANDS:
         cli.add_command(command)
 
@@ -56,5 +56,5 @@ def run(arguments: Sequence[str]) -> int:
 
 def main() -> NoReturn:
     if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(encoding="utf-8")  # reportJson is UTF-8 whatever the locale
+        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")  # whatever the locale
     sys.exit(run(sys.argv[1:]))

@@ -2,7 +2,6 @@
 
 import functools
 import logging
-import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from datetime import UTC, date, datetime
@@ -12,9 +11,9 @@ import click
 
 from uth_idl.days import Days, Month, parse_day, parse_moment
 from uth_idl.errors import Refused
+from uth_idl.ids import parse_id
 from uth_idl.manifest import Manifest
 from uth_idl.settings import Settings, load_settings
-from uth_idl.structs import COVERAGE_USER_ID
 
 if TYPE_CHECKING:
     from pyspark.sql import SparkSession
@@ -23,7 +22,7 @@ if TYPE_CHECKING:
 
 Command = Callable[..., Any]
 
-_PACKAGES = ("uth_cli", "uth_jobs", "uth_reporting")
+_PACKAGES = ("uth_cli", "uth_jobs", "uth_reporting", "uth_importers")
 
 
 class Parsed(click.ParamType):  # type: ignore[type-arg]
@@ -37,24 +36,19 @@ class Parsed(click.ParamType):  # type: ignore[type-arg]
             self.fail(str(error), param, ctx)
 
 
-def _parse_id(text: str) -> int:
-    if not re.fullmatch(r"-?[0-9]{1,19}", text) or not -(2**63) <= int(text) < 2**63 or int(text) == COVERAGE_USER_ID:
-        raise Refused(f"{text!r} is not an id; write a whole number of at most 64 bits")
-    return int(text)
-
-
 DAY = Parsed("YYYY-MM-DD", parse_day)
 MONTH = Parsed("YYYY-MM", Month.parse)
-ID = Parsed("ID", _parse_id)
+MOMENT = Parsed("ISO", parse_moment)
+ID = Parsed("ID", parse_id)
 
 warehouse_option = click.option("--warehouse", required=True, metavar="DIR", help="The folder of the Delta tables.")
 input_option = click.option("--input", "input_folder", metavar="DIR", help="The folder of the input datasets.")
 month_option = click.option("--month", required=True, type=MONTH, help="The month.")
-user_option = click.option("--user", "user_id", required=True, type=ID, help="The user's id.")
+user_option = click.option("--user", "user_id", required=True, type=ID, help="The user's id, DID or @handle.")
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 now_option = click.option(
     "--now",
-    type=Parsed("ISO", parse_moment),
+    type=MOMENT,
     default=lambda: datetime.now(UTC),
     help="The time at which to choose the month and judge account age. [default: the present]",
 )

@@ -1,16 +1,31 @@
-"""The commands that read reports from the serving store."""
+"""The commands that give reports."""
 
 import sys
+from dataclasses import replace
 from datetime import datetime
+from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
-from uth_cli.options import MONTH, configured, month_option, now_option, user_option, warehouse_option
+from uth_cli.options import MONTH, configured, month_option, now_option, opened, user_option, warehouse_option
 from uth_idl.days import Month
+from uth_idl.sections import Layout
 from uth_idl.settings import Settings
+from uth_idl.text import counted
 from uth_reporting.report import compact_json
 from uth_reporting.serving import Reporter
 from uth_reporting.store import open_store
+
+if TYPE_CHECKING:
+    from uth_reporting.page.reading import Report
+
+
+def show(report: "Report", style: str, settings: Settings) -> None:
+    from uth_reporting.page import html, text, view
+
+    found = view.view_of_report(report, settings.report.post_url)
+    click.echo(html.as_html(found) if style == "html" else text.as_text(found), nl=False)
 
 
 @click.command()
@@ -18,24 +33,49 @@ from uth_reporting.store import open_store
 @user_option
 @click.option("--month", type=MONTH, help="The month. [default: the newest that is due and final]")
 @now_option
+@click.option("--format", "style", type=click.Choice(["json", "text", "html"]), default="json", show_default=True)
 @configured
-def report(warehouse: str, user_id: int, month: Month | None, now: datetime, settings: Settings) -> None:
-    """Print one user's reportJson. Needs no Java."""
+def report(warehouse: str, user_id: int, month: Month | None, now: datetime, style: str, settings: Settings) -> None:
+    """Print one user's report: reportJson, a terminal view, or the page as one file. Needs no Java."""
+    reporter = Reporter(settings.report if style == "json" else replace(settings.report, layout=Layout.BY_LABEL))
     with open_store(warehouse, settings.store) as store:
-        answer = Reporter(settings.report).answer(store.read(user_id), now, month)
-    click.echo(compact_json(answer.require_report()))
+        found = reporter.answer(store.read(user_id), now, month).require_report()
+    if style == "json":
+        return click.echo(compact_json(found))
+    from uth_reporting.page.reading import Report
+
+    show(Report.model_validate(found), style, settings)
+
+
+@click.command()
+@click.argument("file", type=click.Path(exists=True, dir_okay=False, path_type=Path))
+@click.option("--format", "style", type=click.Choice(["text", "html"]), default="text", show_default=True)
+@configured
+def view(file: Path, style: str, settings: Settings) -> None:
+    """Show any reportJson file in plain words, also one that was downloaded from X."""
+    from uth_reporting.page.reading import read_report
+
+    show(read_report(file), style, settings)
 
 
 @click.command()
 @warehouse_option
 @month_option
 @now_option
+@click.option("--to-table", is_flag=True, help="Render on Spark's executors, into the Delta table `reports`.")
 @configured
-def export(warehouse: str, month: Month, now: datetime, settings: Settings) -> None:
+def export(warehouse: str, month: Month, now: datetime, to_table: bool, settings: Settings) -> None:
     """Print a line {"userId", "reportJson"} for each eligible user, in order of id."""
+    if to_table:
+        from uth_jobs.report_table import write_reports
+
+        with opened(warehouse, settings) as house:
+            return click.echo(
+                f"the table reports holds {counted(write_reports(house, month, now), 'report')} for {month}"
+            )
     with open_store(warehouse, settings.store) as store:
         for user_id, text in Reporter(settings.report).export(store, month, now):
             sys.stdout.write(compact_json({"userId": str(user_id), "reportJson": text}) + "\n")
 
 
-COMMANDS = (report, export)
+COMMANDS = (report, view, export)

@@ -4,11 +4,12 @@ import json
 
 import click
 
-from uth_cli.options import ID, configured, json_option, opened, warehouse_option
+from uth_cli.options import ID, configured, json_option, opened, user_option, warehouse_option
 from uth_idl.errors import Refused
 from uth_idl.manifest import Manifest
 from uth_idl.places import local_path
 from uth_idl.settings import Settings
+from uth_idl.text import counted
 from uth_reporting.status import status as status_of
 from uth_reporting.status import status_lines
 from uth_reporting.store import NothingPublished, open_store
@@ -49,7 +50,7 @@ def erase(warehouse: str, user_ids: tuple[int, ...], settings: Settings) -> None
 
     with opened(warehouse, settings) as house:
         upkeep.erase(house, user_ids)
-    click.echo(f"erased {len(set(user_ids))} user{'s' * (len(set(user_ids)) != 1)}")
+    click.echo(f"erased {counted(len(set(user_ids)), 'user')}")
 
 
 @click.command()
@@ -63,4 +64,16 @@ def maintain(warehouse: str, settings: Settings) -> None:
         click.echo("\n".join(upkeep.maintain(house)))
 
 
-COMMANDS = (status, erase, maintain)
+@click.command()
+@warehouse_option
+@user_option
+@click.option("--lift", is_flag=True, help="End a suspension that was set with this command.")
+@configured
+def suspend(warehouse: str, user_id: int, lift: bool, settings: Settings) -> None:
+    """Stop serving a user's reports at once, whatever `users` says. Needs no Java."""
+    with open_store(warehouse, settings.store) as store:
+        store.set_suspended(user_id, not lift)
+    click.echo(f"lifted the suspension of {user_id}" if lift else f"suspended {user_id}")
+
+
+COMMANDS = (status, suspend, erase, maintain)

@@ -150,8 +150,12 @@ class Month:
         return date(self.year, self.number, calendar.monthrange(self.year, self.number)[1])
 
     @property
+    def name(self) -> str:
+        return _MONTH_NAMES[self.number - 1]
+
+    @property
     def title(self) -> str:
-        return f"{_MONTH_NAMES[self.number - 1]} {self.year}"
+        return f"{self.name} {self.year}"
 
     def previous(self) -> "Month":
         return Month.of(self.first - timedelta(1))

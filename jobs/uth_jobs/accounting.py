@@ -18,7 +18,7 @@ from uth_jobs.inputs import Input
 from uth_jobs.inputs.rejects import Reject, admit
 from uth_jobs.schemas import literal_rows, schema_of
 from uth_jobs.tables import Table
-from uth_reporting.report import percentage
+from uth_reporting.percentages import percentage
 
 
 @dataclass(frozen=True)

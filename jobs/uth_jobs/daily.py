@@ -123,4 +123,6 @@ def run_daily(warehouse: Warehouse, input_folder: str | None, days: Days) -> Acc
         if warehouse.has(tables.LATE_LABELS):  # with the section off, the days lose the rows of an earlier run
             parts.append(Plan([], [], {tables.LATE_LABELS: warehouse.empty(tables.LATE_LABELS)}))
         sections = [section.value for section in DAILY_SECTIONS if section in settings.report.sections]
-        return commit(warehouse, "daily", days, parts, sections=sections, input=input_folder and for_spark(input_folder))
+        return commit(
+            warehouse, "daily", days, parts, sections=sections, input=input_folder and for_spark(input_folder)
+        )

@@ -58,7 +58,9 @@ def explain(inputs: Inputs, post_id: int, settings: Settings) -> dict[str, Any]:
         raise Refused(f"posts has no good row with the id {post_id}")
     ids = list(dict.fromkeys(row.tweetId for row in found))
     actions = reading.post_actions(inputs, _EVERY_DAY, settings).rows.where(F.col("tweetId").isin(ids))
-    placed = inputs.keep(post_labels.place(post_labels.with_posts(actions, chain, _EVERY_DAY), _EVERY_DAY, settings.posts))
+    placed = inputs.keep(
+        post_labels.place(post_labels.with_posts(actions, chain, _EVERY_DAY), _EVERY_DAY, settings.posts)
+    )
     created = from_ms(found[0].createdMs).date()
     as_of = created + timedelta(settings.posts.observation_days)
     decided = post_labels.labelled_posts(placed, _EVERY_DAY, settings.posts).where(F.col("asOf") == epoch_day(as_of))

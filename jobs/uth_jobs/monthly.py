@@ -33,16 +33,24 @@ def coverage_of(warehouse: Warehouse, month: Month, as_of: date) -> Coverage:
     return coverage
 
 
+def require_built(warehouse: Warehouse, month: Month) -> date:
+    """The day as of which the month was built."""
+    if as_of := warehouse.manifest.built_as_of(month):
+        return as_of
+    raise Refused(f"{month} has not been built in {warehouse.location}; run `uth monthly` first")
+
+
 def month_rows(warehouse: Warehouse, month: Month) -> DataFrame:
-    if warehouse.manifest.built_as_of(month) is None:
-        raise Refused(f"{month} has not been built in {warehouse.location}; run `uth monthly` first")
+    require_built(warehouse, month)
     return warehouse.read(tables.USER_MONTHS).where(F.col("monthBucket") == month.bucket)
 
 
 def _warn_of_days_without(sections: Sequence[str], manifest: Manifest, coverage: Coverage) -> None:
     for section in (section for section in DAILY_SECTIONS if section in sections):
         if without := stretches(day for day in coverage.days_needed if section not in manifest.days[str(day)].sections):
-            log.warning("%s is incomplete: it was off for %s; run those days again", section, ", ".join(map(str, without)))
+            log.warning(
+                "%s is incomplete: it was off for %s; run those days again", section, ", ".join(map(str, without))
+            )
 
 
 def run_monthly(warehouse: Warehouse, month: Month, as_of: date) -> Coverage:

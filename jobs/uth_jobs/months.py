@@ -80,7 +80,9 @@ def _eligible_posts(daily: DataFrame, coverage: Coverage) -> DataFrame:
     numbers, count = [day.day for day in coverage.days], F.col("count")
     days = covered(daily, "authoredYyyymmdd", coverage).select("userId", "dayOfMonth", count).repartition("userId")
     wide = days.groupBy("userId").agg(*(F.max(F.when(F.col("dayOfMonth") == n, count)).alias(f"_{n}") for n in numbers))
-    items = [F.when(F.isnotnull(f"_{n}"), record(rows.UthDayCount, dayOfMonth=n, count=F.col(f"_{n}"))) for n in numbers]
+    items = [
+        F.when(F.isnotnull(f"_{n}"), record(rows.UthDayCount, dayOfMonth=n, count=F.col(f"_{n}"))) for n in numbers
+    ]
     return wide.select("userId", F.array_compact(F.array(*items)).alias("eligiblePostAgg"))
 
 
@@ -98,7 +100,9 @@ def _post_labels(daily: DataFrame, coverage: Coverage, lists: Sequence[str]) -> 
 
     day = record(rows.UthDayCarriedRemoved, **{name: F.col(name) for name in ("dayOfMonth", "carried", "removed")})
     labels = latest_post_labels(daily, coverage, lists).groupBy("userId", *_LABEL)
-    return _listed(labels.agg(sorted_list(day).alias("days"), *map(newest, lists)), rows.UthPostLabelAggregate, "postLabelAgg")
+    return _listed(
+        labels.agg(sorted_list(day).alias("days"), *map(newest, lists)), rows.UthPostLabelAggregate, "postLabelAgg"
+    )
 
 
 def _account_labels(daily: DataFrame, coverage: Coverage) -> DataFrame:

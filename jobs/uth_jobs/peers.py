@@ -69,7 +69,9 @@ def peer_rates(months: DataFrame, users: DataFrame, catalog: Catalog, month: Mon
     sizes = _in_every_cohort(people.groupBy("class", "volume").count()).groupBy(*_COHORT)
     shown = sizes.agg(F.sum("count").alias("accounts")).where(F.col("accounts") >= SMALLEST_COHORT)
     part, whole = F.col("part").cast("decimal(20,0)"), F.col("whole")
-    rates = _rates(people, catalog).groupBy("class", "volume", "kind", "name", quotient(part * _WHOLE, whole).alias("rate"))
+    rates = _rates(people, catalog).groupBy(
+        "class", "volume", "kind", "name", quotient(part * _WHOLE, whole).alias("rate")
+    )
     fine = quotient(part * _FINE + whole - 1, whole).cast("decimal(28,0)")
     cells = _in_every_cohort(rates.agg(F.count("*").alias("n"), F.sum(fine).alias("fine")))
     key = (*_COHORT, "kind", "name")

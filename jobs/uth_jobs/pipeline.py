@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from uth_idl.days import Days, Month
-from uth_jobs import users
+from uth_jobs import lookups
 from uth_jobs.accounting import Accounting
 from uth_jobs.daily import run_daily
 from uth_jobs.inputs import Inputs
@@ -17,13 +17,13 @@ def run(
 ) -> list[Month]:
     """Gives the months that it published."""
     with warehouse.writing(), Inputs(warehouse.spark, input_folder, warehouse.settings.inputs) as inputs:
-        people = users.read_checked(inputs)  # first, so that a bad row in it stops the run before any write
+        found = lookups.read_checked(inputs)  # first, so that a bad row in them stops the run before any write
         on_accounting(run_daily(warehouse, input_folder, days))
         months = warehouse.manifest.months_affected(days)
         for month in months:
             # Running an old day again must not take a final month back, and so out of service.
             run_monthly(warehouse, month, max(days.last, warehouse.manifest.built_as_of(month) or days.last))
-        publish(warehouse, months, people)
-        if people:
-            on_accounting(people.accounting)
+        publish(warehouse, months, found)
+        if found:
+            on_accounting(found.accounting)
         return months

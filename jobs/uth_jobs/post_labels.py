@@ -6,14 +6,11 @@ from pyspark.sql import functions as F
 from uth_idl.days import DAY_MS, Days, end_ms, epoch_day, start_ms
 from uth_idl.labels import FLAG_LABEL
 from uth_idl.settings import PostSettings
-from uth_idl.structs import rows
-from uth_jobs import sources
 from uth_jobs.actions import UNDATED, Standing, as_actions, source_key, source_rank, standing_key, stands_as
-from uth_jobs.fates import Fate, fate, is_counted
 from uth_jobs.buckets import AUTHOR_AND_DAY, by_author_and_day
+from uth_jobs.fates import Fate, fate, is_counted
 from uth_jobs.posts import counts_on_its_day, created_in
-from uth_jobs.schemas import select_as
-from uth_jobs.times import day_of, yyyymmdd
+from uth_jobs.times import day_of
 
 _POST_COLUMNS = ("userId", "logicalId", "createdMs", "ownMs")
 
@@ -22,7 +19,9 @@ def post_actions(events: DataFrame, snapshot: DataFrame) -> DataFrame:
     return as_actions(events, snapshot, "tweetId", "labelType", F.coalesce("createdAtMsec", F.lit(UNDATED)))
 
 
-def with_posts(actions: DataFrame, post_versions: DataFrame, seen: Days, *, broadcast: bool = False, how: str = "left") -> DataFrame:
+def with_posts(
+    actions: DataFrame, post_versions: DataFrame, seen: Days, *, broadcast: bool = False, how: str = "left"
+) -> DataFrame:
     """Each action with its post's columns, which are null unless an eligible post of the days `seen` has its id.
 
     With `broadcast`, posts without an action are dropped where they are read, and so are never shuffled.

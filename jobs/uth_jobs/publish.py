@@ -1,52 +1,58 @@
 """Loads months, and `users`, into the serving store."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import partial
 
-from pyspark.sql import DataFrame
-from pyspark.sql import functions as F
+from pyspark.sql import DataFrame, Row
 
 from uth_idl.days import Month
-from uth_idl.errors import Refused
+from uth_idl.settings import StoreSettings
 from uth_idl.structs import Struct, rows
 from uth_jobs import tables
+from uth_jobs.lookups import Lookups
+from uth_jobs.monthly import require_built
+from uth_jobs.serving_values import month_values
 from uth_jobs.thrift_columns import encoded
-from uth_jobs.users import CheckedUsers
 from uth_jobs.warehouse import Warehouse, together
 from uth_reporting.store import USERS, Store, open_store
 
 log = logging.getLogger(__name__)
 
 
-def month_rows(warehouse: Warehouse, month: Month) -> DataFrame:
-    if warehouse.manifest.built_as_of(month) is None:
-        raise Refused(f"{month} has not been built in {warehouse.location}; run `uth monthly` first")
-    return warehouse.read(tables.USER_MONTHS).where(F.col("monthBucket") == month.bucket)
+def _load_partition(warehouse: str, settings: StoreSettings, version: int, values: Iterable[Row]) -> None:
+    with open_store(warehouse, settings) as store:
+        store.load(version, ((row[0], row[1]) for row in values))
 
 
-def _load(store: Store, version: int, frame: DataFrame, struct: Struct) -> None:
-    values = frame.select("userId", encoded(struct).alias("value"))
-    store.load(version, ((row[0], row[1]) for row in values.toLocalIterator(prefetchPartitions=True)))
+def _load(warehouse: Warehouse, store: Store, version: int, frame: DataFrame, struct: Struct) -> None:
+    columns = "userId", encoded(struct).alias("value")
+    if store.is_remote:
+        load = partial(_load_partition, warehouse.location, warehouse.settings.store, version)
+        frame.select(*columns).foreachPartition(load)
+    else:  # in the order of its key, SQLite writes each page once; the driver holds two partitions at a time
+        values = frame.orderBy("userId").select(*columns).toLocalIterator(prefetchPartitions=True)
+        store.load(version, ((row[0], row[1]) for row in values))
 
 
-def publish(warehouse: Warehouse, months: Sequence[Month], users: CheckedUsers | None = None) -> None:
+def publish(warehouse: Warehouse, months: Sequence[Month], lookups: Lookups | None = None) -> None:
     """Serve the months, and the users if they are given, all from one moment on."""
     warehouse.require_days()
     with warehouse.writing(), open_store(warehouse.location, warehouse.settings.store, create=True) as store:
-        loads = {month.bucket: (month_rows(warehouse, month), rows.UthUserMonthAggregate) for month in months}
-        if users:
-            logs = users.accounting.frames(warehouse.spark)
+        for month in months:
+            require_built(warehouse, month)
+        log.info("publishing %s", ", ".join(map(str, months)) or "users")
+        if lookups:
             together(
-                [partial(warehouse.overwrite, tables.USERS, users.rows)]
-                + [partial(warehouse.append, table, frame) for table, frame in logs.items()]
+                [partial(warehouse.overwrite, table, frame) for table, frame in lookups.tables.items()]
+                + [partial(warehouse.append, *pair) for pair in lookups.accounting.frames(warehouse.spark).items()]
             )
+        loads = {month.bucket: (month_values(warehouse, month), rows.UthUserMonthAggregate) for month in months}
         if not warehouse.has(tables.USERS):
             if warehouse.settings.report.min_account_age_days:
                 log.warning("there is no `users` dataset, so nobody passes the check of account age")
-        elif users or not store.has_users():
+        elif (lookups and tables.USERS in lookups.tables) or not store.has_users():
             loads[USERS] = warehouse.read(tables.USERS), tables.USERS.struct
-        log.info("publishing %s", ", ".join(map(str, months)) or "users")
         with store.publishing(list(loads)) as versions:
             for bucket, version in versions.items():
-                _load(store, version, *loads[bucket])
+                _load(warehouse, store, version, *loads[bucket])

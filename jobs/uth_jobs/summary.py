@@ -13,10 +13,10 @@ from uth_jobs import reading, sources
 from uth_jobs.actions import source_key, source_rank
 from uth_jobs.fates import is_counted
 from uth_jobs.inputs import Inputs
-from uth_jobs.monthly import coverage_of, month_rows
+from uth_jobs.monthly import coverage_of, month_rows, require_built
 from uth_jobs.times import quotient
 from uth_jobs.warehouse import Warehouse
-from uth_reporting.report import percentage
+from uth_reporting.percentages import percentage
 
 log = logging.getLogger(__name__)
 
@@ -40,12 +40,12 @@ def median_delays(counted: DataFrame) -> DataFrame:
 
 
 def _delays(warehouse: Warehouse, month: Month, folder: str | None) -> dict[tuple[str, str | None], float]:
-    as_of, settings = warehouse.manifest.built_as_of(month), warehouse.settings
-    assert as_of
-    coverage = coverage_of(warehouse, month, as_of)
+    coverage, settings = coverage_of(warehouse, month, require_built(warehouse, month)), warehouse.settings
     days, seen = coverage.days_needed, coverage.days_needed.reaching_back(warehouse.require_window())
     with Inputs(warehouse.spark, folder or warehouse.manifest.days[str(days.last)].input, settings.inputs) as inputs:
-        placed = reading.placed(reading.post_actions(inputs, seen, settings), reading.posts(inputs, seen)[1], days, settings)
+        placed = reading.placed(
+            reading.post_actions(inputs, seen, settings), reading.posts(inputs, seen)[1], days, settings
+        )
         in_month = F.col("createdMs").between(start_ms(coverage.days.first), end_ms(coverage.days.last) - 1)
         found = median_delays(placed.where(is_counted() & in_month & ~warehouse.is_erased())).collect()
     return {(row.label, row.source): row.seconds for row in found}
@@ -62,7 +62,15 @@ def summary(warehouse: Warehouse, month: Month, input_folder: str | None) -> lis
         log.warning("the delays are left out: %s", error)
         delays = {}
     values = [
-        (row.label, reported(row.source), row.accounts, row.posts, row.removed, percentage(row.removed, row.posts), delay)
+        (
+            row.label,
+            reported(row.source),
+            row.accounts,
+            row.posts,
+            row.removed,
+            percentage(row.removed, row.posts),
+            delay,
+        )
         for row in found
         for delay in [delays.get((row.label, row.source))]
     ]

@@ -1,13 +1,17 @@
 """Which labels a report shows, and what it says about each."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from importlib import resources
+from importlib.resources.abc import Traversable
 from pathlib import Path
 
 from uth_idl import tomlfile
 from uth_idl.errors import Refused
 from uth_idl.labels import FLAG_LABEL, FLAG_LABEL_NAME, match_key
+
+DEFAULT = "default"
+"""The name by which a catalog includes the default one."""
 
 
 @dataclass(frozen=True)
@@ -15,6 +19,8 @@ class Entry:
     about: str
     effect: str
     aliases: tuple[str, ...] = ()
+    how_to_appeal: str | None = None
+    withhold_ids: bool = False
 
     def __post_init__(self) -> None:
         if not (self.about.strip() and self.effect.strip()):
@@ -45,15 +51,47 @@ class Labels:
 class Catalog:
     posts: Labels
     accounts: Labels
+    takedowns: Labels
+    """By reason, for posts and accounts alike."""
 
 
 @dataclass(frozen=True)
 class _CatalogFile:
+    include: tuple[str, ...] = ()
+    how_to_appeal: str | None = None
     post_labels: dict[str, Entry] = field(default_factory=dict)
     account_labels: dict[str, Entry] = field(default_factory=dict)
+    takedowns: dict[str, Entry] = field(default_factory=dict)
+
+
+def _default_file() -> Traversable:
+    return resources.files(__package__) / "catalog.toml"
+
+
+def _included(name: str, by: Path) -> _CatalogFile:
+    found = tomlfile.read(_default_file() if name == DEFAULT else by.parent / name, _CatalogFile)
+    if found.include:
+        raise Refused(f"{by} includes {name}, which includes others; name them all in {by.name}")
+    return found
 
 
 def load_catalog(file: str | Path | None = None) -> Catalog:
-    """The catalog in a file, or the default one."""
-    found = tomlfile.read(Path(file) if file else resources.files(__package__) / "catalog.toml", _CatalogFile)
-    return Catalog(Labels(found.post_labels), Labels(found.account_labels))
+    """The catalog in a file, or the default one. An entry replaces one of the same name that was included."""
+    default = tomlfile.read(_default_file(), _CatalogFile)
+    own = tomlfile.read(Path(file), _CatalogFile) if file else default
+    layers = [
+        _CatalogFile(takedowns=default.takedowns),
+        *(_included(name, Path(file or "")) for name in own.include),
+        own,
+    ]
+
+    def labels(kind: str) -> Labels:
+        return Labels(
+            {
+                name: replace(entry, how_to_appeal=entry.how_to_appeal or layer.how_to_appeal or own.how_to_appeal)
+                for layer in layers
+                for name, entry in getattr(layer, kind).items()
+            }
+        )
+
+    return Catalog(labels("post_labels"), labels("account_labels"), labels("takedowns"))

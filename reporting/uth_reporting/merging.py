@@ -1,13 +1,38 @@
 """Merges a month's stored rows into the rows that a report shows."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from uth_idl import sources
+from uth_idl.sections import MAX_POST_IDS, WORLDWIDE
 from uth_idl.structs import Record
-from uth_reporting.catalog import Labels
+from uth_reporting.catalog import Entry, Labels
+
+
+class Shown(NamedTuple):
+    """A label as a report shows it."""
+
+    name: str
+    catalog_name: str
+    entry: Entry
+    countries: tuple[str, ...] = ()
+
+
+def by_shown_label(
+    stored_rows: Iterable[Record] | None, labels: Labels, takedowns: Labels | None
+) -> dict[Shown, list[Record]]:
+    """The stored rows that are shown, in order of name. Without `takedowns`, no takedown is."""
+    groups: dict[Shown, list[Record]] = defaultdict(list)
+    for stored in stored_rows or ():
+        countries = getattr(stored, "countryCodes", None)
+        known = labels if countries is None else takedowns
+        if known and (name := known.name_of(stored.label)):
+            codes = tuple(sorted(code.upper() for code in countries or ()))
+            places = "worldwide" if WORLDWIDE in codes else ", ".join(codes)
+            groups[Shown(f"{name}({places})" if places else name, name, known.entries[name], codes)].append(stored)
+    return dict(sorted(groups.items(), key=lambda group: group[0].name))
 
 
 class Counts(NamedTuple):
@@ -20,12 +45,14 @@ class PostTally:
     """The posts of one report row, by the day that they were written."""
 
     days: dict[int, Counts] = field(default_factory=dict)
+    stored_rows: list[Record] = field(default_factory=list)
 
     def keep_greater(self, day: int, counts: Counts) -> None:
         """Rows that merge may count the same posts, so a day keeps the greater count and not the sum."""
         self.days[day] = max(self.days.get(day, counts), counts)
 
     def merge(self, stored: Record) -> None:
+        self.stored_rows.append(stored)
         for day in stored.days or ():
             self.keep_greater(day.dayOfMonth, Counts(day.carried or 0, day.removed or 0))
 
@@ -33,24 +60,63 @@ class PostTally:
     def posts(self) -> int:
         return sum(counts.carried for counts in self.days.values())
 
+    @property
+    def removed(self) -> int:
+        return sum(counts.removed for counts in self.days.values())
+
+    def newest_ids(self) -> tuple[list[int], bool]:
+        """The ids that a row lists, and whether they are all."""
+        times: dict[int, int] = {}
+        is_complete = True
+        for stored in self.stored_rows:
+            ids = stored.postIds or []
+            times.update(zip(ids, stored.postTimesMs or [0] * len(ids), strict=True))  # X's values have no times
+            is_complete &= len(ids) >= sum(day.carried or 0 for day in stored.days or ())
+        newest = sorted(times, key=lambda post: (times[post], post), reverse=True)
+        return newest[:MAX_POST_IDS], is_complete and len(newest) <= MAX_POST_IDS
+
 
 def post_count(month: Record) -> int:
     return sum(day.count or 0 for day in month.eligiblePostAgg or ())
 
 
-def by_label_and_source(stored_rows: Iterable[Record], labels: Labels) -> dict[tuple[str, str], PostTally]:
-    """The shown post labels, in order of (name, source)."""
-    tallies: dict[tuple[str, str], PostTally] = defaultdict(PostTally)
+def by_source(stored_rows: Iterable[Record]) -> dict[str, PostTally]:
+    """One label's posts, in order of source."""
+    tallies: dict[str, PostTally] = defaultdict(PostTally)
     for stored in stored_rows:
-        if name := labels.name_of(stored.label):
-            tallies[name, sources.reported(stored.source)].merge(stored)
-    return {key: tallies[key] for key in sorted(tallies) if tallies[key].posts}
+        tallies[sources.reported(stored.source)].merge(stored)
+    return {source: tallies[source] for source in sorted(tallies) if tallies[source].posts}
 
 
-def active_days(stored_rows: Iterable[Record], labels: Labels) -> dict[str, set[int]]:
-    """The days of each shown account label, in order of name."""
-    days: dict[str, set[int]] = defaultdict(set)
+def across_sources(stored_rows: list[Record]) -> PostTally:
+    """One label's posts. A post has one source for each spelling, so sources add up, and spellings do not."""
+    total = PostTally(stored_rows=stored_rows)
+    for spelling in {stored.label for stored in stored_rows}:
+        parts = by_source(stored for stored in stored_rows if stored.label == spelling).values()
+        for day in {day for part in parts for day in part.days}:
+            counts = [part.days[day] for part in parts if day in part.days]
+            total.keep_greater(day, Counts(*map(sum, zip(*counts, strict=True))))
+    return total
+
+
+def active_days(stored_rows: Iterable[Record]) -> set[int]:
+    return {day for stored in stored_rows for day in stored.activeDays or ()}
+
+
+def days_by_source(stored_rows: list[Record]) -> dict[str, int]:
+    """One account label's days, in order of source. Where aliases disagree on a day, the stronger source has it."""
+    weakest_first = (sources.UNKNOWN, *sources.STORED)
+    found = dict.fromkeys(active_days(stored_rows), sources.UNKNOWN)
+    for part in (part for stored in stored_rows for part in stored.sourceDays or ()):
+        for day in found.keys() & set(part.days or ()):
+            found[day] = max(found[day], sources.reported(part.source), key=weakest_first.index)
+    return dict(sorted(Counter(found.values()).items()))
+
+
+def late_by_source(stored_rows: Iterable[Record]) -> dict[str, int]:
+    """One label's late posts, in order of source."""
+    tallies: dict[str, PostTally] = defaultdict(PostTally)
     for stored in stored_rows:
-        if name := labels.name_of(stored.label):
-            days[name].update(stored.activeDays or ())
-    return {name: days[name] for name in sorted(days) if days[name]}
+        for day in stored.days or ():
+            tallies[sources.reported(stored.source)].keep_greater(day.dayOfMonth, Counts(day.count or 0))
+    return {source: tallies[source].posts for source in sorted(tallies) if tallies[source].posts}

@@ -16,6 +16,7 @@ from uth_reporting import merging
 from uth_reporting.catalog import load_catalog
 from uth_reporting.eligibility import eligibility_checks
 from uth_reporting.month_choice import choose_month, expected_month, is_final
+from uth_reporting.peers import PeerIndex, Peers, index_rates
 from uth_reporting.report import build_report, compact_json
 from uth_reporting.store import Holdings, Store, StoredMonth
 
@@ -58,6 +59,11 @@ def _coverage(value: bytes) -> Record:
     return codec.decode(rows.UthUserMonthAggregate, value)
 
 
+@lru_cache(maxsize=256)
+def _peer_index(coverage: bytes) -> PeerIndex:
+    return index_rates(_coverage(coverage).peers)
+
+
 def _is_final(stored: StoredMonth | None) -> bool:
     # A user's row is published together with the coverage row and repeats its days, so one look serves for both.
     return stored is not None and is_final(_coverage(stored.coverage))
@@ -90,7 +96,8 @@ class Reporter:
         checks = eligibility_checks(merging.post_count(record), user, now, self.settings)
         if not all(checks.values()):
             return Answer(State.NOT_ELIGIBLE, month, checks)
-        return Answer(State.READY, month, checks, build_report(record, self.catalog))
+        peers = Peers(_peer_index(stored.coverage), user.followers if user else None)
+        return Answer(State.READY, month, checks, build_report(record, self.catalog, self.settings, peers))
 
     def export(self, store: Store, month: Month, now: datetime) -> Iterator[tuple[int, str]]:
         """Each eligible user's id and reportJson, in order of id."""

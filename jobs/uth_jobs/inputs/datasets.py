@@ -16,10 +16,9 @@ from uth_idl.errors import Refused
 from uth_idl.places import for_spark
 from uth_idl.settings import InputSettings
 from uth_idl.structs import Struct, inputs
-from uth_jobs import sources
 from uth_jobs.hadoop import Entry, Files
 from uth_jobs.inputs import columnar, delimited, events, json_lines, thrift_records
-from uth_jobs.inputs.layout import FAULT, FILE, FOUND, IS_BAD, leaves, with_faults
+from uth_jobs.inputs.layout import FAULT, FILE, FOUND, IS_BAD, leaves
 from uth_jobs.inputs.listing import Format, Listing, find_dataset, list_files
 from uth_jobs.inputs.values import typed
 

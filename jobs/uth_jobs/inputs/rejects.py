@@ -6,6 +6,7 @@ from urllib.parse import unquote
 from pyspark.sql import functions as F
 
 from uth_idl.errors import Refused
+from uth_idl.text import counted
 from uth_jobs.inputs.datasets import Input
 from uth_jobs.inputs.layout import FAULT, FILE, FOUND, list_names
 from uth_jobs.inputs.thrift_records import BROKEN_FRAMING
@@ -44,7 +45,7 @@ def admit(source: Input, rejected: int, total: int, max_share: float) -> list[Re
     worst, names = rejects[0], groups[0][FOUND]
     found = f" (found: {list_names(names)})" if worst.reason == MISSING and names else ""
     raise Refused(
-        f"{worst.file}: in {worst.rows:,} row{'s' * (worst.rows != 1)}, {worst.field} {worst.reason}{found}. "
+        f"{worst.file}: in {counted(worst.rows, 'row')}, {worst.field} {worst.reason}{found}. "
         f"{rejected:,} of {total:,} rows of {worst.dataset} are bad, and [inputs] max_reject_share is {max_share:g}; "
         "nothing was written"
     )

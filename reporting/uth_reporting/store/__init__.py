@@ -15,7 +15,11 @@ DEFAULT_FILE = "serving.sqlite"
 def open_store(warehouse: str, settings: StoreSettings, *, create: bool = False) -> Store:
     """The store that the settings name, else the one in the warehouse."""
     Manifest.of_local(warehouse)  # refuses a newer format
+    if settings.url and settings.url.startswith(("postgresql://", "postgres://")):
+        from uth_reporting.store.postgres import PostgresStore  # its driver takes a while to import
+
+        return PostgresStore(settings.url, create=create)
     file = local_path(settings.url or f"{warehouse}/{DEFAULT_FILE}")
     if file is None:
-        raise Refused("a SQLite store must lie on this machine; set [store] url to a local file")
+        raise Refused("a SQLite store must lie on this machine; set [store] url to a local file or a postgresql:// URL")
     return SqliteStore(file, create=create)

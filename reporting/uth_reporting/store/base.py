@@ -39,10 +39,10 @@ TABLES = (
 
 # One statement, so that it sees one state of the store.
 _READ = f"""
-    SELECT p.month, s.coverage,
+    SELECT p.month, p.version, s.published_at_ms,
            (SELECT v.value FROM uth_values v WHERE v.version = p.version AND v.user_id = ?)
     FROM uth_published p JOIN uth_versions s ON s.version = p.version
-    UNION ALL SELECT {_SUSPENDED}, NULL, NULL FROM uth_suspensions WHERE user_id = ?"""
+    UNION ALL SELECT {_SUSPENDED}, NULL, NULL, NULL FROM uth_suspensions WHERE user_id = ?"""
 
 
 class NothingPublished(Refused):
@@ -77,6 +77,12 @@ class Publication:
 
 
 class Store(ABC):
+    is_remote = False
+    """Whether a read waits for a network, and whether other machines can load."""
+
+    def __init__(self) -> None:
+        self._coverages: dict[int, tuple[tuple[int, int], bytes]] = {}
+
     @abstractmethod
     def _sql(self, statement: str, *values: Any) -> list[tuple[Any, ...]]:
         """Run a statement whose parameters are written `?`."""
@@ -120,14 +126,26 @@ class Store(ABC):
     def read(self, user_id: int | None) -> Holdings:
         """What is held for a user; for None, only which months there are."""
         holdings = Holdings()
-        for bucket, coverage, value in self._sql(_READ, user_id, user_id):
+        for bucket, version, published_at_ms, value in self._sql(_READ, user_id, user_id):
             if bucket == USERS:
                 holdings.user = value
             elif bucket == _SUSPENDED:
                 holdings.suspended = True
-            else:
+            elif coverage := self._coverage(bucket, (version, published_at_ms)):
                 holdings.months[Month.from_bucket(bucket)] = StoredMonth(coverage, value)
+            else:  # the version was replaced and deleted between the two statements
+                return self.read(user_id)
         return holdings
+
+    def _coverage(self, bucket: int, stamp: tuple[int, int]) -> bytes | None:
+        """Read once for each version, since with peer rates it is many times the size of a user's value."""
+        known = self._coverages.get(bucket)
+        if known is None or known[0] != stamp:
+            found = self._sql("SELECT coverage FROM uth_versions WHERE version = ?", stamp[0])
+            if not found:
+                return None
+            known = self._coverages[bucket] = stamp, found[0][0]
+        return known[1]
 
     def scan(self, month: Month) -> Iterator[tuple[int, Holdings]]:
         """Everyone in a month or in `users`, in order of id, from one state of the store."""
@@ -201,6 +219,16 @@ class Store(ABC):
                 "DELETE FROM uth_versions WHERE version = ? AND version < (SELECT max(version) FROM uth_versions)",
                 version,
             )
+
+    def roll_back(self, month: Month) -> None:
+        """Serve the version that the last publish replaced. The one that is served now is deleted."""
+        with self._writer():
+            back = (
+                "UPDATE uth_published SET version = previous, previous = NULL WHERE month = ? AND previous IS NOT NULL"
+            )
+            if not self._sql(f"{back} RETURNING version", month.bucket):
+                raise Refused(f"{month} has no previous version to go back to")
+            self._drop_unused()
 
     def expire(self, before: Month) -> None:
         """Stop serving the months before one, and delete them."""

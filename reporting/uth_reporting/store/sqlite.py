@@ -17,6 +17,7 @@ _LOAD_ROWS = 10_000
 
 class SqliteStore(Store):
     def __init__(self, file: Path, *, create: bool = False) -> None:
+        super().__init__()
         self.file = file
         if create:
             file.parent.mkdir(parents=True, exist_ok=True)

@@ -1,0 +1,64 @@
+"""The commands that show operators how the figures came about."""
+
+import json
+from typing import Any
+
+import click
+
+from uth_cli.options import ID, configured, input_option, json_option, month_option, opened, spark_for, warehouse_option
+from uth_cli.tabular import as_csv, as_table
+from uth_idl.days import Month
+from uth_idl.settings import Settings
+
+
+def _explanation(found: dict[str, Any]) -> str:
+    def outcome(action: dict[str, Any]) -> str:
+        return f"{action['fate']}{', and decided the source' * action['decidedSource']}"
+
+    eligible = "" if found["eligible"] else ", not eligible (a repost or a nullcast)"
+    head = f"post {found['post']} by user {found['user']}, created {found['created']}{eligible}"
+    columns = ["time", *["version"] * (len(found["versions"]) > 1), "label", "action", "source", "expires", "outcome"]
+    actions = as_table(columns, [action | {"outcome": outcome(action)} for action in found["actions"]])
+    labels = as_table(["label", "source", "removed"], found["labels"]) if found["labels"] else "no label"
+    return f"{head}\n\n{actions if found['actions'] else 'no action'}\n\nas of {found['asOf']}:\n{labels}"
+
+
+@click.command()
+@click.option("--post", "post_id", required=True, type=ID, help="The id of any version of the post, or its at:// URI.")
+@input_option
+@json_option
+@configured
+def explain(post_id: int, input_folder: str | None, as_json: bool, settings: Settings) -> None:
+    """Show a post's actions in order, which of them counted, and which decided the source."""
+    from uth_jobs import explain
+    from uth_jobs.inputs import Inputs
+
+    with spark_for(settings) as spark, Inputs(spark, input_folder, settings.inputs) as inputs:
+        found = explain.explain(inputs, post_id, settings)
+    click.echo(json.dumps(found, indent=2) if as_json else _explanation(found))
+
+
+@click.command()
+@warehouse_option
+@month_option
+@click.option("--input", "input_folder", metavar="DIR", help="For the delays. [default: what the daily jobs read]")
+@click.option("--format", "style", type=click.Choice(["table", "json", "csv"]), default="table", show_default=True)
+@json_option
+@configured
+def summary(
+    warehouse: str, month: Month, input_folder: str | None, style: str, as_json: bool, settings: Settings
+) -> None:
+    """Show a month's totals by label and source, with removal rates and median delays."""
+    from uth_jobs import summary
+
+    with opened(warehouse, settings) as house:
+        rows = summary.summary(house, month, input_folder)
+    if as_json or style == "json":
+        click.echo(json.dumps(rows, indent=2))
+    elif style == "csv":
+        click.echo(as_csv(summary.COLUMNS, rows), nl=False)
+    else:
+        click.echo(as_table(summary.COLUMNS, rows))
+
+
+COMMANDS = (explain, summary)

@@ -1,0 +1,49 @@
+"""`uth serve`."""
+
+import os
+from datetime import datetime
+
+import click
+
+from uth_cli import demo_data
+from uth_cli.options import ID, MOMENT, configured, warehouse_option
+from uth_idl.days import from_ms, start_ms
+from uth_idl.settings import Settings
+from uth_reporting.month_choice import due_on
+from uth_reporting.serving import final_months
+from uth_reporting.store import open_store
+
+
+def _when_newest_is_due(warehouse: str, settings: Settings) -> datetime | None:
+    with open_store(warehouse, settings.store) as store:
+        return next((from_ms(start_ms(due_on(month))) for month in final_months(store.read(None))), None)
+
+
+@click.command()
+@warehouse_option
+@click.option("--host", default="127.0.0.1", show_default=True, help="The address to listen on.")
+@click.option("--port", default=8000, show_default=True, type=click.IntRange(0, 65_535), help="0 takes a free one.")
+@click.option("--demo", is_flag=True, help="Ask for no token, and show the newest month of one user. Loopback only.")
+@click.option("--user", "user_id", type=ID, help=f"With --demo, the user to show. [default: {demo_data.USER}]")
+@click.option("--now", type=MOMENT, help="Choose the month and judge account age as at this time.")
+@configured
+def serve(
+    warehouse: str, host: str, port: int, demo: bool, user_id: int | None, now: datetime | None, settings: Settings
+) -> None:
+    """Serve the API and the page. Needs no Java. Tokens are verified with UTH_JWT_SECRET or [serve] jwks_url."""
+    from uth_reporting.web import server, tokens
+    from uth_reporting.web.service import Demo, Service
+
+    if demo:
+        gate = Demo(demo_data.USER if user_id is None else user_id)
+        service = Service(warehouse, settings, gate, now or _when_newest_is_due(warehouse, settings))
+    elif user_id is None:
+        service = Service(
+            warehouse, settings, tokens.Verifier(settings.serve, os.environ.get(tokens.SECRET_VARIABLE)), now
+        )
+    else:
+        raise click.UsageError("--user goes with --demo")
+    server.serve(service, host, port, lambda address: click.echo(f"serving {address}"))
+
+
+COMMANDS = (serve,)

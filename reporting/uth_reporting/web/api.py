@@ -1,0 +1,120 @@
+"""The routes under /v1."""
+
+import json
+import logging
+from datetime import UTC, datetime
+from typing import Annotated, Any
+
+from fastapi import FastAPI, HTTPException, Path, Query, Request, Response
+from pydantic import BaseModel, Field
+
+from uth_idl.days import iso_seconds, to_ms
+from uth_idl.errors import NoReport, Refused
+from uth_idl.ids import parse_id
+from uth_reporting.report import compact_json
+from uth_reporting.serving import Answer, State
+from uth_reporting.web.responses import tagged
+from uth_reporting.web.service import Service, Visit
+
+audit = logging.getLogger("uth.audit")
+
+MonthQuery = Annotated[
+    str,
+    Query(
+        pattern=r"^(2[0-9]{3}-(0[1-9]|1[0-2]))?$", description="YYYY-MM. By default, the newest that is due and final."
+    ),
+]
+
+
+class Problem(BaseModel):
+    detail: str
+
+
+class ReportInfo(BaseModel):
+    reportPeriod: str = Field(examples=["July 2026"])
+    eligibilityChecks: dict[str, bool]
+
+
+class ReportAnswer(BaseModel):
+    reportJson: str | None = Field(description="The report, as JSON text. Null unless every check holds.")
+    reportInfo: ReportInfo | None = Field(description="Null while the month is not final and published.")
+
+
+class Months(BaseModel):
+    months: list[str] = Field(description="The months that can be asked for, newest first.")
+    expected: str = Field(description="The newest month that is due.")
+    pending: bool = Field(description="Whether the expected month is not among them yet.")
+
+
+_PROBLEMS = {
+    401: "There is no token, or it does not verify.",
+    403: "The account is suspended, or the token lacks the operator scope.",
+    404: "There is no such report.",
+    422: "A parameter is wrong.",
+    503: "The store or the JWKS cannot be reached.",
+}
+_SHARED: dict[str, Any] = {
+    "responses": {304: {"description": "The ETag still holds."}}
+    | {status: {"model": Problem, "description": text} for status, text in _PROBLEMS.items()},
+    "openapi_extra": {"security": [{"bearer": []}]},
+}
+
+
+def _allowed(service: Service, visit: Visit, month: str) -> Answer:
+    answer = visit.answer(service.reporter, month)
+    if answer.state is State.SUSPENDED:
+        raise HTTPException(403, "the account is suspended")
+    return answer
+
+
+def _respond(request: Request, answer: Answer) -> Response:
+    return tagged(request, compact_json({"reportJson": answer.report_json, "reportInfo": answer.report_info}))
+
+
+def add_routes(app: FastAPI, service: Service) -> None:
+    @app.get("/v1/me/report", response_model=ReportAnswer, **_SHARED)
+    async def my_report(request: Request, month: MonthQuery = "") -> Response:
+        """The report of the user whom the token names."""
+        return _respond(request, _allowed(service, await service.own_visit(request), month))
+
+    @app.get("/v1/me/report/download", response_model=dict[str, Any], **_SHARED)
+    async def download(request: Request, month: MonthQuery = "") -> Response:
+        """The bytes of reportJson, as a file."""
+        answer = _allowed(service, await service.own_visit(request), month)
+        try:
+            text = compact_json(answer.require_report())
+        except NoReport as error:
+            raise HTTPException(404, str(error)) from error
+        return tagged(
+            request, text, headers={"Content-Disposition": f'attachment; filename="report-{answer.month}.json"'}
+        )
+
+    @app.get("/v1/me/months", response_model=Months, **_SHARED)
+    async def my_months(request: Request) -> Response:
+        """The months that are served, and whether the one that is due is still missing."""
+        visit = await service.own_visit(request)
+        _allowed(service, visit, "")
+        found = Months(
+            months=list(map(str, visit.months)),
+            expected=str(visit.expected),
+            pending=visit.expected not in visit.months,
+        )
+        return tagged(request, found.model_dump_json())
+
+    @app.get("/v1/users/{id}/report", response_model=ReportAnswer, **_SHARED)
+    async def user_report(
+        request: Request,
+        id: Annotated[str, Path(description="A user id or a DID.", examples=["1001"])],
+        month: MonthQuery = "",
+    ) -> Response:
+        """Any user's report, for a token with the operator scope. Each use is logged."""
+        caller = await service.caller(request)
+        use = {"caller": caller.subject, "user": id[:256], "month": month or None, "allowed": caller.is_operator}
+        audit.info("%s", json.dumps({"time": iso_seconds(to_ms(datetime.now(UTC))), "event": "operator_read"} | use))
+        if not caller.is_operator:
+            raise HTTPException(403, f"this needs a token with the scope {service.settings.serve.operator_scope}")
+        try:
+            user_id = parse_id(id)
+        except Refused as error:
+            raise HTTPException(404, str(error)) from error
+        return _respond(request, _allowed(service, await service.visit(user_id), month))

@@ -1,0 +1,97 @@
+"""What the routes share: the store, the clock, and who is calling."""
+
+import threading
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime
+from typing import TypeVar
+
+from fastapi import Request
+from starlette.concurrency import run_in_threadpool
+
+from uth_idl.days import Month
+from uth_idl.errors import Refused
+from uth_idl.ids import parse_id
+from uth_idl.sections import Layout
+from uth_idl.settings import Settings
+from uth_reporting.month_choice import expected_month
+from uth_reporting.serving import Answer, Reporter, final_months
+from uth_reporting.store import Holdings, Store, open_store
+from uth_reporting.web.tokens import BadToken, Caller, Verifier
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Demo:
+    """Stands in for a key: every caller is this user."""
+
+    user_id: int
+    is_remote = False
+
+    def caller(self, token: str | None) -> Caller:
+        return Caller(str(self.user_id))
+
+
+@dataclass(frozen=True)
+class Visit:
+    """One user's holdings at one moment."""
+
+    holdings: Holdings
+    now: datetime
+
+    @property
+    def months(self) -> list[Month]:
+        return final_months(self.holdings)
+
+    @property
+    def expected(self) -> Month:
+        return expected_month(self.now)
+
+    def answer(self, reporter: Reporter, month: str | None) -> Answer:
+        return reporter.answer(self.holdings, self.now, Month.parse(month) if month else None)
+
+
+def user_of(caller: Caller) -> int:
+    try:
+        return parse_id(caller.subject)
+    except Refused as error:
+        raise BadToken("the token's sub is not a user id") from error
+
+
+class Service:
+    def __init__(self, warehouse: str, settings: Settings, gate: Verifier | Demo, now: datetime | None = None) -> None:
+        self.warehouse, self.settings, self.gate, self._now = warehouse, settings, gate, now
+        self.reporter = Reporter(settings.report)
+        self.page_reporter = Reporter(replace(settings.report, layout=Layout.BY_LABEL))
+        self._store: Store | None = None
+        self._opening = threading.Lock()
+
+    def now(self) -> datetime:
+        return self._now or datetime.now(UTC)
+
+    def store(self) -> Store:
+        """Opened when it is first there, so the service may start before the first publish."""
+        with self._opening:
+            self._store = self._store or open_store(self.warehouse, self.settings.store)
+            return self._store
+
+    async def ask(self, question: Callable[[Store], T]) -> T:
+        # A read of SQLite takes less time than handing it to a thread.
+        if self._store and not self._store.is_remote:
+            return question(self._store)
+        return await run_in_threadpool(lambda: question(self.store()))
+
+    async def verify(self, token: str | None) -> Caller:
+        return await run_in_threadpool(self.gate.caller, token) if self.gate.is_remote else self.gate.caller(token)
+
+    async def caller(self, request: Request) -> Caller:
+        scheme, _, token = request.headers.get("authorization", "").partition(" ")
+        is_bearer = scheme.lower() == "bearer"
+        return await self.verify(token.strip() if is_bearer else request.cookies.get(self.settings.serve.cookie))
+
+    async def visit(self, user_id: int) -> Visit:
+        return Visit(await self.ask(lambda store: store.read(user_id)), self.now())
+
+    async def own_visit(self, request: Request) -> Visit:
+        return await self.visit(user_of(await self.caller(request)))
