@@ -1,6 +1,10 @@
+import uuid
+
+import psycopg
 import pytest
 from hypothesis import settings
 
+from tests.postgres import postgres_server
 from uth_cli.demo import QUICK_SPARK
 from uth_idl.settings import SparkSettings
 
@@ -15,3 +19,18 @@ def spark():
 
     with start(SparkSettings(master="local[2]", driver_memory="2g", conf=QUICK_SPARK)) as session:
         yield session
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    with postgres_server() as url:
+        yield url
+
+
+@pytest.fixture
+def postgres_url(postgres):
+    """An empty database."""
+    name = f"test_{uuid.uuid4().hex}"
+    with psycopg.connect(postgres, autocommit=True) as connection:
+        connection.execute(f"CREATE DATABASE {name}")
+    return f"{postgres.rpartition('/')[0]}/{name}"

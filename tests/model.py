@@ -91,3 +91,24 @@ def account_labels(world, day):
             applies[key].append((time, _source(row["safetyLabelSource"])))
     active = [key for key, found in actions.items() if max(found)[1] and max(found)[2] > midnight]
     return [(user, to_yyyymmdd(day), label, _latest_source(applies[user, label])) for user, label in active]
+
+
+def takedowns(world, day):
+    start = start_ms(day)
+    seen, events, found = _seen(world, start), defaultdict(list), {}
+    for row in world.rows["takedown_events"]:
+        if row.get("tweetId") in seen and row["actionType"] in ("Applied", "Removed"):
+            user, post, _ = seen[row["tweetId"]]
+            if _born(post) <= row["timestampMs"] < min(_born(post) + WINDOW * DAY_MS, start + DAY_MS):
+                events[user, post].append((row["timestampMs"], row["actionType"] == "Applied", row["country"]))
+    for (user, post), actions in events.items():
+        now = last = frozenset()
+        for time in sorted({time for time, _, _ in actions}):
+            applied, removed = ({c for t, made, c in actions if (t, made) == (time, kind)} for kind in (True, False))
+            now = now - removed | applied
+            last = now or last
+        if last:
+            key = user, _number(_born(post)), to_yyyymmdd(day), tuple(sorted(last))
+            carried, removed = found.get(key, (0, 0))
+            found[key] = carried + 1, removed + (not now)
+    return found

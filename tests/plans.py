@@ -1,10 +1,12 @@
-"""Runs the daily transforms without writing a table."""
+"""Runs transforms without writing a table."""
 
 from collections import Counter
+from contextlib import contextmanager
 
 from uth_idl.settings import Settings
 from uth_jobs import daily
 from uth_jobs.inputs import Inputs
+from uth_jobs.schemas import literal_rows, schema_of
 
 
 def daily_rows(spark, folder, days, settings=None):
@@ -15,6 +17,23 @@ def daily_rows(spark, folder, days, settings=None):
         return {table.name: frame.collect() for table, frame in frames.items()}
 
 
+def frame_of(spark, struct, rows):
+    return literal_rows(spark, schema_of(struct), rows)
+
+
 def columns(rows, names):
     """The rows as a bag of tuples."""
     return Counter(tuple(row[name] for name in names.split()) for row in rows)
+
+
+@contextmanager
+def spark_conf(spark, values):
+    """The keys are given without `spark.sql.`."""
+    before = {key: spark.conf.get(f"spark.sql.{key}") for key in values}
+    try:
+        for key, value in values.items():
+            spark.conf.set(f"spark.sql.{key}", value)
+        yield
+    finally:
+        for key, value in before.items():
+            spark.conf.set(f"spark.sql.{key}", value)

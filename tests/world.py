@@ -3,6 +3,7 @@
 import itertools
 import json
 import random
+import shutil
 from collections import defaultdict
 from datetime import date
 
@@ -83,12 +84,11 @@ class World:
     def write(self, folder, files=1):
         """As Parquet, which Spark plans in a fraction of the time that it needs for text."""
         for name, rows in self.rows.items():
+            shutil.rmtree(folder / name, ignore_errors=True)
             (folder / name).mkdir(parents=True)
-            for part in range(files if rows else 0):
+            for part in range(min(files, len(rows))):
                 whole = pa.Table.from_struct_array(pa.array(rows))
-                pq.write_table(
-                    whole.take(list(range(part, len(rows), files)) or [0]), folder / name / f"{part}.parquet"
-                )
+                pq.write_table(whole.take(list(range(part, len(rows), files))), folder / name / f"{part}.parquet")
         return folder
 
 

@@ -1,11 +1,32 @@
-"""`uth import`: data that was made elsewhere."""
+"""`uth import` and `uth replies`: data that was made elsewhere."""
+
+import json
+import logging
+import re
+from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
 from uth_cli.jobs import print_accounting
-from uth_cli.options import configured, opened, warehouse_option, with_days
+from uth_cli.options import configured, json_option, opened, warehouse_option, with_days
 from uth_idl.days import Days
+from uth_idl.ids import DID
 from uth_idl.settings import Settings
+
+if TYPE_CHECKING:
+    from uth_importers.output import Importer
+
+log = logging.getLogger(__name__)
+
+_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
+_out_option = click.option(
+    "--out",
+    required=True,
+    metavar="DIR",
+    type=click.Path(file_okay=False, path_type=Path),
+    help="The input folder to add to.",
+)
 
 
 @click.group("import")
@@ -26,4 +47,91 @@ def daily(folder: str, warehouse: str, days: Days, settings: Settings) -> None:
         print_accounting(import_daily(house, folder, days))
 
 
-COMMANDS = (import_,)
+def _run(importer: "Importer", out: Path, as_json: bool) -> None:
+    from uth_importers.catalogs import SETTINGS_FILE
+    from uth_importers.output import run_import
+
+    outcome = run_import(importer, out)
+    if not any(out.glob("posts*")):
+        outcome.warnings.append(f"{out} has no posts yet, and a label counts only once posts names its author")
+    for warning in outcome.warnings:
+        log.warning("%s", warning)
+    click.echo(json.dumps(outcome.as_json(), indent=2) if as_json else "\n".join(outcome.lines()))
+    log.info("run the jobs with --input %s, and give every command --config %s", out, out / SETTINGS_FILE)
+
+
+@import_.command()
+@click.argument("files", metavar="FILE...", nargs=-1, required=True, type=_FILE)
+@_out_option
+@click.option("--labeler", metavar="DID", help="Whose Ozone the events are from. They do not say.")
+@json_option
+@configured
+def atproto(files: tuple[Path, ...], out: Path, labeler: str | None, as_json: bool, settings: Settings) -> None:
+    """Import AT Protocol labels, Ozone events, Jetstream captures and a labeler's definitions."""
+    from uth_importers.atproto.importer import AtprotoImporter
+
+    if labeler and not re.fullmatch(DID, labeler):
+        raise click.BadParameter("write a DID, like did:plc:...", param_hint="--labeler")
+    _run(AtprotoImporter(files, settings.atproto, labeler), out, as_json)
+
+
+@import_.command("replies")
+@click.argument("files", metavar="[FILE]...", nargs=-1, type=_FILE)
+@_out_option
+@click.option("--inferred", multiple=True, type=_FILE, help="Threads that are not ground truth. May be repeated.")
+@click.option(
+    "--by-collection", is_flag=True, help="With no evidence tweet, date a label at collected_at, not at the reply."
+)
+@json_option
+@configured
+def import_replies(
+    files: tuple[Path, ...],
+    out: Path,
+    inferred: tuple[Path, ...],
+    by_collection: bool,
+    as_json: bool,
+    settings: Settings,
+) -> None:
+    """Import tagged reply threads, inferred replies and the list of flagged accounts.
+
+    Threads are ground truth, unless they are given with --inferred or the file has "inferred" in its name.
+    """
+    from uth_importers.replies.importer import RepliesImporter
+
+    if not files and not inferred:
+        raise click.UsageError("give at least one file")
+    _run(RepliesImporter(files, inferred, by_collection=by_collection), out, as_json)
+
+
+@import_.command()
+@click.argument("folder", metavar="DIR", type=click.Path(exists=True, file_okay=False, path_type=Path))
+@_out_option
+@json_option
+@configured
+def verdicts(folder: Path, out: Path, as_json: bool, settings: Settings) -> None:
+    """Import the frozen fact-check verdicts that pass the gate and the audit, and list the rest."""
+    from uth_importers.verdicts.importer import VerdictsImporter
+
+    _run(VerdictsImporter(folder), out, as_json)
+
+
+@click.group()
+def replies() -> None:
+    """Work with a file of tagged reply threads."""
+
+
+@replies.command()
+@click.argument("file", type=_FILE)
+@click.option("--strict", is_flag=True, help="Exit with 1 on warnings too.")
+@json_option
+@configured
+def check(file: Path, strict: bool, as_json: bool, settings: Settings) -> int:
+    """List a file's faults by line, and count them by kind. Exits with 1 if it has errors."""
+    from uth_importers.replies.check import check_file
+
+    findings = check_file(file)
+    click.echo(json.dumps(findings.as_json(), indent=2) if as_json else "\n".join(findings.lines()))
+    return findings.exit_status(strict=strict)
+
+
+COMMANDS = (import_, replies)

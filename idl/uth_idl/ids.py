@@ -10,10 +10,13 @@ DID = r"did:[a-z]+:[A-Za-z0-9._:%-]*[A-Za-z0-9._-]"
 HANDLE = r"@[A-Za-z0-9_]{1,64}"
 
 
+def canonical(name: str) -> str:
+    return name.lower() if name.startswith("@") else name
+
+
 def stable_id(name: str) -> int:
     """The first 63 bits of the name's SHA-256. Warehouses hold these, so this must never change."""
-    canonical = name.lower() if name.startswith("@") else name
-    return int.from_bytes(hashlib.sha256(canonical.encode()).digest()[:8]) >> 1
+    return int.from_bytes(hashlib.sha256(canonical(name).encode()).digest()[:8]) >> 1
 
 
 def parse_id(text: str) -> int:

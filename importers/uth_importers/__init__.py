@@ -1,0 +1,1 @@
+"""Importers of outside formats. They only write input datasets, so the jobs know nothing of them."""

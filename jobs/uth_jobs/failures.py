@@ -11,11 +11,15 @@ from pyspark.errors import PySparkException
 from uth_idl.errors import Refused, UthError
 
 
+def damaged(file: str) -> Refused:
+    return Refused(f"cannot read {file}: it is damaged, cut off, or not what its name says")
+
+
 def _explain(trace: str) -> UthError:
     # What Spark says about a file that it cannot read may quote a row, so only the file's name is passed on.
     unreadable = r"\[(?:FAILED_READ_FILE|CANNOT_READ_FILE_FOOTER)[.\w]*\].*?file:? (\w+:/\S+?)\.?\s"
     if file := re.search(unreadable, trace):
-        return Refused(f"cannot read {unquote(file[1])}: it is damaged, cut off, or not what its name says")
+        return damaged(unquote(file[1]))
     if "OutOfMemoryError" in trace:
         return UthError("Spark ran out of memory; raise [spark] driver_memory, or run fewer days at a time")
     if "ClassNotFoundException" in trace and "delta" in trace:

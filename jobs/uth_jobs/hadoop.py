@@ -2,9 +2,11 @@
 
 from typing import Any, NamedTuple
 
+from py4j.protocol import Py4JJavaError
 from pyspark.sql import SparkSession
 
 from uth_idl.errors import UthError
+from uth_jobs.failures import damaged
 
 
 class Entry(NamedTuple):
@@ -43,6 +45,8 @@ class Files:
         try:
             stream = codec.createInputStream(stream) if codec else stream
             return bytes(stream.readNBytes(limit))
+        except Py4JJavaError as error:
+            raise damaged(location) from error
         finally:
             stream.close()
 

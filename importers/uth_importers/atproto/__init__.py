@@ -1,0 +1,1 @@
+"""AT Protocol: label dumps, Ozone events, Jetstream captures and label definitions."""

@@ -1,0 +1,1 @@
+"""Reply threads in the format of janitrai/janitr."""

@@ -1,0 +1,1 @@
+"""Frozen fact-check verdicts in the format of behavioral-data/derad-agent."""

@@ -1,0 +1,93 @@
+"""Whether a verdict is sound enough to become a label. These are pure functions of its JSON."""
+
+import re
+from collections.abc import Iterable
+from functools import cache
+from typing import NamedTuple
+from urllib.parse import urlsplit
+
+from publicsuffixlist import PublicSuffixList
+
+from uth_importers import fields
+from uth_importers.fields import Object
+
+RELIABLE_TIERS = ("fact-checker", "reputable-news", "primary-source")
+DOMAINS_NEEDED = 2
+DECLINED = "declined"
+
+
+class Finding(NamedTuple):
+    """An outcome that gives a label, and where a verdict keeps the grounds for it."""
+
+    label: str
+    claims: str
+    sources: str
+    statement: str
+
+
+REFUTED = Finding("FACT_CHECK_REFUTED", "refuted_propositions", "refuting_sources", "counter_fact")
+CONTEXT = Finding("FACT_CHECK_CONTEXT", "contextual_findings", "citing_sources", "context_note")
+FINDINGS = {"verified_refuted": REFUTED, "context_provided": CONTEXT}
+
+_OF_OLD_LABEL = {
+    "Supported": "verified_supported",
+    "Refuted": "verified_refuted",
+    "Conflicting": "verified_conflicting",
+    "NotEnoughEvidence": "verified_nei",
+}
+OUTCOMES = (
+    *FINDINGS, *_OF_OLD_LABEL.values(), DECLINED, "context_unavailable",
+    "challenged", "challenge_unavailable", "perspectives_surfaced", "perspectives_insufficient",
+)  # fmt: skip
+
+
+def outcome_of(verdict: Object) -> str | None:
+    found = fields.optional_text(verdict, "action_outcome") or _OF_OLD_LABEL.get(
+        fields.optional_text(verdict, "verdict_label")
+    )
+    return found if found in OUTCOMES else None
+
+
+@cache
+def _suffixes() -> PublicSuffixList:
+    return PublicSuffixList()
+
+
+def registrable_domain(url: str) -> str | None:
+    """`bbc.co.uk` for https://news.bbc.co.uk/a. An IP address has none."""
+    try:
+        host = (urlsplit(url).hostname or "").rstrip(".").encode("idna").decode()
+    except ValueError:
+        return None
+    domain: str | None = None if re.fullmatch(r"[0-9.]*|.*:.*", host) else _suffixes().privatesuffix(host)
+    return domain
+
+
+def _urls(sources: Iterable[Object]) -> set[str]:
+    return {fields.optional_text(source, "url") for source in sources}
+
+
+def _central_sources(verdict: Object, finding: Finding) -> list[set[str]]:
+    claims = fields.parts(fields.part(verdict, "consolidated_findings"), finding.claims)
+    return [_urls(fields.parts(claim, finding.sources)) for claim in claims if claim.get("is_central") is True]
+
+
+def gate(verdict: Object, finding: Finding) -> str | None:
+    """Why the sources are too weak, if they are. A source's tier is that of the quality table, not its own claim."""
+    table = fields.parts(verdict, "source_quality_table")
+    reliable = _urls(table) - _urls(row for row in table if row.get("tier") not in RELIABLE_TIERS)
+    for urls in _central_sources(verdict, finding):
+        if len(set(map(registrable_domain, urls & reliable)) - {None}) >= DOMAINS_NEEDED:
+            return None
+    return f"no central claim has reliable sources from {DOMAINS_NEEDED} domains"
+
+
+def audit(verdict: Object, finding: Finding) -> str | None:
+    """Why the verdict does not hold together, if it does not."""
+    payload, report = fields.part(verdict, "presentation_payload"), verdict.get("verifier_report")
+    cited = _urls(fields.parts(payload, "primary_sources_to_cite")).union(*_central_sources(verdict, finding))
+    if report and (not isinstance(report, dict) or report.get("passed") is not True or report.get("downgrade")):
+        return "its verifier failed it or downgraded it"
+    if not cited <= _urls(fields.parts(verdict, "source_quality_table")):
+        return "it cites a URL that is not in its quality table"
+    return None if fields.optional_text(payload, finding.statement) else f"it has no {finding.statement}"

@@ -1,0 +1,78 @@
+"""`uth import verdicts`."""
+
+import itertools
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from uth_idl.errors import Refused
+from uth_idl.sources import LLM
+from uth_importers import catalogs, fields, files
+from uth_importers.fields import Object, Skip
+from uth_importers.ledger import Ledger
+from uth_importers.output import Importer, Row, event
+from uth_importers.verdicts.gate import CONTEXT, DECLINED, FINDINGS, REFUTED, audit, gate, outcome_of
+
+_CLAIMANT = "That is the claim of derad-agent, an AI fact-checker, and not a finding of the platform."
+_ABOUT = {
+    REFUTED.label: f"A fact check found the post's central claim to be false. {_CLAIMANT}",
+    CONTEXT.label: f"A fact check found that the post lacks context. {_CLAIMANT}",
+}
+
+
+def changes(runs: Iterable[tuple[int, str, bool]]) -> Iterator[tuple[int, str, bool]]:
+    """From one post's (time, outcome, whether it passed), in order of time, to (time, label, whether it is applied)."""
+    held = None
+    for time, outcome, has_passed in runs:
+        label = FINDINGS[outcome].label if outcome in FINDINGS else None
+        if held and held != label and outcome != DECLINED:
+            yield time, held, False
+            held = None
+        if label and has_passed:
+            yield time, label, True
+            held = label
+
+
+class VerdictsImporter(Importer):
+    name = "verdicts"
+    datasets = ("label_events",)
+
+    def __init__(self, folder: Path) -> None:
+        super().__init__()
+        self.folder, self.outcome.places_kept = folder, None
+
+    def _add(self, ledger: Ledger, verdict: Object) -> None:
+        if (outcome := outcome_of(verdict)) is None:
+            raise Skip("it has no known action_outcome or verdict_label")
+        post, time = fields.number_id(verdict, "target_tweet_id"), fields.time_ms(verdict, "invocation_time")
+        finding = FINDINGS.get(outcome)
+        objection = (audit(verdict, finding) or gate(verdict, finding)) if finding else f"{outcome} gives no label"
+        run = fields.optional_text(verdict, "invocation_id")
+        ledger.sql("INSERT OR REPLACE INTO verdicts VALUES (?, ?, ?, ?, ?)", post, time, run, outcome, not objection)
+        self.outcome.taken["verdicts"] += 1
+        if objection:
+            raise Skip(objection)
+
+    def read(self, ledger: Ledger) -> None:
+        ledger.sql(
+            """CREATE TABLE IF NOT EXISTS verdicts (post INTEGER, time_ms INTEGER, run TEXT, outcome TEXT,
+                has_passed INTEGER, PRIMARY KEY (post, time_ms, run))"""
+        )
+        found = sorted(path for path in self.folder.rglob("[!.]*") if path.name.lower().endswith((".json", ".json.gz")))
+        if not found:
+            raise Refused(f"{self.folder} holds no .json or .json.gz file")
+        for path in found:
+            with self.outcome.reading(str(path)):
+                self._add(ledger, fields.as_object(files.document(path)))
+
+    def rows(self, ledger: Ledger, dataset: str) -> Iterator[Row]:
+        found = ledger.sql("SELECT post, time_ms, outcome, has_passed FROM verdicts ORDER BY post, time_ms, run")
+        for post, runs in itertools.groupby(found, key=lambda row: row[0]):
+            for time, label, is_apply in changes(row[1:] for row in runs):
+                yield {
+                    "tweetId": post,
+                    "labelType": label,
+                    **event(time, is_apply=is_apply, source=LLM if is_apply else None),
+                }
+
+    def entries(self, ledger: Ledger) -> list[catalogs.Entry]:
+        return [catalogs.Entry(catalogs.POSTS, label, about, catalogs.NO_EFFECT) for label, about in _ABOUT.items()]

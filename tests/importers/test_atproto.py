@@ -1,0 +1,239 @@
+import gzip
+import json
+import random
+import sqlite3
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from tests.command import attempt, uth
+from tests.importers.records import dataset, iso, save, written
+from uth_idl.ids import parse_id
+from uth_idl.settings import SourceRule
+from uth_importers.atproto.attribution import Signs, source_of
+from uth_importers.atproto.timeline import Act, joined
+from uth_reporting.catalog import load_catalog
+
+AUTHOR, LABELER = "did:plc:author", "did:plc:labeler"
+KEY, BORN = "3l3qo2vuowo2b", 1_725_911_162_246
+URI = f"at://{AUTHOR}/app.bsky.feed.post/{KEY}"
+
+
+def label(seconds, uri=URI, val="rude", src=LABELER, **more):
+    return {"src": src, "uri": uri, "val": val, "cts": iso(BORN + seconds * 1000)} | more
+
+
+def ozone(seconds, kind="modEventLabel", subject=None, tool="ozone-ui/post", **event):
+    event = {"$type": f"tools.ozone.moderation.defs#{kind}", "createLabelVals": ["rude"], "comment": "secret"} | event
+    about = {"subject": subject or {"uri": URI}, "createdBy": "did:plc:secret", "creatorHandle": "secret.example"}
+    return {"id": seconds, "event": event, "createdAt": iso(BORN + seconds * 1000), "modTool": {"name": tool}} | about
+
+
+def capture(key=KEY, did=AUTHOR, seconds=1, operation="create"):
+    commit = {"operation": operation, "collection": "app.bsky.feed.post", "rkey": key}
+    return {"did": did, "time_us": (BORN + seconds * 1000) * 1000, "kind": "commit", "commit": commit}
+
+
+@pytest.fixture
+def out(tmp_path):
+    return tmp_path / "out"
+
+
+@pytest.fixture
+def take(tmp_path, out):
+    return lambda *records, **options: (
+        uth("import", "atproto", save(tmp_path / "in.jsonl.gz", records), out=out, json=True, **options).json
+    )
+
+
+def events(out, name="label_events"):
+    return [((row["timestampMs"] - BORN) // 1000, row["actionType"], row.get("source")) for row in dataset(out, name)]
+
+
+def test_a_label_gives_an_event_with_no_source_and_a_post_dated_by_its_key(take, out):
+    assert "percentages cover labelled posts only" in take(label(5))["warnings"][0]
+    assert dataset(out, "posts") == [
+        {"tweetId": str(parse_id(URI)), "userId": str(parse_id(AUTHOR)), "createdAtMsec": BORN}
+    ]
+    assert events(out) == [(5, "Applied", None)]
+    assert dataset(out, "post_links")[0]["url"] == f"https://bsky.app/profile/{AUTHOR}/post/{KEY}"
+
+
+def test_captures_of_both_versions_give_true_denominators_and_two_authors_may_share_a_key(take, out):
+    second = {"payload": {"did": "did:web:b.example", "time": iso(BORN - 9)} | capture()["commit"]}
+    found = take(label(5), capture(), second, capture("own-key", seconds=7), capture("gone", operation="delete"))
+    assert sorted(row["createdAtMsec"] - BORN for row in dataset(out, "posts")) == [-9, 0, 7000]
+    assert (found["warnings"], found["skipped"][0]["count"]) == ([], 1)
+
+
+def test_what_is_skipped_is_counted_with_its_reason_and_place(take):
+    profile, chat = f"at://{AUTHOR}/app.bsky.actor.profile/self", {"did": AUTHOR, "messageId": "1"}
+    wrong = [
+        label(1, profile),
+        label(1, cts="soon"),
+        label(1, val=["x"]),
+        label(1, neg="no"),
+        ozone(1, subject=chat),
+        7,
+        {},
+    ]
+    found = take({"cursor": "1", "labels": [label(1)]}, *wrong)
+    assert found["read"] == {"labels": 1}
+    assert [skip["at"][0].rpartition(":")[2] for skip in found["skipped"]] == list("2345678")
+
+
+def test_one_labelers_retraction_does_not_undo_anothers_label(take, out):
+    take(label(1), label(2, src="did:plc:other"), label(3, neg=True), label(9, src="did:plc:other", neg=True))
+    assert events(out) == [(1, "Applied", None), (2, "Applied", None), (9, "Removed", None)]
+
+
+ACTS = st.builds(
+    Act, st.integers(1, 12), st.booleans(), st.none() | st.integers(1, 14), st.none(), st.sampled_from("ab")
+)
+
+
+@given(st.lists(ACTS, max_size=7, unique_by=lambda act: act.time_ms))
+def test_the_joined_label_is_in_force_exactly_while_some_labeler_holds_it(acts):
+    def holds(own, now):
+        last = max((act for act in own if act.time_ms <= now), key=lambda act: act[:2], default=None)
+        return bool(last and last.is_apply and (last.expires_ms or 99) > now)
+
+    found = list(joined(sorted(acts, key=lambda act: act.time_ms)))
+    for now in range(16):
+        assert holds(found, now) == any(holds([act for act in acts if act.labeler == one], now) for one in "ab")
+
+
+def test_a_dump_does_not_wipe_the_source_of_the_ozone_event_that_it_repeats(take, out):
+    take(label(6), {"events": [ozone(500, createLabelVals=[], negateLabelVals=["rude"]), ozone(5)]})
+    assert events(out) == [(5, "Applied", "manual"), (500, "Removed", None)]
+
+
+def test_takedowns_imply_labels_and_a_duration_of_zero_is_no_expiry(take, out):
+    account = {"did": AUTHOR}
+    take(
+        *(ozone(n, "modEventTakedown", account, durationInHours=hours) for n, hours in [(1, 0), (2, 24)]),
+        ozone(3, "modEventReverseTakedown", account),
+    )
+    found = [
+        (row["label"], row["actionType"], row.get("expiresAtMsec")) for row in dataset(out, "account_label_events")
+    ]
+    assert found == [
+        ("!suspend", "Applied", BORN + 86_402_000),
+        ("!suspend", "Removed", None),
+        ("!takedown", "Applied", None),
+        ("!takedown", "Removed", None),
+    ]
+
+
+RULES = [
+    SourceRule("automated", labeler=LABELER),
+    SourceRule("llm", tool="vision"),
+    SourceRule("llm", "did:plc:b", comment_prefix="AI:"),
+]
+
+
+@pytest.mark.parametrize(
+    ("signs", "source"),
+    [
+        (Signs(""), None),
+        (Signs("", "unheard-of", "looks automated"), None),
+        (Signs("", "ozone-ui/workspace"), "manual"),
+        (Signs("", "my-automod"), "automated"),
+        (Signs("", is_automated=True), "automated"),
+        (Signs("", comment="[automod] matched"), "automated"),
+        (Signs("", "ozone-ui/post", "[automod] pasted"), None),
+        (Signs(LABELER), "automated"),
+        (Signs(LABELER, "ozone-ui/post"), "manual"),
+        (Signs(LABELER, "vision-2", is_automated=True), "llm"),
+        (Signs("did:plc:b", comment="AI: yes"), "llm"),
+        (Signs("did:plc:c", comment="AI: yes"), None),
+    ],
+)
+def test_source_comes_from_rules_and_defaults_and_is_never_guessed(signs, source):
+    assert source_of(signs, RULES) == source
+
+
+def test_a_changed_rule_takes_effect_on_the_next_import(take, out, tmp_path):
+    take(label(1))
+    (tmp_path / "uth.toml").write_text(f'[[atproto.sources]]\nlabeler = "{LABELER}"\nsource = "llm"')
+    take(label(1), config=tmp_path / "uth.toml")
+    assert events(out) == [(1, "Applied", "llm")]
+
+
+def test_no_moderator_comment_or_tool_is_stored(take, out):
+    take(ozone(1, tool="secret-tool"), ozone(2))
+    assert not [file for file in out.rglob("*") if file.is_file() and b"secret" in file.read_bytes()]
+
+
+def test_order_repeats_and_pieces_change_no_byte(take, out, tmp_path):
+    records = [
+        label(1),
+        label(2, neg=True),
+        label(3, AUTHOR, exp=iso(BORN + 9000)),
+        ozone(100),
+        capture(),
+        capture("k"),
+    ]
+    take(*records)
+    for record in random.Random(1).sample(records * 2, 12):
+        uth("import", "atproto", save(tmp_path / "one.jsonl", [record]), out=tmp_path / "other")
+    assert written(tmp_path / "other") == written(out)
+
+
+@pytest.mark.parametrize(
+    "text", ["\ufeff{line}\r\n\r\n{line}\r\n", "\ufeff{page}", "[{line}]"], ids=["windows", "indented", "list"]
+)
+def test_a_file_as_people_save_it_gives_the_same(take, out, tmp_path, text):
+    take(label(1))
+    (tmp_path / "f.json").write_text(
+        text.format(line=json.dumps(label(1)), page=json.dumps({"labels": [label(1)]}, indent=2)), "utf-8"
+    )
+    assert uth("import", "atproto", tmp_path / "f.json", out=tmp_path / "other", json=True).json["skipped"] == []
+    assert written(tmp_path / "other") == written(out)
+
+
+@pytest.mark.parametrize(
+    ("name", "data", "cause"),
+    [
+        ("f.jsonl.gz", gzip.compress(json.dumps(label(2)).encode() * 9)[:-9], "is cut off"),
+        ("f.jsonl", json.dumps(label(2)).encode("utf-16"), "is not UTF-8 text"),
+        ("f.jsonl", b"x" * (2**24 + 1), "longer than 16 MiB"),
+    ],
+    ids=["cut off", "utf-16", "too long"],
+)
+def test_a_wrong_file_is_refused_and_loses_nothing(take, out, tmp_path, name, data, cause):
+    take(label(1))
+    before = written(out)
+    (tmp_path / name).write_bytes(data)
+    assert cause in attempt("import", "atproto", tmp_path / name, out=out).refusal()
+    assert written(out) == before
+
+
+def test_two_names_with_one_id_stop_the_import(take, out, tmp_path):
+    take(label(1))
+    with sqlite3.connect(out / "imports.sqlite") as db:  # as if another name had hashed to this id
+        db.execute("INSERT INTO ids VALUES (?, x'00')", [parse_id("did:plc:new")])
+    file = save(tmp_path / "f.jsonl", [label(2), label(2, "did:plc:new")])
+    assert "and so has another name" in attempt("import", "atproto", file, out=out).refusal()
+    take(label(1))
+    assert len(events(out)) == 1
+
+
+def test_a_dataset_file_in_the_way_or_a_lost_ledger_is_refused(take, out, tmp_path):
+    take(label(1))
+    (out / "imports.sqlite").unlink()
+    assert "but not its imports.sqlite" in attempt("import", "atproto", tmp_path / "in.jsonl.gz", out=out).refusal()
+    (tmp_path / "posts.csv").touch()
+    assert "move it into that folder" in attempt("import", "atproto", tmp_path / "in.jsonl.gz", out=tmp_path).refusal()
+
+
+def test_declared_definitions_become_the_catalog(take, out):
+    locales = [{"lang": "de", "name": "Grob"}, {"lang": "en", "name": 'Rude "x"', "description": "Not\nnice."}]
+    policies = {
+        "labelValueDefinitions": [{"identifier": "rude", "blurs": "media", "severity": "alert", "locales": locales}]
+    }
+    take(label(1), label(1, val="other"), {"views": [{"policies": policies, "labels": []}]})
+    entries = load_catalog(out / "catalog.imported.toml").posts.entries
+    assert (entries["rude"].about, list(entries)) == ('Rude "x": Not\nnice.', ["other", "rude"])
+    assert "images and videos are behind a warning" in entries["rude"].effect

@@ -1,0 +1,32 @@
+import random
+
+import pytest
+from thriftpy2.thrift import TType
+
+from tests.plans import frame_of
+from uth_idl import codec
+from uth_idl.structs import Kind, fields, from_dict, inputs, rows
+from uth_jobs.thrift_columns import encoded
+
+SCALARS = {
+    TType.BOOL: [True, False],
+    TType.I32: [0, -1, 31, 2**31 - 1, -(2**31)],
+    TType.I64: [0, -1, 2**53 + 1, 2**63 - 1, -(2**63)],
+    TType.STRING: ["", "SPAM", "naïve ☃ 😀", "\0\t"],
+}
+
+
+def any_value(chance, kind):
+    if kind.item:
+        return [any_value(chance, kind.item) for _ in range(chance.randrange(3))]
+    if kind.struct:
+        return {field.name: any_value(chance, field.kind) for field in fields(kind.struct) if chance.random() < 0.8}
+    return chance.choice(SCALARS[kind.code])
+
+
+@pytest.mark.parametrize("struct", [rows.UthUserMonthAggregate, inputs.User], ids=["month", "user"])
+def test_spark_writes_the_same_bytes_as_thriftpy2(spark, struct):
+    chance = random.Random(5)
+    values = [any_value(chance, Kind(TType.STRUCT, struct)) for _ in range(200)]
+    found = frame_of(spark, struct, values).select(encoded(struct)).collect()
+    assert [bytes(row[0]) for row in found] == [codec.encode(from_dict(struct, value)) for value in values]

@@ -1,0 +1,36 @@
+"""Real processes."""
+
+import os
+import socket
+import subprocess
+import sys
+import time
+from contextlib import contextmanager
+
+UTH = [sys.executable, "-m", "uth_cli"]
+SECRET = "a secret for tests, of more than 32 bytes"
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        return listener.getsockname()[1]
+
+
+def wait_for(condition, seconds=90):
+    deadline = time.monotonic() + seconds
+    while not (found := condition()):
+        assert time.monotonic() < deadline, f"gave up waiting for {condition}"
+        time.sleep(0.02)
+    return found
+
+
+@contextmanager
+def serving(*arguments, log=None, secret=SECRET):
+    """`uth serve` on a free port, where it could find no Java. Gives its address."""
+    env = os.environ | {"UTH_JWT_SECRET": secret, "JAVA_HOME": os.devnull}
+    command = [*UTH, "serve", "--port", "0", *map(str, arguments)]
+    with subprocess.Popen(command, env=env, stdout=subprocess.PIPE, stderr=log, text=True) as server:
+        try:
+            yield server.stdout.readline().split()[1]
+        finally:
+            server.terminate()
