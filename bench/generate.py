@@ -95,7 +95,8 @@ def generate(shape: Shape, root: Path) -> Path:
         return folder
     db, start = duckdb.connect(), start_ms(shape.days.first)
     db.execute(
-        f"""CREATE MACRO draw(n, k) AS (hash(n * 64 + k + {shape.seed} * 1000000000000000) >> 11) / 9007199254740992;
+        f"""SET enable_progress_bar = false;
+        CREATE MACRO draw(n, k) AS (hash(n * 64 + k + {shape.seed} * 1000000000000000) >> 11) / 9007199254740992;
         CREATE MACRO post_ms(n) AS n // {shape.posts_a_day} * {DAY_MS} + n % {shape.posts_a_day} * {DAY_MS}
             // {shape.posts_a_day};
         CREATE MACRO post_id(n) AS ((post_ms(n) - {SNOWFLAKE_EPOCH_MS}) << {SNOWFLAKE_SHIFT})

@@ -4,6 +4,7 @@ from datetime import date
 from pathlib import Path
 
 import duckdb
+from deltalake import DeltaTable
 
 from uth_idl.days import DAY_MS, SNOWFLAKE_EPOCH_MS, Days, end_ms, start_ms, to_yyyymmdd
 
@@ -65,8 +66,15 @@ def daily(folder: Path, day: date, out: Path) -> None:
         db.sql(query).write_parquet(str(out / name / "part.parquet"))
 
 
-def monthly(tables: dict[str, str], days: Days, out: Path) -> None:
-    """`tables` holds the SQL that reads each daily table."""
+def table_sql(folder: Path) -> str:
+    """Reads the live files of a Delta table, or a folder of Parquet."""
+    is_delta = (folder / "_delta_log").exists()
+    paths = DeltaTable(folder).file_uris() if is_delta else [str(folder / "*.parquet")]
+    return f"read_parquet({paths}, hive_partitioning = true)"
+
+
+def monthly(warehouse: Path, days: Days, out: Path) -> None:
+    tables = {folder.name: table_sql(folder) for folder in warehouse.glob("daily_*")}
     covered = f"BETWEEN {to_yyyymmdd(days.first)} AND {to_yyyymmdd(days.last)}"
     query = f"""
         WITH eligible AS (

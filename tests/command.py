@@ -27,13 +27,17 @@ class Result(NamedTuple):
         return line
 
 
-def attempt(*words, **options):
-    """`attempt("daily", as_of=x, json=True)` is `uth daily --as-of x --json`."""
+def command_line(*words, **options):
+    """`command_line("daily", as_of=x, json=True)` is `uth daily --as-of x --json`."""
     arguments = list(map(str, words))
     for name, value in options.items():
         arguments += ["--" + name.strip("_").replace("_", "-")] + ([] if value is True else [str(value)])
+    return arguments
+
+
+def attempt(*words, **options):
     with redirect_stdout(io.StringIO()) as out, redirect_stderr(io.StringIO()) as err:
-        status = run(arguments)
+        status = run(command_line(*words, **options))
     return Result(status, out.getvalue(), err.getvalue())
 
 

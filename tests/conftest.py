@@ -1,11 +1,14 @@
+import shutil
 import uuid
 
 import psycopg
 import pytest
 from hypothesis import settings
 
+from tests import scenario
+from tests.command import uth
 from tests.postgres import postgres_server
-from uth_cli.demo import QUICK_SPARK
+from tests.processes import QUICK_SPARK
 from uth_idl.settings import SparkSettings
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
@@ -34,3 +37,18 @@ def postgres_url(postgres):
     with psycopg.connect(postgres, autocommit=True) as connection:
         connection.execute(f"CREATE DATABASE {name}")
     return f"{postgres.rpartition('/')[0]}/{name}"
+
+
+@pytest.fixture(scope="session")
+def first_run(spark, tmp_path_factory):
+    """One `uth run` of the scenario: its folder, the options for it, and what it printed. Do not change it."""
+    folder = tmp_path_factory.mktemp("first run")
+    house = scenario.prepare(folder)
+    return folder, house, uth("run", input=folder / "input", **house, **scenario.DAYS)
+
+
+@pytest.fixture
+def house(first_run, tmp_path):
+    """The options for a copy of that warehouse. Its input and settings lie beside it."""
+    shutil.copytree(first_run[0], tmp_path, dirs_exist_ok=True)
+    return {"warehouse": tmp_path / "warehouse", "config": tmp_path / "uth.toml"}

@@ -8,6 +8,7 @@ import time
 from contextlib import contextmanager
 
 UTH = [sys.executable, "-m", "uth_cli"]
+QUICK_SPARK = {"spark.driver.extraJavaOptions": "-XX:TieredStopAtLevel=1", "spark.sql.shuffle.partitions": "2"}
 SECRET = "a secret for tests, of more than 32 bytes"
 
 

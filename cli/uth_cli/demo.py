@@ -12,6 +12,7 @@ import click
 
 from uth_cli import demo_data
 from uth_cli.options import configured, opened
+from uth_cli.reports import show
 from uth_idl.errors import Refused
 from uth_idl.settings import Settings, load_settings
 from uth_reporting.serving import Reporter
@@ -20,8 +21,14 @@ from uth_reporting.store import open_store
 log = logging.getLogger(__name__)
 
 _MARKER = ".uth-demo"
-# So little data is done before the JVM's optimising compiler could pay for itself.
-QUICK_SPARK = {"spark.driver.extraJavaOptions": "-XX:TieredStopAtLevel=1", "spark.sql.shuffle.partitions": "2"}
+# So little data is done before compiling or re-planning could pay for itself.
+_QUICK_SPARK = {
+    "spark.driver.extraJavaOptions": "-XX:TieredStopAtLevel=1",
+    "spark.sql.adaptive.enabled": "false",
+    "spark.sql.codegen.factoryMode": "NO_CODEGEN",
+    "spark.sql.codegen.wholeStage": "false",
+    "spark.sql.shuffle.partitions": "1",
+}
 
 
 def _claim(folder: Path) -> None:
@@ -31,27 +38,38 @@ def _claim(folder: Path) -> None:
     (folder / _MARKER).touch()
 
 
+def _build(input_folder: str, warehouse: str, settings: Settings) -> None:
+    from uth_jobs import daily, lookups, monthly, publish
+    from uth_jobs.inputs import Inputs
+
+    with opened(warehouse, settings) as house, Inputs(house.spark, input_folder, settings.inputs) as inputs:
+        daily.run_daily(house, input_folder, demo_data.DAYS)
+        monthly.run_monthly(house, demo_data.MONTH, demo_data.DAYS.last)
+        publish.publish(house, [demo_data.MONTH], lookups.read_checked(inputs))
+
+
 @click.command()
 @click.option("--out", type=Path, metavar="DIR", help="Keep the input, the settings and the warehouse in this folder.")
+@click.option("--format", "style", type=click.Choice(["json", "text"]), default="json", show_default=True)
 @configured
-def demo(out: Path | None, settings: Settings) -> None:
+def demo(out: Path | None, style: str, settings: Settings) -> None:
     """Make up a month, run everything on it, and print one user's report."""
-    from uth_jobs import pipeline
-
     # Only Spark's settings carry over, so the demo can never reach a real input or store.
-    spark = replace(settings.spark, conf=QUICK_SPARK | settings.spark.conf)
+    spark = replace(settings.spark, conf=_QUICK_SPARK | settings.spark.conf)
     with ExitStack() as stack:
         folder = out or Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="uth-demo-")))
         _claim(folder)
         demo_data.write_input(folder / "input")
         settings = replace(load_settings(demo_data.write_settings(folder)), spark=spark)
-        with opened(str(folder / "warehouse"), settings) as house:
-            pipeline.run(house, str(folder / "input"), demo_data.DAYS, lambda _: None)
-        with open_store(house.location, settings.store) as store:
+        _build(str(folder / "input"), str(folder / "warehouse"), settings)
+        with open_store(str(folder / "warehouse"), settings.store) as store:
             holdings = store.read(demo_data.USER)
         answer = Reporter(settings.report).answer(holdings, datetime.now(UTC), demo_data.MONTH)
     log.info("the report of user %d for %s:", demo_data.USER, demo_data.MONTH.title)
-    click.echo(json.dumps(answer.require_report(), indent=2, ensure_ascii=False))
+    if style == "json":
+        click.echo(json.dumps(answer.require_report(), indent=2, ensure_ascii=False))
+    else:
+        show(answer.require_report(), style, settings)
 
 
 COMMANDS = (demo,)

@@ -34,6 +34,8 @@ def _explain(error: BaseException) -> tuple[str, int]:
         return error.format_message() + (f" (see `{error.ctx.command_path} --help`)" if error.ctx else ""), 2
     if isinstance(error, click.Abort):
         return "interrupted", 130
+    if isinstance(error, ModuleNotFoundError):
+        return f"this needs the Python package {error.name}, which is not installed here", 1
     if isinstance(error, OSError):
         return ": ".join(str(part) for part in (error.filename, error.strerror or error) if part), 1
     return f"unexpected {type(error).__name__}; run again with --verbose to see where", 1

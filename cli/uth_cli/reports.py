@@ -4,7 +4,7 @@ import sys
 from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -21,10 +21,10 @@ if TYPE_CHECKING:
     from uth_reporting.page.reading import Report
 
 
-def show(report: "Report", style: str, settings: Settings) -> None:
-    from uth_reporting.page import html, text, view
+def show(report: "Report | dict[str, Any]", style: str, settings: Settings) -> None:
+    from uth_reporting.page import html, reading, text, view
 
-    found = view.view_of_report(report, settings.report.post_url)
+    found = view.view_of_report(reading.Report.model_validate(report), settings.report.post_url)
     click.echo(html.as_html(found) if style == "html" else text.as_text(found), nl=False)
 
 
@@ -41,10 +41,9 @@ def report(warehouse: str, user_id: int, month: Month | None, now: datetime, sty
     with open_store(warehouse, settings.store) as store:
         found = reporter.answer(store.read(user_id), now, month).require_report()
     if style == "json":
-        return click.echo(compact_json(found))
-    from uth_reporting.page.reading import Report
-
-    show(Report.model_validate(found), style, settings)
+        click.echo(compact_json(found))
+    else:
+        show(found, style, settings)
 
 
 @click.command()

@@ -28,7 +28,6 @@ from uth_jobs.failures import explained
 log = logging.getLogger(__name__)
 
 _EXTENSION = "io.delta.sql.DeltaSparkSessionExtension"
-_CATALOG = ("spark.sql.catalog.spark_catalog", "org.apache.spark.sql.delta.catalog.DeltaCatalog")
 _OLDEST_JAVA = 17
 _HEARTBEAT_SECONDS = 20
 
@@ -57,12 +56,18 @@ _ONE_MACHINE = {
     "spark.sql.sources.parallelPartitionDiscovery.threshold": "10000",
 }
 
-_OWN_SESSION = {
+_ANY_SESSION = {
+    "spark.sql.catalog.spark_catalog": "org.apache.spark.sql.delta.catalog.DeltaCatalog",
+    "spark.python.sql.dataFrameDebugging.enabled": "false",  # it costs several calls to the JVM for each expression
+}
+
+_OWN_SESSION = _ANY_SESSION | {
     "spark.ui.enabled": "false",
     "spark.ui.showConsoleProgress": "false",
     "spark.driver.defaultJavaOptions": "-XX:+UseParallelGC -XX:+UseTransparentHugePages",
     "spark.driver.maxResultSize": "0",
-    "spark.python.sql.dataFrameDebugging.enabled": "false",
+    "spark.sql.artifact.isolation.enabled": "false",  # or generated code is compiled again for each class loader
+    "spark.sql.ui.explainMode": "simple",
     "spark.sql.codegen.cache.maxEntries": "1000",
     "spark.sql.codegen.aggregate.map.twolevel.enabled": "false",  # it helps few groups, and ours are millions
     "spark.sql.inMemoryColumnarStorage.compressed": "false",
@@ -111,7 +116,7 @@ def _submitted() -> SparkSession.Builder:
     given = SparkConf()
     extensions = dict.fromkeys([*filter(None, given.get("spark.sql.extensions", "").split(",")), _EXTENSION])
     builder = SparkSession.Builder().config("spark.sql.extensions", ",".join(extensions))
-    return builder if given.contains(_CATALOG[0]) else builder.config(*_CATALOG)
+    return builder.config(map={key: value for key, value in _ANY_SESSION.items() if not given.contains(key)})
 
 
 def _own(settings: SparkSettings, verbose: bool) -> SparkSession.Builder:
@@ -130,7 +135,7 @@ def _own(settings: SparkSettings, verbose: bool) -> SparkSession.Builder:
     else:
         builder = configure_spark_with_delta_pip(builder)
         conf["spark.jars.excludes"] = ",".join(_UNUSED_PACKAGES)
-    return builder.config(*_CATALOG).config(map={**conf, **settings.conf})
+    return builder.config(map={**conf, **settings.conf})
 
 
 def start(settings: SparkSettings, *, verbose: bool = False) -> SparkSession:

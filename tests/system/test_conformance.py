@@ -1,0 +1,73 @@
+"""What the conformance checker does not cover: its serving cases, and the importers on real data."""
+
+import csv
+import gzip
+import json
+from collections import Counter
+from pathlib import Path
+
+import pytest
+
+from tests.command import attempt, table, uth
+from tests.importers.records import dataset
+from uth_idl.days import from_ms
+from uth_idl.structs import from_dict, rows
+from uth_reporting.catalog import load_catalog
+from uth_reporting.report import report_json
+
+pytestmark = pytest.mark.conformance
+
+SHARED = Path(__file__).parents[3] / "shared"
+BLUESKY = SHARED / "conformance" / "cases" / "bluesky"
+
+
+def without_prose(text):
+    def mask(pairs):
+        return {key: "*" if key in ("notes", "about", "effect") and value else value for key, value in pairs}
+
+    return json.dumps(json.loads(text, object_pairs_hook=mask))
+
+
+def test_every_serving_case_gives_its_report():
+    cases = list(map(json.loads, (SHARED / "conformance" / "serving.jsonl").read_text().splitlines()))
+    found = [report_json(from_dict(rows.UthUserMonthAggregate, case["userMonth"]), load_catalog()) for case in cases]
+    assert cases and list(map(without_prose, found)) == [json.dumps(case["report"]) for case in cases]
+
+
+def test_the_real_replies_have_the_errors_that_their_own_checker_finds():
+    result = attempt("replies", "check", SHARED / "data" / "replies.jsonl.gz", json=True)
+    found = json.loads(result.out)
+    assert (result.status, found["errors"], found["errorsByKind"]["missing_parent"]) == (1, 271, 268)
+
+
+@pytest.fixture(scope="module")
+def imported(tmp_path_factory):
+    out = tmp_path_factory.mktemp("bluesky")
+    uth("import", "atproto", SHARED / "data" / "bluesky-labels.jsonl.gz", out=out)
+    return out
+
+
+def test_the_real_dumps_applies_match_the_labelers_published_table(imported):
+    events = dataset(imported, "label_events") + dataset(imported, "account_label_events")
+    applies = [
+        row
+        for row in events
+        if (row["actionType"], str(from_ms(row["timestampMs"]).date())) == ("Applied", "2025-05-24")
+    ]
+    published = list(csv.reader((SHARED / "data" / "bluesky-published-counts.csv").read_text().splitlines()))[1:]
+    assert Counter(row.get("labelType") or row["label"] for row in applies) == {
+        name: int(count) for name, count in published
+    }
+
+
+def test_the_real_dump_gives_the_reports_and_the_accounting_of_the_bluesky_case(spark, imported, tmp_path):
+    house = {"warehouse": tmp_path, "config": BLUESKY / "uth.toml"}
+    uth("run", input=imported, from_="2025-05-01", to="2025-06-07", **house)
+    found = [json.loads(line)["reportJson"] for line in uth("export", month="2025-05", **house).out.splitlines()]
+    expected = [
+        json.loads(line)["report"]
+        for line in gzip.decompress((BLUESKY / "expected" / "reports.jsonl.gz").read_bytes()).splitlines()
+    ]
+    assert (len(found), Counter(map(without_prose, found))) == (2011, Counter(map(json.dumps, expected)))
+    fates = {row["fate"]: row["rows"] for row in table(tmp_path, "runs") if row["dataset"] == "label_events"}
+    assert (fates["before_post"], fates["after_window"] + fates["post_not_eligible_or_not_found"]) == (229, 14)

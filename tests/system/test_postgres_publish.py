@@ -1,0 +1,13 @@
+import pytest
+
+from tests.command import uth
+from tests.scenario import SERVED, SETTINGS
+
+
+@pytest.mark.postgres
+def test_executors_load_postgres_and_it_serves_the_bytes_of_sqlite(house, postgres_url):
+    from_sqlite = uth("export", **house, **SERVED).out
+    (house["warehouse"] / "serving.sqlite").unlink()
+    house["config"].write_text(f'{SETTINGS}[store]\nurl = "{postgres_url}"')
+    uth("publish", month="2026-07", **house)
+    assert uth("export", **house, **SERVED).out == from_sqlite != ""
