@@ -84,10 +84,10 @@ def monthly(warehouse: Path, days: Days, out: Path) -> None:
         newest AS (SELECT userId, authoredYyyymmdd, label, max(asOfYyyymmdd) AS asOfYyyymmdd FROM known GROUP BY ALL),
         by_source AS (
             SELECT userId, label, source,
-                   list_sort(list({{'dayOfMonth': authoredYyyymmdd % 100, 'carried': carried, 'removed': removed}})) days
+                   list_sort(list({{'dayOfMonth': authoredYyyymmdd % 100, 'carried': carried, 'removed': removed}})) AS days
             FROM known SEMI JOIN newest USING (userId, authoredYyyymmdd, label, asOfYyyymmdd) GROUP BY ALL),
         labels AS (
-            SELECT userId, list_sort(list({{'label': label, 'source': coalesce(source, ''), 'days': days}})) postLabelAgg
+            SELECT userId, list_sort(list({{'label': label, 'source': coalesce(source, ''), 'days': days}})) AS postLabelAgg
             FROM by_source GROUP BY ALL),
         accounts AS (
             SELECT userId, list_sort(list({{'label': label, 'activeDays': days}})) AS accountLabelAgg

@@ -56,7 +56,7 @@ def timed(engine: str, steps: list[dict[str, Any]]) -> list[Timing]:
 def require_equal(table: str, columns: str, *folders: Path, where: str = "true") -> None:
     """By the number of rows and the sum of their hashes."""
     query = "SELECT count(*), sum(hash(row({})::TEXT)) FROM {} WHERE {}"
-    found = {duckdb.sql(query.format(columns, table_sql(folder / table), where)).fetchone() for folder in folders}
+    found = {duckdb.sql(query.format(columns, table_sql(folder / table), where)).fetchall()[0] for folder in folders}
     if len(found) != 1 or (0, None) in found:
         raise SystemExit(f"the contenders disagree on {table}: {found}")
 

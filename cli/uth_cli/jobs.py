@@ -74,7 +74,7 @@ def _publish(warehouse: str, months: list[Month], input_folder: str | None, sett
     with opened(warehouse, settings) as house, Inputs(house.spark, input_folder, settings.inputs) as inputs:
         found = lookups.read_checked(inputs)
         if not months and not (found and tables.USERS in found.tables):
-            raise Refused("the dataset users is missing: give an --input that holds it, or set [inputs] users")
+            raise Refused("the dataset users is missing or empty: give an --input that holds it, or set [inputs] users")
         publish.publish(house, months, found)
         if found:
             print_accounting(found.accounting)

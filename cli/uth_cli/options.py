@@ -65,7 +65,9 @@ def configured(function: Command) -> Command:
 
     @click.option("--config", metavar="FILE", help="The settings, in TOML.")
     @click.option("--quiet", "-q", is_flag=True, help="Print no progress.")
-    @click.option("--verbose", "-v", is_flag=True, help="Show Spark's log and tracebacks.")
+    @click.option(
+        "--verbose", "-v", is_flag=True, help="Show tracebacks and Spark's log, which may quote a malformed row."
+    )
     @functools.wraps(function)
     def command(config: str | None, quiet: bool, verbose: bool, **arguments: Any) -> Any:
         for name in _PACKAGES:

@@ -47,6 +47,8 @@ class Manifest:
     days: dict[str, DayEntry] = field(default_factory=dict)
     months: dict[str, MonthEntry] = field(default_factory=dict)
     erased: list[str] = field(default_factory=list)
+    store: str | None = None
+    """The store of the last publish, if it was not the one in the warehouse."""
 
     @classmethod
     def parse(cls, text: str, warehouse: str) -> "Manifest":
@@ -85,7 +87,9 @@ class Manifest:
         return stretches(day for day in days if not self.has_run(day))
 
     def has_expired(self, month: Month) -> bool:
-        return any(entry.expired for day, entry in self.days.items() if day.startswith(str(month)))
+        """Whether retention has deleted any day that the month is built from."""
+        first, last = str(month.first), str(self.final_on(month))
+        return any(entry.expired for day, entry in self.days.items() if first <= day <= last)
 
     def final_on(self, month: Month) -> date:
         """The last day whose run can change the month."""

@@ -10,6 +10,9 @@ from uth_importers.files import Unreadable
 
 Object = dict[str, Any]
 
+UNREADABLE = "the record is"
+"""How the reason starts when a record is of no known kind at all."""
+
 
 class Skip(Exception):
     """This record gives no row. The message says why."""
@@ -17,7 +20,7 @@ class Skip(Exception):
 
 def as_object(value: Any) -> Object:
     if not isinstance(value, dict):
-        raise Skip(f"the record {value.reason if isinstance(value, Unreadable) else 'is not a JSON object'}")
+        raise Skip(f"{UNREADABLE} {value.reason if isinstance(value, Unreadable) else 'not a JSON object'}")
     return value
 
 

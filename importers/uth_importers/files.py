@@ -43,14 +43,14 @@ def parse(data: bytes) -> Any:
         return json.loads(data.decode("utf-8-sig"))
     except (ValueError, RecursionError) as error:
         is_text = not isinstance(error, UnicodeDecodeError) and b"\0" not in data
-        return Unreadable("is not valid JSON" if is_text else "is not UTF-8 text")
+        return Unreadable("not valid JSON" if is_text else "not UTF-8 text")
 
 
 def document(file: Path) -> Any:
     """The file as one JSON value."""
     with _opened(file) as stream:
         data = stream.read(MAX_VALUE_BYTES + 1)
-    return Unreadable(f"is larger than {MAX_VALUE_BYTES >> 20} MiB") if len(data) > MAX_VALUE_BYTES else parse(data)
+    return Unreadable(f"larger than {MAX_VALUE_BYTES >> 20} MiB") if len(data) > MAX_VALUE_BYTES else parse(data)
 
 
 def values(file: Path) -> Iterator[tuple[str, Any]]:

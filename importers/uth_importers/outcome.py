@@ -4,11 +4,12 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 from uth_idl.errors import Refused
 from uth_idl.text import printable
-from uth_importers.fields import Skip
+from uth_importers.fields import UNREADABLE, Skip
 
 
 @dataclass
@@ -34,11 +35,17 @@ class Outcome:
         except Skip as reason:
             self.skip(place, str(reason))
 
-    def require_some(self) -> None:
-        """Records of which none is usable are a wrong file, and not an empty day."""
-        if self.skipped and not self.taken:
-            ((reason, _),) = self.skipped.most_common(1)
-            raise Refused(f"nothing could be imported; at {self.places[reason][0]}, {reason}")
+    @contextmanager
+    def one_file(self, file: Path) -> Iterator[None]:
+        """A file with no readable record is the wrong file, and not a quiet day."""
+        taken, before = self.taken.total(), self.skipped.copy()
+        yield
+        skipped = self.skipped - before
+        if self.taken.total() > taken:
+            return
+        if skipped and all(reason.startswith(UNREADABLE) for reason in skipped):
+            raise Refused(f"nothing was imported, since in {file} {skipped.most_common(1)[0][0]}")
+        self.warnings.append(f"{file} gave no row")
 
     def as_json(self) -> dict[str, Any]:
         skipped = [

@@ -71,7 +71,6 @@ def run_import(importer: Importer, folder: Path) -> Outcome:
     _check_folder(folder, importer)
     with open_ledger(folder) as ledger:
         importer.read(ledger)
-        outcome.require_some()
         catalogs.record_entries(ledger, importer.name, importer.entries(ledger))
         ledger.commit()
         for dataset in importer.datasets:

@@ -9,15 +9,17 @@ from uth_jobs import sources
 from uth_jobs.actions import Standing, as_actions, source_key, source_rank, standing_key, stands_as
 from uth_jobs.fates import Fate, fate, is_counted
 from uth_jobs.inputs.layout import FAULT
+from uth_jobs.inputs.listing import partition_of_row
 from uth_jobs.schemas import select_as
 from uth_jobs.times import yyyymmdd
 
 
 def account_actions(events: DataFrame, snapshot: DataFrame) -> DataFrame:
     """Events and snapshot rows. A snapshot row has its snapshot's time in `snapshotAtMsec`."""
-    undated = snapshot.where(F.isnull(FAULT) & F.isnull("snapshotAtMsec"))
-    fallback = undated.select(F.max("createdAtMsec").alias("newestMs"))
-    dated = snapshot.crossJoin(F.broadcast(fallback)).withColumn(
+    dumps = snapshot.withColumn("dump", partition_of_row())  # each `date=` folder is a snapshot of its own
+    undated = dumps.where(F.isnull(FAULT) & F.isnull("snapshotAtMsec"))
+    fallback = undated.groupBy("dump").agg(F.max("createdAtMsec").alias("newestMs"))
+    dated = dumps.join(F.broadcast(fallback), "dump", "left").withColumn(
         "snapshotAtMsec", F.coalesce("snapshotAtMsec", "newestMs")
     )
     return as_actions(events, dated, "userId", "label", F.least("createdAtMsec", "snapshotAtMsec"))

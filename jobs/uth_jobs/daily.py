@@ -3,12 +3,12 @@
 import logging
 from collections.abc import Iterable
 from dataclasses import dataclass
-from datetime import date
+from datetime import UTC, date, datetime
 from typing import Any
 
 from pyspark.sql import DataFrame
 
-from uth_idl.days import Days
+from uth_idl.days import Days, stretches
 from uth_idl.manifest import DayEntry
 from uth_idl.places import for_spark
 from uth_idl.sections import DAILY_SECTIONS, Section
@@ -114,12 +114,22 @@ def commit(warehouse: Warehouse, job: str, days: Days, parts: list[Plan], **note
     return accounting
 
 
+def _warn_of_input_to_come(parts: list[Plan], days: Days) -> None:
+    if days.last >= datetime.now(UTC).date():
+        log.warning("%s has not ended, yet will count as run; run it again once its input is whole", days.last)
+    for found in (found for plan in parts for found in plan.inputs if found.dataset.required and found.partitions):
+        if absent := stretches(set(days) - found.partitions):
+            names = found.dataset.name, ", ".join(map(str, absent))
+            log.warning("%s has no date= folder for %s; if that input is late, run those days again", *names)
+
+
 def run_daily(warehouse: Warehouse, input_folder: str | None, days: Days) -> Accounting:
     settings = warehouse.settings
     with warehouse.writing(), Inputs(warehouse.spark, input_folder, settings.inputs) as inputs:
         warehouse.require_window()
         log.info("reading the input for %s", days)
         parts = plans(inputs, days, settings)
+        _warn_of_input_to_come(parts, days)
         if warehouse.has(tables.LATE_LABELS):  # with the section off, the days lose the rows of an earlier run
             parts.append(Plan([], [], {tables.LATE_LABELS: warehouse.empty(tables.LATE_LABELS)}))
         sections = [section.value for section in DAILY_SECTIONS if section in settings.report.sections]

@@ -1,5 +1,6 @@
 """The datasets that a publish looks things up in: `users` and `post_links`, with one row for each key."""
 
+import logging
 from typing import NamedTuple
 
 from pyspark.sql import DataFrame, Window
@@ -8,18 +9,20 @@ from pyspark.sql import functions as F
 from uth_idl.structs import fields, inputs
 from uth_jobs import tables
 from uth_jobs.accounting import Accounting, tally
-from uth_jobs.fates import fate
+from uth_jobs.fates import Fate, fate
 from uth_jobs.inputs import Inputs, datasets
-from uth_jobs.inputs.layout import FILE
-from uth_jobs.inputs.listing import PARTITION
+from uth_jobs.inputs.listing import partition_of_row
 from uth_jobs.schemas import select_as
 from uth_jobs.tables import Table
+
+log = logging.getLogger(__name__)
 
 
 def current_users(users: DataFrame) -> DataFrame:
     """A user's newest `date=` partition holds. Rows that still disagree give the greatest of each field."""
-    dump = F.regexp_extract(FILE, rf"(?i)/{PARTITION}=([0-9-]+)/", 1)
-    dated = users.withColumn("dump", dump).withColumn("newest", F.max("dump").over(Window.partitionBy("userId")))
+    dated = users.withColumn("dump", partition_of_row()).withColumn(
+        "newest", F.max("dump").over(Window.partitionBy("userId"))
+    )
     values = [F.max(field.name).alias(field.name) for field in fields(inputs.User) if field.name != "userId"]
     return select_as(dated.where(F.col("dump") == F.col("newest")).groupBy("userId").agg(*values), inputs.User)
 
@@ -44,4 +47,8 @@ def read_checked(folder: Inputs) -> Lookups | None:
     accounting = Accounting("publish")
     tallies = [tally(source.rows.withColumn("fate", fate({})), source) for source in found.values()]
     accounting.settle(tallies, found.values(), folder.settings.max_reject_share)
-    return Lookups({table: _LOOKUPS[table][1](source.valid) for table, source in found.items()}, accounting)
+    current = {table: _LOOKUPS[table][1](source.valid) for table, source in found.items()}
+    if tables.USERS in current and not accounting.fates(datasets.USERS.name)[Fate.COUNTED.name.lower()]:
+        log.warning("users has no row, so the users that were loaded before stay")
+        del current[tables.USERS]
+    return Lookups(current, accounting)

@@ -27,7 +27,7 @@ def coverage_of(warehouse: Warehouse, month: Month, as_of: date) -> Coverage:
         raise Refused(f"{month} cannot be built as of {as_of}: its first covered day is {max(month.first, first)}")
     coverage = Coverage(month, as_of, first, manifest.observation_days)
     if manifest.has_expired(month):
-        raise Refused(f"retention has deleted the daily rows of {month}; run its days again to rebuild it")
+        raise Refused(f"retention has deleted daily rows of {month}; run {coverage.days_needed} again to rebuild it")
     if gaps := manifest.gaps(coverage.days_needed):
         raise Refused(f"{month} needs days that have not run: {', '.join(map(str, gaps))}; run `uth daily` for them")
     return coverage

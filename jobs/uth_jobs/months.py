@@ -68,7 +68,7 @@ def latest_post_labels(daily: DataFrame, coverage: Coverage, lists: Sequence[str
     found = covered(daily.where(known), "authoredYyyymmdd", coverage)
     key, values = ("userId", "dayOfMonth", *_LABEL), ("carried", "removed", *lists)
     # Most rows only repeat those of the day before. A hash aggregate folds them before anything is sorted.
-    folded = found.groupBy(*key, *values).agg(F.max("asOfYyyymmdd").alias("asOf")).repartition("userId")
+    folded = found.repartition("userId").groupBy(*key, *values).agg(F.max("asOfYyyymmdd").alias("asOf"))
     same_label = Window.partitionBy("userId", "dayOfMonth", "label", F.isnull("countryCodes"))
     latest = folded.withColumn("newest", F.max("asOf").over(same_label)).where(F.col("asOf") == F.col("newest"))
     cleaned = latest.withColumn("source", sources.cleaned(F.col("source")))

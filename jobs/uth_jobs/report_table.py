@@ -1,7 +1,6 @@
 """`uth export --to-table`: every report of a month, rendered on the executors."""
 
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
 from datetime import datetime
 from functools import partial
 
@@ -13,12 +12,13 @@ from uth_idl.errors import NoReport
 from uth_idl.structs import COVERAGE_USER_ID, inputs, rows
 from uth_jobs import tables
 from uth_jobs.monthly import require_built
+from uth_jobs.publish import stores_of
 from uth_jobs.schemas import schema_of
 from uth_jobs.serving_values import month_values
 from uth_jobs.thrift_columns import encoded
 from uth_jobs.warehouse import Warehouse
 from uth_reporting.serving import Reporter
-from uth_reporting.store import Holdings, NothingPublished, StoredMonth, open_store
+from uth_reporting.store import Holdings, StoredMonth
 
 
 def _render(
@@ -28,12 +28,6 @@ def _render(
         holdings = Holdings({month: StoredMonth(coverage, value)}, user, user_id in suspended)
         if text := reporter.answer(holdings, now, month).report_json:
             yield user_id, month.bucket, text
-
-
-def _suspensions(warehouse: Warehouse) -> set[int]:
-    with suppress(NothingPublished), open_store(warehouse.location, warehouse.settings.store) as store:
-        return store.suspensions()
-    return set()
 
 
 def write_reports(warehouse: Warehouse, month: Month, now: datetime) -> int:
@@ -47,7 +41,8 @@ def write_reports(warehouse: Warehouse, month: Month, now: datetime) -> int:
         users = warehouse.read(tables.USERS).select("userId", encoded(inputs.User).alias("user"))
         is_coverage = F.col("userId") == COVERAGE_USER_ID
         coverage = bytes(values.where(is_coverage).collect()[0].value)
-        render = partial(_render, Reporter(warehouse.settings.report), month, now, coverage, _suspensions(warehouse))
+        suspended = {user_id for store in stores_of(warehouse) for user_id in store.suspensions()}
+        render = partial(_render, Reporter(warehouse.settings.report), month, now, coverage, suspended)
         people = values.where(~is_coverage).join(users, "userId", "full")
         reports = warehouse.spark.createDataFrame(people.rdd.mapPartitions(render), schema_of(tables.REPORTS.struct))
         warehouse.replace(tables.REPORTS, reports, month.bucket, month.bucket)

@@ -52,6 +52,7 @@ _ONE_MACHINE = {
     "spark.databricks.delta.snapshotPartitions": "1",
     "spark.sql.shuffle.partitions": str(max(96, 4 * (os.cpu_count() or 1))),
     "spark.sql.adaptive.advisoryPartitionSizeInBytes": "8m",
+    "spark.sql.objectHashAggregate.sortBased.fallbackThreshold": "200000",  # lists of such a partition fit in memory
     "spark.sql.sources.parallelPartitionDiscovery.parallelism": str(os.cpu_count() or 1),
     "spark.sql.sources.parallelPartitionDiscovery.threshold": "10000",
 }

@@ -1,8 +1,8 @@
 """Deleting: a person on request, and old rows and files by the retention settings."""
 
 import logging
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Sequence
+from contextlib import AbstractContextManager
 from functools import partial
 
 from pyspark.sql import functions as F
@@ -11,29 +11,24 @@ from uth_idl.days import Month, to_yyyymmdd
 from uth_idl.manifest import erasure_digest
 from uth_idl.retention import first_month_kept, last_month_of_daily_rows_to_delete
 from uth_jobs import tables
+from uth_jobs.publish import stores_of
 from uth_jobs.tables import Table
 from uth_jobs.warehouse import Warehouse, together
-from uth_reporting.store import NothingPublished, open_store
 
 log = logging.getLogger(__name__)
 
 
-@contextmanager
-def _free_to_vacuum(warehouse: Warehouse) -> Iterator[None]:
+def _free_to_vacuum(warehouse: Warehouse) -> AbstractContextManager[None]:
     """Delta's floor of a week protects other writers, and the warehouse's lock has already kept them out."""
-    key, conf = "spark.databricks.delta.retentionDurationCheck.enabled", warehouse.spark.conf
-    before = conf.get(key, "true")
-    conf.set(key, "false")
-    try:
-        yield
-    finally:
-        conf.set(key, str(before))
+    return warehouse.configured("spark.databricks.delta.retentionDurationCheck.enabled", "false")
 
 
 def erase(warehouse: Warehouse, user_ids: Sequence[int]) -> None:
     """Safe to repeat. The manifest comes first, so that no run can bring the users back after a crash."""
 
     def clear(table: Table) -> None:
+        if not warehouse.has(table):  # a first write that was killed leaves files and no log
+            return warehouse.files.delete(warehouse.path(table))
         warehouse.delta(table).delete(warehouse.is_erased())  # by digest, since Delta logs the condition
         warehouse.delta(table).vacuum(0)
 
@@ -41,10 +36,10 @@ def erase(warehouse: Warehouse, user_ids: Sequence[int]) -> None:
     with warehouse.writing(), _free_to_vacuum(warehouse):
         warehouse.manifest.erased = sorted({*warehouse.manifest.erased, *map(erasure_digest, user_ids)})
         warehouse.save_manifest()
-        with suppress(NothingPublished), open_store(warehouse.location, warehouse.settings.store) as store:
+        for store in stores_of(warehouse):
             store.erase(user_ids)
         log.info("rewriting the tables")
-        together(partial(clear, table) for table in tables.PERSONAL if warehouse.has(table))
+        together(partial(clear, table) for table in tables.PERSONAL)
 
 
 def _delete_before(warehouse: Warehouse, group: Sequence[Table], first_kept: int) -> None:
@@ -63,7 +58,7 @@ def _expire_months(warehouse: Warehouse, before: Month) -> None:
     warehouse.manifest.months = {name: m for name, m in warehouse.manifest.months.items() if name >= str(before)}
     warehouse.save_manifest()
     _delete_before(warehouse, tables.MONTHLY, before.bucket)
-    with suppress(NothingPublished), open_store(warehouse.location, warehouse.settings.store) as store:
+    for store in stores_of(warehouse):
         store.expire(before)
 
 

@@ -21,6 +21,9 @@ from uth_jobs.homes import HadoopHome, LocalHome
 from uth_jobs.schemas import literal_rows, schema_of
 from uth_jobs.tables import Table
 
+# Column statistics would copy user ids into the log, and a deletion vector would leave a deleted row in its file.
+_ERASABLE = {"delta.dataSkippingNumIndexedCols": "0", "delta.enableDeletionVectors": "false"}
+
 
 def together(tasks: Iterable[Callable[[], object]]) -> None:
     """Run Spark actions at once: a Delta commit is mostly driver work, which leaves the executors idle."""
@@ -57,6 +60,16 @@ class Warehouse:
             finally:
                 self._is_locked = False
 
+    @contextmanager
+    def configured(self, key: str, value: str) -> Iterator[None]:
+        """Sets a property of the Spark session for the length of the block."""
+        before = self.spark.conf.get(key)
+        self.spark.conf.set(key, value)
+        try:
+            yield
+        finally:
+            self.spark.conf.set(key, str(before))
+
     def require_window(self) -> int:
         built, wanted = self.manifest.observation_days, self.settings.posts.observation_days
         if built != wanted:
@@ -87,7 +100,9 @@ class Warehouse:
         return literal_rows(self.spark, schema_of(table.struct), []).where(F.lit(False))
 
     def read(self, table: Table) -> DataFrame:
-        return self.spark.read.format("delta").load(self.path(table)) if self.has(table) else self.empty(table)
+        if not self.has(table):
+            return self.empty(table)
+        return self._without_erased(table, self.spark.read.format("delta").load(self.path(table)))
 
     def delta(self, table: Table) -> DeltaTable:
         return DeltaTable.forPath(self.spark, self.path(table))
@@ -95,13 +110,15 @@ class Warehouse:
     def is_erased(self) -> Column:
         return F.sha2(F.col("userId").cast("string"), 256).isin(self.manifest.erased)
 
+    def _without_erased(self, table: Table, frame: DataFrame) -> DataFrame:
+        return frame.where(~self.is_erased()) if self.manifest.erased and table in tables.PERSONAL else frame
+
     def _write(self, table: Table, frame: DataFrame, mode: str, **options: str) -> None:
-        if self.manifest.erased and table in tables.PERSONAL:
-            frame = frame.where(~self.is_erased())
         if not self.has(table):
-            # Column statistics would copy user ids into the log, where an erasure cannot reach them.
-            options["delta.dataSkippingNumIndexedCols"] = "0"
-        writer = frame.write.format("delta").mode(mode).options(**options)
+            options |= _ERASABLE
+        if table in tables.MONTHLY:  # a publish reads at least a file at a time
+            options["maxRecordsPerFile"] = "100000"
+        writer = self._without_erased(table, frame).write.format("delta").mode(mode).options(**options)
         (writer.partitionBy(table.partition) if table.partition else writer).save(self.path(table))
 
     def replace(self, table: Table, frame: DataFrame, first: int, last: int) -> None:

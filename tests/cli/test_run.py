@@ -112,6 +112,8 @@ def test_new_users_take_effect_without_publishing_a_month_again(house, tmp_path)
     world = World()
     world.user(1, suspended=True)
     uth("users", input=world.write(tmp_path / "new"), **house)
+    world.rows["users"] = []
+    assert "users has no row" in attempt("users", input=world.write(tmp_path / "new"), **house).err
     assert "suspended" in attempt("report", user=1, **house, **SERVED).refusal(3)
 
 

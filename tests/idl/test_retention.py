@@ -34,3 +34,9 @@ def test_daily_rows_stay_while_their_month_is_unbuilt_or_stale():
 
 def test_the_newest_final_months_are_kept():
     assert first_month_kept(warehouse(1, 2, 3, 4), RetentionSettings(months=2)) == Month(2026, 3)
+
+
+def test_a_month_has_expired_also_if_only_the_window_after_it_has():
+    manifest = warehouse(1)
+    manifest.days["2026-02-07"].expired = True
+    assert [manifest.has_expired(Month(2026, number)) for number in (1, 2, 3)] == [True, True, False]

@@ -109,6 +109,15 @@ def test_a_dump_does_not_wipe_the_source_of_the_ozone_event_that_it_repeats(take
     assert events(out) == [(5, "Applied", "manual"), (500, "Removed", None)]
 
 
+def test_among_several_labelers_ozones_events_need_one_and_naming_it_later_doubles_nothing(take, out, tmp_path):
+    take(ozone(5), label(500, neg=True))
+    other = save(tmp_path / "other.jsonl", [label(1, AUTHOR, src="did:plc:other")])
+    assert "import them with --labeler" in attempt("import", "atproto", other, out=out).refusal()
+    take(ozone(5), labeler=LABELER)
+    uth("import", "atproto", other, out=out)
+    assert events(out) == [(5, "Applied", "manual"), (500, "Removed", None)]
+
+
 def test_takedowns_imply_labels_and_a_duration_of_zero_is_no_expiry(take, out):
     account = {"did": AUTHOR}
     take(
@@ -198,9 +207,10 @@ def test_a_file_as_people_save_it_gives_the_same(take, out, tmp_path, text):
     [
         ("f.jsonl.gz", gzip.compress(json.dumps(label(2)).encode() * 9)[:-9], "is cut off"),
         ("f.jsonl", json.dumps(label(2)).encode("utf-16"), "is not UTF-8 text"),
+        ("f.json", json.dumps({"events": [ozone(1)]}, indent=2).encode()[:-9], "is not valid JSON"),
         ("f.jsonl", b"x" * (2**24 + 1), "longer than 16 MiB"),
     ],
-    ids=["cut off", "utf-16", "too long"],
+    ids=["cut off", "utf-16", "cut-off page", "too long"],
 )
 def test_a_wrong_file_is_refused_and_loses_nothing(take, out, tmp_path, name, data, cause):
     take(label(1))

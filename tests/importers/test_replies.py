@@ -53,6 +53,12 @@ def test_a_reply_in_both_files_counts_once_as_ground_truth_in_either_order(take,
     assert written(tmp_path / "out") == written(tmp_path / "other")
 
 
+def test_a_corrected_sample_replaces_its_labels(take, events):
+    take(thread(labels=["spam", "bot"]))
+    take(thread(labels=["bot"]))
+    assert [label for label, _, _ in events()] == ["bot"]
+
+
 def test_threads_are_inferred_by_the_option_or_the_files_name(take, events, tmp_path):
     take(thread(1), name="replies_inferred.jsonl", inferred=save(tmp_path / "guesses.jsonl", [thread(2)]))
     assert [source for _, _, source in events()] == ["automated"] * 2

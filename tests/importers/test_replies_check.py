@@ -24,6 +24,7 @@ CASES = [
     (thread(labels="spam"), Error.MISTYPED_FIELD),
     (changed(0, verified="yes"), Error.MISTYPED_FIELD),
     (changed(0, role=["context"]), Error.MISTYPED_FIELD),
+    (changed(0, bio=None), Error.MISTYPED_FIELD),
     (thread(platform="X"), Error.WRONG_PLATFORM),
     (thread(labels=[]), Error.NO_LABELS),
     (thread(labels=["spam", "spam"]), Error.REPEATED_LABEL),

@@ -1,3 +1,5 @@
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 
 from tests.plans import daily_rows
@@ -41,3 +43,12 @@ def test_a_snapshot_is_the_whole_state_from_its_time_on(active):
 
 def test_a_snapshot_keeps_the_source_of_the_latest_apply_event(active):
     assert active(5) == dict.fromkeys(range(1, 7), "automated") | {7: "manual", 8: "manual"}
+
+
+def test_each_date_folder_of_undated_snapshot_rows_is_a_snapshot_of_its_own(spark, tmp_path):
+    for user, day in ((1, 1), (2, 3)):
+        folder = tmp_path / "account_label_snapshot" / f"date=2026-07-0{day}"
+        folder.mkdir(parents=True)
+        pq.write_table(pa.table({"userId": [user], "label": ["A"], "createdAtMsec": [at(day)]}), folder / "0.parquet")
+    rows = daily_rows(spark, World().write(tmp_path), july(1, 3))["daily_account_labels"]
+    assert sorted((row.dayYyyymmdd % 100, row.userId) for row in rows) == [(1, 1), (2, 1), (3, 2)]

@@ -48,6 +48,11 @@ BAD = {
         "label.safetyLabelSource: has more than one member",
     ),
     "two-spellings.jsonl": (line(tweet_id=2), "tweetId: is given twice"),
+    "run-on.jsonl": (
+        line(label=None, label_safety_label_source_tool_action_id=1),
+        "label.safetyLabelSource: is spread",
+    ),
+    "list.json": (f"[{line()}]", "the row: is a JSON list"),
     "cut.jsonl": (line()[:-9], "the row: is not one whole JSON object"),
     "joined.jsonl": (line() + line(), "the row: is not one whole JSON object"),
     "latin.jsonl": (line().encode().replace(b"SPAM", b"\xe9"), "the row: is not UTF-8 text"),
@@ -98,7 +103,9 @@ def test_by_default_the_run_fails_naming_file_field_and_count_and_commits_nothin
 def test_an_allowed_share_goes_to_rejects_with_its_reason_and_no_private_value(daily, tmp_path):
     add_bad_events(daily)
     (tmp_path / "uth.toml").write_text("[inputs]\nmax_reject_share = 0.5\n")
-    printed = uth("daily", config=tmp_path / "uth.toml", **daily).out
+    (daily["input"] / "posts" / "date=2026-06-30").mkdir()
+    _, printed, warned = uth("daily", config=tmp_path / "uth.toml", **daily)
+    assert "posts has no date= folder for 2026-07-01" in warned
     (reject,) = table(daily["warehouse"], "rejects")
     assert (reject["file"], reject["field"], reject["rows"]) == ("label_events/0.parquet", "timestampMs", 2)
     assert not any(word in f"{printed}{reject}".lower() for word in PRIVATE)
@@ -108,9 +115,13 @@ def test_an_allowed_share_goes_to_rejects_with_its_reason_and_no_private_value(d
     ("name", "data", "cause"),
     [
         ("users.csv", b"id,createdAtMsec\n", "lacks the column userId (found: id, createdAtMsec)"),
+        ("users.csv", b"id,safety_label_source_secret_action\n", "(found: id, safety_label_source)"),
+        ("users/part/_delta_log/0.json", b"", "is a Delta table, so it must be the whole dataset"),
+        ("users/suspended=true/0.csv", b"", "keeps suspended in the names of folders"),
+        ("users.csv", b'userId,createdAtMsec\n1,"0\n2,0\n', "never closed. No share of rejects allows for that"),
         ("users.csv", b"1,1782864000000\n", "has no header"),
         ("users.csv", "userId,createdAtMsec\n".encode("utf-16"), "is not UTF-8 text"),
-        ("users.jsonl", b'{"id": 1, "createdAtMsec": 0}', "userId is missing (found: id, createdAtMsec)"),
+        ("users.jsonl", b'{"id": 1, "createdAtMsec": 0}\n' * 2, "userId is missing (found: id, createdAtMsec)"),
         ("users.xlsx", b"PK", "cannot tell the format"),
         ("users.parquet", b"PAR1 cut off", "it is damaged, cut off, or not what its name says"),
         ("users.jsonl.gz", b"\x1f\x8b\x08\0\0\0\0\0\0\x03\xab", "it is damaged, cut off, or not what its name says"),
@@ -118,9 +129,11 @@ def test_an_allowed_share_goes_to_rejects_with_its_reason_and_no_private_value(d
         ("posts.csv", b"", "posts is there twice"),
     ],
 )
-def test_a_wrong_file_is_refused_with_its_cause(daily, name, data, cause):
+def test_a_wrong_file_is_refused_with_its_cause_whatever_share_is_allowed(daily, tmp_path, name, data, cause):
+    (daily["input"] / name).parent.mkdir(parents=True, exist_ok=True)
     (daily["input"] / name).write_bytes(data)
-    assert cause in attempt("run", **daily).refusal()
+    (tmp_path / "uth.toml").write_text("[inputs]\nmax_reject_share = 1")
+    assert cause in attempt("run", config=tmp_path / "uth.toml", **daily).refusal()
     assert not (daily["warehouse"] / "manifest.json").exists()
 
 

@@ -21,6 +21,7 @@ LABEL = {"expiresAtMsec": MS + 1, "safetyLabelSource": {"toolAction": {"actorLda
 EVENT = {"tweetId": ID, "labelType": "SPAM, é", "actionType": "Applied", "timestampMs": MS, "label": LABEL}
 EXPECTED = (ID, "SPAM, é", True, MS, MS + 1, "manual", None)
 
+FLAT = {name: value for name, value in (EVENT | LABEL).items() if name != "label"}
 LINE = json.dumps(EVENT, ensure_ascii=False)
 SNAKE = {"tweet_id": str(ID), "LABEL_TYPE": "SPAM, é", "action_type": "APPLIED", "timestamp_ms": ISO, "more": [1]}
 HEADER = "tweetId,labelType,actionType,timestampMs,label.expiresAtMsec,source"
@@ -35,6 +36,7 @@ TEXTS = {
     "offset.jsonl": LINE.replace(str(MS), '"2026-07-01 14:00:00.123+02:00"'),
     "time-in-label.jsonl": json.dumps(EVENT | {"timestampMs": None, "label": LABEL | {"createdAtMsec": MS}}),
     "null-members.jsonl": LINE.replace('{"toolAction"', '{"botMakerAction": null, "toolAction"'),
+    "flat.jsonl": json.dumps(FLAT),
     "odd name [1]*.jsonl": LINE,
     "plain.csv": f"{HEADER}\n{ROW}\n",
     "bom-crlf-blank.csv": f"\ufeff{HEADER}\r\n\r\n{ROW}\r\n,,,,,\r\n",
@@ -47,6 +49,7 @@ FILES = {name: text.encode() for name, text in TEXTS.items()} | {"plain.thrift":
 FILES |= {f"{name}.gz": gzip.compress(FILES[name]) for name in ("plain.jsonl", "plain.csv", "plain.thrift")}
 TABLES = {
     "plain": EVENT,
+    "flat": FLAT,
     "names-and-texts": SNAKE | {"source": "manual", "label": {"expires_at_msec": float(MS + 1)}},
     "timestamp": EVENT | {"timestampMs": MOMENT},
     "zoneless": EVENT | {"timestampMs": MOMENT.replace(tzinfo=None)},

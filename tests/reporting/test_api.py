@@ -52,6 +52,11 @@ def test_a_month_can_be_named_and_a_wrong_one_is_refused(client):
     assert (august.json(), wrong.status_code) == ({"reportJson": None, "reportInfo": None}, 422)
 
 
+def test_a_caller_is_checked_before_the_month_and_an_old_month_is_not_promised(client):
+    assert client.get("/v1/users/1/report?month=x", headers=bearer(CLEAN)).status_code == 403
+    assert "no longer kept" in client.get("/?month=2020-01", headers=bearer(CLEAN)).text
+
+
 def test_someone_who_is_not_eligible_gets_the_checks_alone(client):
     answer = client.get("/v1/me/report", headers=bearer(TOO_FEW)).json()
     assert (answer["reportJson"], list(answer["reportInfo"]["eligibilityChecks"].values())) == (None, [False, True])

@@ -37,7 +37,7 @@ def view(tmp_path):
         "SPAM_HIGH_RECALL: 3 of 40 posts · 7.50%",
         "Applied by: a rule (2 posts), a person (1 post)",
         "The label was lifted or ran out on 1 post.",
-        "https://elsewhere.example/13 (a person) - 12 (a rule) - https://x.com/i/status/11 (a rule)",
+        "https://elsewhere.example/13 (by a person) - 12 (by a rule) - https://x.com/i/status/11 (by a rule)",
         "Among the 1,200 accounts with over 10 posts this month, the average is 1.25%.",
         "..###.........................# In force: 3 July to 5 July, 31 July. It was still in force",
         "SPAM: 2 older posts",
@@ -64,6 +64,15 @@ def test_a_report_from_x_has_no_source_and_is_shown_all_the_same(view, encoding)
     assert "16 of 982 posts · 1.62%" in text and "not recorded (16 posts)" in text and "16 of 31 days · 51.61%" in text
 
 
+def test_two_sources_that_hold_the_same_posts_do_not_add_up_past_them(view):
+    def figure(**more):
+        rows = [{"label": "A", "source": source, "posts": 2} | more for source in ("manual", "unknown")]
+        return view(FROM_X | {"postCount": 3, "postLabels": rows}).out
+
+    assert "A: 2 of 3 posts" in figure(postIds=["1", "2"], postIdsComplete=True)
+    assert "A: Up to 3 of 3 posts" in figure()
+
+
 def test_an_answer_of_the_api_can_be_viewed_too(view):
     assert view({"reportJson": json.dumps(FROM_X)}).out == view(FROM_X).out
 
@@ -88,11 +97,12 @@ def test_a_viewed_file_can_neither_add_markup_nor_steer_the_terminal(view):
         ('{"period":', "is not one whole JSON value"),
         ("[" * 100_000, "is not one whole JSON value"),
         (" " * 2**24 + "{}", "is larger than 16 MiB"),
+        ({"reportJson": None}, "holds no report"),
         ({"postCount": 1}, "period: Field required"),
         (FROM_X | {"postCount": "many"}, "postCount: Input should be a valid integer"),
         (FROM_X | {"period": {"startDate": "0001-01-01", "endDate": "9999-01-01"}}, "must end 0 to 365 days after"),
     ],
-    ids=range(6),
+    ids=range(7),
 )
 def test_a_file_that_is_no_report_is_refused_with_the_cause(view, content, cause):
     assert cause in view(content).refusal()

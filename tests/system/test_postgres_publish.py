@@ -1,6 +1,6 @@
 import pytest
 
-from tests.command import uth
+from tests.command import attempt, uth
 from tests.scenario import SERVED, SETTINGS
 
 
@@ -11,3 +11,5 @@ def test_executors_load_postgres_and_it_serves_the_bytes_of_sqlite(house, postgr
     house["config"].write_text(f'{SETTINGS}[store]\nurl = "{postgres_url}"')
     uth("publish", month="2026-07", **house)
     assert uth("export", **house, **SERVED).out == from_sqlite != ""
+    assert "was published to postgresql://" in attempt("erase", user=1, warehouse=house["warehouse"]).refusal()
+    assert "hunter2" not in (house["warehouse"] / "manifest.json").read_text()

@@ -4,6 +4,7 @@ import itertools
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
+from uth_idl.errors import Refused
 from uth_idl.settings import AtprotoSettings
 from uth_idl.text import counted
 from uth_importers import catalogs, fields, files
@@ -30,6 +31,10 @@ def _unpaged(record: Object) -> list[object]:
     return fields.items(record, page) if page and definitions.declared(record) is None else [record]
 
 
+def _labelers(ledger: Ledger) -> list[str]:
+    return [did for (did,) in ledger.sql("SELECT DISTINCT labeler FROM atproto_acts") if did != timeline.UNNAMED]
+
+
 class AtprotoImporter(Importer):
     name = "atproto"
     datasets = ("posts", "label_events", "account_label_events", "post_links")
@@ -53,10 +58,13 @@ class AtprotoImporter(Importer):
         subject, is_post = action.subject, action.subject.key is not None
         number = self._add_post(ledger, subject) if is_post else ledger.id_of(subject.did)
         source = source_of(action.signs, self.settings.sources) if action.is_apply else None
+        key = is_post, number, action.label, action.time_ms, action.is_apply
+        if is_from_ozone:  # it may be there under another --labeler, or under none
+            same = "(is_post, subject, label, time_ms, is_apply) = (?, ?, ?, ?, ?)"
+            ledger.sql(f"DELETE FROM atproto_acts WHERE {same} AND is_from_ozone", *key)
         ledger.sql(
             "INSERT OR REPLACE INTO atproto_acts VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
-            *(is_post, number, action.label, action.time_ms, action.is_apply, action.signs.labeler, is_from_ozone),
-            *(action.expires_ms, source),
+            *(*key, action.signs.labeler, is_from_ozone, action.expires_ms, source),
         )
 
     def _add(self, ledger: Ledger, record: Object) -> str:
@@ -72,22 +80,37 @@ class AtprotoImporter(Importer):
             self._add_post(ledger, *records.captured_post(record))
             return "captured posts"
         if (declared := definitions.declared(record)) is None:
-            raise Skip("the record is not a label, an Ozone event, a Jetstream event or a labeler's definitions")
+            raise Skip(f"{fields.UNREADABLE} not a label, an Ozone event, a Jetstream event or a labeler's definitions")
         for definition in declared:
-            label = fields.label_name(definition.get("identifier"))
-            ledger.sql(
-                "INSERT OR REPLACE INTO atproto_definitions VALUES (?, ?, ?)", label, *definitions.texts_of(definition)
-            )
+            label, texts = fields.label_name(definition.get("identifier")), definitions.texts_of(definition)
+            if ledger.sql("SELECT about, effect FROM atproto_definitions WHERE label = ?", label).fetchall() not in (
+                [],
+                [texts],
+            ):
+                self.outcome.warnings.append(f"{label} had another definition; the new one holds for every labeler")
+            ledger.sql("INSERT OR REPLACE INTO atproto_definitions VALUES (?, ?, ?)", label, *texts)
         return "labeler definitions"
+
+    def _add_page(self, ledger: Ledger, place: str, value: object) -> None:
+        with self.outcome.reading(place):
+            for record in _unpaged(fields.as_object(value)):
+                with self.outcome.reading(place):
+                    self.outcome.taken[self._add(ledger, fields.as_object(record))] += 1
 
     def read(self, ledger: Ledger) -> None:
         for table in _TABLES:
             ledger.sql(f"CREATE TABLE IF NOT EXISTS {table}")
-        for place, value in itertools.chain.from_iterable(map(files.values, self.paths)):
-            with self.outcome.reading(place):
-                for record in _unpaged(fields.as_object(value)):
-                    with self.outcome.reading(place):
-                        self.outcome.taken[self._add(ledger, fields.as_object(record))] += 1
+        for path in self.paths:
+            with self.outcome.one_file(path):
+                for place, value in files.values(path):
+                    self._add_page(ledger, place, value)
+        if (
+            ledger.sql("SELECT 1 FROM atproto_acts WHERE labeler = ? LIMIT 1", timeline.UNNAMED).fetchall()
+            and len(_labelers(ledger)) > 1
+        ):
+            raise Refused(
+                "with several labelers, Ozone's events must say whose they are; import them with --labeler DID"
+            )
         self._warn(ledger)
 
     def _warn(self, ledger: Ledger) -> None:
@@ -104,12 +127,12 @@ class AtprotoImporter(Importer):
             self.outcome.warnings.append(f"with no capture and no TID, left out: {counted(int(undated), 'post')}")
 
     def _events(self, ledger: Ledger, *, is_post: bool) -> Iterator[tuple[int, str, Row, int | None]]:
-        named = ledger.sql("SELECT DISTINCT labeler FROM atproto_acts WHERE labeler <> ?", timeline.UNNAMED).fetchall()
+        named = _labelers(ledger)
         found = ledger.sql(
             """SELECT subject, label, time_ms, is_apply, expires_ms, source, iif(labeler = ?, ?, labeler), is_from_ozone
                FROM atproto_acts WHERE is_post = ?
                ORDER BY subject, label, time_ms, is_apply, labeler, is_from_ozone""",
-            *(timeline.UNNAMED, named[0][0] if len(named) == 1 else timeline.UNNAMED, is_post),
+            *(timeline.UNNAMED, named[0] if named else timeline.UNNAMED, is_post),
         )
         for (subject, label), group in itertools.groupby(found, key=lambda row: row[:2]):
             for act in timeline.joined(timeline.without_echoes([timeline.Act(*row[2:]) for row in group])):

@@ -67,8 +67,7 @@ def captured_post(record: Object) -> tuple[Subject, int]:
     flat = fields.part(record, "payload") or record | fields.part(record, "commit")
     if flat.get("collection") != POST_COLLECTION or flat.get("operation") != "create":
         raise Skip("the Jetstream event is not a new post")
-    micros = flat.get("time_us")
-    seen = micros // 1000 if isinstance(micros, int) else fields.time_ms(flat, "time")
+    seen = fields.number_id(flat, "time_us") // 1000 if "time_us" in flat else fields.time_ms(flat, "time")
     if not fields.is_believable(seen):
         raise Skip("time_us is not epoch microseconds")
     return parse_subject(f"at://{fields.text(flat, 'did')}/{POST_COLLECTION}/{fields.text(flat, 'rkey')}"), seen

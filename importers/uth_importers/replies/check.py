@@ -64,8 +64,8 @@ class _Checker:
     def faults(self, number: int, line: bytes) -> Iterator[Fault]:
         sample = files.parse(line)
         if not isinstance(sample, dict):
-            reason = sample.reason if isinstance(sample, files.Unreadable) else "is not a JSON object"
-            yield Fault(Error.NOT_AN_OBJECT, f"the line {reason}")
+            reason = sample.reason if isinstance(sample, files.Unreadable) else "not a JSON object"
+            yield Fault(Error.NOT_AN_OBJECT, f"the line is {reason}")
             return
         if (name := text_in(sample, "id")) and (first := self.id_lines.setdefault(name, number)) != number:
             yield Fault(Error.REPEATED_ID, f"id repeats that of line {first}")

@@ -17,8 +17,8 @@ from uth_importers.replies.taxonomy import CLEAN
 _TABLES = (
     "reply_posts (post INTEGER PRIMARY KEY, handle INTEGER, created_ms INTEGER)",
     "reply_authors (handle INTEGER PRIMARY KEY, user INTEGER)",
-    """reply_tags (post INTEGER, source TEXT, label TEXT, evidence_ms INTEGER, fallback_ms INTEGER,
-        PRIMARY KEY (post, source, label))""",
+    """reply_tags (post INTEGER, source TEXT, sample TEXT, label TEXT, evidence_ms INTEGER, fallback_ms INTEGER,
+        PRIMARY KEY (post, source, sample, label))""",
     "reply_flags (handle INTEGER, label TEXT, time_ms INTEGER, source TEXT, PRIMARY KEY (handle, label, time_ms))",
 )
 _TAGS = f"""FROM reply_tags WHERE label <> '{CLEAN}'
@@ -63,14 +63,12 @@ class RepliesImporter(Importer):
             self._add_tweet(ledger, tweet)
         for reply in replies:
             self.outcome.taken["tagged replies" if source == MANUAL else "inferred replies"] += 1
-            for label in labels:
-                ledger.sql(
-                    """INSERT INTO reply_tags VALUES (?, ?, ?, ?, ?) ON CONFLICT DO UPDATE
-                       SET evidence_ms = coalesce(min(evidence_ms, excluded.evidence_ms), evidence_ms,
-                                                  excluded.evidence_ms),
-                           fallback_ms = coalesce(min(fallback_ms, excluded.fallback_ms), excluded.fallback_ms)""",
-                    *(reply.id, source, label, records.evidence_ms(reply, thread), collected),
-                )
+            key, time = (reply.id, source, fields.optional_text(sample, "id")), records.evidence_ms(reply, thread)
+            ledger.sql(
+                "DELETE FROM reply_tags WHERE (post, source, sample) = (?, ?, ?)", *key
+            )  # it may have been corrected
+            for label in set(labels):
+                ledger.sql("INSERT INTO reply_tags VALUES (?, ?, ?, ?, ?, ?)", *key, label, time, collected)
 
     def _add(self, ledger: Ledger, place: str, record: Object, source: str) -> None:
         if "tweets" in record:
@@ -90,15 +88,18 @@ class RepliesImporter(Importer):
             )
             self.outcome.taken["flagged accounts"] += 1
         else:
-            raise Skip("the record is not a thread, an inferred reply or a flagged account")
+            raise Skip(f"{fields.UNREADABLE} not a thread, an inferred reply or a flagged account")
 
     def read(self, ledger: Ledger) -> None:
         for table in _TABLES:
             ledger.sql(f"CREATE TABLE IF NOT EXISTS {table}")
         for path, source in self.sources.items():
-            for place, value in files.values(path):
-                with self.outcome.reading(place):
-                    self._add(ledger, place, fields.as_object(value), source)
+            with self.outcome.one_file(path):
+                for place, value in files.values(path):
+                    with self.outcome.reading(place):
+                        self._add(ledger, place, fields.as_object(value), source)
+        if ledger.sql("SELECT 1 FROM reply_authors LIMIT 1").fetchall():
+            self.outcome.warnings.append("an author whose user_id is given is known by that id, and not by the @handle")
         ((undated,),) = ledger.sql(f"SELECT count(*) {_TAGS} AND evidence_ms IS NULL AND fallback_ms IS NULL")
         if undated:
             self.outcome.warnings.append(
@@ -115,8 +116,8 @@ class RepliesImporter(Importer):
             yield from ({"tweetId": post, "userId": user, "createdAtMsec": created} for post, user, created in found)
         elif dataset == "label_events":
             found = ledger.sql(
-                f"""SELECT post, label, coalesce(evidence_ms, fallback_ms, created_ms), source
-                    FROM (SELECT * {_TAGS}) JOIN reply_posts USING (post) ORDER BY post, label"""
+                f"""SELECT post, label, coalesce(min(evidence_ms), min(fallback_ms), created_ms), source
+                    FROM (SELECT * {_TAGS}) JOIN reply_posts USING (post) GROUP BY post, label ORDER BY post, label"""
             )
             yield from ({"tweetId": post, "labelType": label, **event(ms, source=by)} for post, label, ms, by in found)
         else:

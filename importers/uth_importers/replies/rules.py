@@ -75,7 +75,7 @@ def _typed(record: Object, at: str, required: Mapping[str, type], optional: Mapp
         is_blank = isinstance(value, str) and not value.strip() and name != "text"
         if name in required and (value is None or is_blank):
             yield Fault(Error.MISSING_FIELD, f"{at}{name} is missing")
-        elif value is not None and not isinstance(value, kind):
+        elif name in record and not isinstance(value, kind) and (name, value) != (PARENT, None):
             yield Fault(Error.MISTYPED_FIELD, f"{at}{name} is not {_TYPE_NAMES[kind]}")
         elif name.endswith("_at") and _time(value) is None:
             yield Fault(Error.BAD_TIME, f"{at}{name} is not an ISO 8601 time")

@@ -32,6 +32,10 @@ def changes(runs: Iterable[tuple[int, str, bool]]) -> Iterator[tuple[int, str, b
             held = label
 
 
+def _no_label(outcome: str) -> str:
+    return f"{outcome} gives no label" + ", and removes one that an earlier run gave" * (outcome != DECLINED)
+
+
 class VerdictsImporter(Importer):
     name = "verdicts"
     datasets = ("label_events",)
@@ -45,7 +49,7 @@ class VerdictsImporter(Importer):
             raise Skip("it has no known action_outcome or verdict_label")
         post, time = fields.number_id(verdict, "target_tweet_id"), fields.time_ms(verdict, "invocation_time")
         finding = FINDINGS.get(outcome)
-        objection = (audit(verdict, finding) or gate(verdict, finding)) if finding else f"{outcome} gives no label"
+        objection = (audit(verdict, finding) or gate(verdict, finding)) if finding else _no_label(outcome)
         run = fields.optional_text(verdict, "invocation_id")
         ledger.sql("INSERT OR REPLACE INTO verdicts VALUES (?, ?, ?, ?, ?)", post, time, run, outcome, not objection)
         self.outcome.taken["verdicts"] += 1
@@ -60,9 +64,10 @@ class VerdictsImporter(Importer):
         found = sorted(path for path in self.folder.rglob("[!.]*") if path.name.lower().endswith((".json", ".json.gz")))
         if not found:
             raise Refused(f"{self.folder} holds no .json or .json.gz file")
-        for path in found:
-            with self.outcome.reading(str(path)):
-                self._add(ledger, fields.as_object(files.document(path)))
+        with self.outcome.one_file(self.folder):
+            for path in found:
+                with self.outcome.reading(str(path)):
+                    self._add(ledger, fields.as_object(files.document(path)))
 
     def rows(self, ledger: Ledger, dataset: str) -> Iterator[Row]:
         found = ledger.sql("SELECT post, time_ms, outcome, has_passed FROM verdicts ORDER BY post, time_ms, run")

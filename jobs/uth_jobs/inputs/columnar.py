@@ -12,7 +12,18 @@ from uth_idl.days import Days
 from uth_idl.errors import Refused
 from uth_idl.structs import Struct
 from uth_jobs.inputs import json_lines
-from uth_jobs.inputs.layout import FAULT, FILE, FOUND, MANY_MEMBERS, NO_MEMBER, Leaf, leaves, name_key, require_columns
+from uth_jobs.inputs.layout import (
+    FAULT,
+    FILE,
+    FOUND,
+    MANY_MEMBERS,
+    NO_MEMBER,
+    UNION_NAME,
+    Leaf,
+    leaves,
+    name_key,
+    require_columns,
+)
 from uth_jobs.inputs.listing import PARTITION, Listing, literal_path
 
 
@@ -25,9 +36,9 @@ def _quoted(name: str) -> Column:
 
 
 def _column(schema: T.StructType, leaf: Leaf) -> Column:
-    found = [(_quoted(top.name), top.dataType) for top in schema if name_key(top.name) == name_key(leaf.path)]
+    found = [(_quoted(top.name), top.dataType) for top in schema if name_key(top.name) in leaf.spellings]
     for top in schema:
-        if leaf.is_union and name_key(top.name).removeprefix(name_key(leaf.path)) not in ("", name_key(top.name)):
+        if leaf.is_union and re.search(f"{UNION_NAME}.", top.name, re.IGNORECASE):
             raise _Irregular
         if leaf.parent and name_key(top.name) == name_key(leaf.parent):
             if not isinstance(top.dataType, T.StructType):
@@ -62,8 +73,7 @@ def _pick_fields(table: DataFrame, struct: Struct, place: str) -> DataFrame:
 def read_parquet(spark: SparkSession, listing: Listing, paths: list[str], struct: Struct) -> DataFrame:
     root = listing.root.location
     reader = spark.read.option("mergeSchema", len(paths) > 1)  # a later file may have a new union member
-    folder_keys = {name_key(key) for path in paths for key in re.findall(r"/([^/=]+)=", path.removeprefix(root))}
-    if folder_keys & {name_key(leaf.path) for leaf in leaves(struct)}:
+    if listing.fields_in_folders(paths, struct):
         reader = reader.option("basePath", root)
     try:
         table = reader.parquet(*map(literal_path, paths))

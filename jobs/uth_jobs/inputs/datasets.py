@@ -50,6 +50,8 @@ class Input:
     """Where it lies, or None if an optional dataset is absent."""
     rows: DataFrame
     """Every row, the bad ones too."""
+    partitions: frozenset[date] = frozenset()
+    """The days that have a `date=` folder."""
 
     @cached_property
     def size(self) -> int:
@@ -106,14 +108,18 @@ class Inputs:
     def read(self, dataset: Dataset, days: Days = ALL_DAYS) -> Input:
         """A dataset, without the `date=` partitions that lie outside `days`."""
         root = self.locate(dataset)
-        parts = self._parts(dataset, list_files(self._files, root, days), days) if root else []
-        return Input(dataset, root, reduce(DataFrame.unionByName, parts) if parts else no_rows(self.spark, dataset))
+        listing = list_files(self._files, root, days) if root else None
+        parts = self._parts(dataset, listing, days) if listing else []
+        rows = reduce(DataFrame.unionByName, parts) if parts else no_rows(self.spark, dataset)
+        return Input(dataset, root, rows, frozenset(listing.days if listing else ()))
 
     def _parts(self, dataset: Dataset, listing: Listing, days: Days) -> list[DataFrame]:
         spark, struct = self.spark, dataset.struct
         columns = [columnar.read_delta(spark, listing, struct, days)] if listing.is_delta else []
         texts = []
         for kind, paths in listing.files.items():
+            if kind is not Format.PARQUET and (keys := listing.fields_in_folders(paths, struct)):
+                raise Refused(f"{dataset.name} keeps {min(keys)} in the names of folders, which works for Parquet only")
             match kind:
                 case Format.PARQUET:
                     columns.append(columnar.read_parquet(spark, listing, paths, struct))

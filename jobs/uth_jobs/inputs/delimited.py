@@ -11,7 +11,17 @@ from uth_idl.errors import Refused
 from uth_idl.structs import Struct
 from uth_jobs.hadoop import Files
 from uth_jobs.inputs import entries
-from uth_jobs.inputs.layout import FAULT, FILE, MAX_LINE_BYTES, WHOLE_ROW, fault, leaves, name_key, require_columns
+from uth_jobs.inputs.layout import (
+    FAULT,
+    FILE,
+    MAX_LINE_BYTES,
+    OPEN_QUOTE,
+    WHOLE_ROW,
+    fault,
+    leaves,
+    name_key,
+    require_columns,
+)
 from uth_jobs.inputs.listing import literal_path
 from uth_jobs.sources import stripped
 
@@ -38,15 +48,13 @@ def _header(files: Files, path: str, struct: Struct) -> _Header | None:
     if any(name.strip().isdigit() for name in names):  # a row of data, which a message must not quote
         raise Refused(f"{path} has no header: its first line must name the columns")
     require_columns(struct, names, f"the first line of {path}")
-    # A flat file may drop the `label.` of a nested field.
-    paths = {name_key(leaf.name): leaf.path for leaf in leaves(struct)}
-    return _Header(separator, tuple(paths.get(name_key(name), name.strip()) for name in names))
+    return _Header(separator, tuple(name.strip() for name in names))
 
 
 def _is_header(cells: list[Column], header: _Header, struct: Struct) -> Column:
     """The first line, and its repeats where files were joined."""
     first = leaves(struct)[0].name
-    cell = cells[header.names.index(first)]
+    cell = cells[list(map(name_key, header.names)).index(name_key(first))]
     return F.coalesce(F.lower(F.regexp_replace(cell, r"[\W_]", "")) == name_key(first), F.lit(False))
 
 
@@ -68,8 +76,8 @@ def _read_alike(spark: SparkSession, paths: list[str], header: _Header, struct: 
     # A quoted cell may span lines, but a line in it that has a cell for every column is a swallowed row.
     swallowed_row = rf"[\r\n]([^\r\n\x01{separator}]*[{separator}]){{{width - 1}}}"
     faults = F.coalesce(
+        fault(joined.rlike(swallowed_row), WHOLE_ROW, OPEN_QUOTE),
         fault(F.octet_length(joined) > MAX_LINE_BYTES, WHOLE_ROW, f"is longer than {MAX_LINE_BYTES:,} bytes"),
-        fault(joined.rlike(swallowed_row), WHOLE_ROW, "has a quote that is never closed"),
         fault(F.isnotnull("_ragged"), WHOLE_ROW, f"does not have the header's {width} cells"),
     )
     pairs = [

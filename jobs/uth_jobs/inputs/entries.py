@@ -13,6 +13,7 @@ from uth_jobs.inputs.layout import (
     FOUND,
     MANY_MEMBERS,
     NO_MEMBER,
+    UNION_NAME,
     Leaf,
     fault,
     leaves,
@@ -24,7 +25,8 @@ from uth_jobs.sources import stripped
 ENTRIES = "_entries"
 """An array of (key, value) texts."""
 
-_MEMBER_COLUMN = r"(?i)safety[_ -]?label[_ -]?source\.([^.]+)"
+_MEMBER_COLUMN = rf"(?i){UNION_NAME}\.([^.]+)"
+_RUN_ON_COLUMN = rf"(?i){UNION_NAME}[_ -]+[a-z]"
 
 
 def of_json(text: Column) -> Column:
@@ -42,8 +44,9 @@ def _keyed(entries: Column, prefix: str = "") -> Column:
     return F.filter(F.transform(entries, keyed), lambda entry: entry["value"] != "")
 
 
-def _values(path: str) -> Column:
-    return F.array_distinct(F.filter("_keyed", lambda entry: entry["key"] == name_key(path))["value"])
+def _values(key: str, *otherwise: str) -> Column:
+    found = F.array_distinct(F.filter("_keyed", lambda entry: entry["key"] == key)["value"])
+    return F.when(F.size(found) > 0, found).otherwise(_values(*otherwise)) if otherwise else found
 
 
 def _members(text: Column) -> Column:
@@ -57,7 +60,7 @@ def _members(text: Column) -> Column:
 
 
 def _unnest(frame: DataFrame, parent: str) -> DataFrame:
-    text = F.get(_values(parent), 0)
+    text = F.get(_values(name_key(parent)), 0)
     frame = frame.withColumn("_nested", _keyed(of_json(text), f"{parent}."))
     return frame.withColumns(
         {
@@ -82,11 +85,13 @@ def pick_fields(frame: DataFrame, struct: Struct) -> DataFrame:
     frame = frame.withColumn("_keyed", _keyed(F.col(ENTRIES)))
     for parent in {leaf.parent for leaf in wanted if leaf.parent}:
         frame = _unnest(frame, parent)
-    frame = frame.withColumns({leaf.name: _values(leaf.path) for leaf in wanted})
+    frame = frame.withColumns({leaf.name: _values(*leaf.spellings) for leaf in wanted})
     faults = [fault(F.size(leaf.name) > 1, leaf.path, "is given twice, with different values") for leaf in wanted]
     for union in (leaf for leaf in wanted if leaf.is_union):
         broken = F.get(union.name, 0).isNotNull() & _value(union).isNull()
+        run_on = F.exists("_keyed", lambda entry: entry["name"].rlike(_RUN_ON_COLUMN)) & F.get(union.name, 0).isNull()
         faults.append(fault(broken, union.path, "is not valid JSON"))
+        faults.append(fault(run_on, union.path, "is spread over columns; join the parts of their names with dots"))
     return frame.select(
         *(_value(leaf).alias(leaf.name) for leaf in wanted),
         FILE,

@@ -5,7 +5,7 @@ from pyspark.sql import functions as F
 
 from uth_idl.structs import Struct
 from uth_jobs.inputs import entries
-from uth_jobs.inputs.layout import FAULT, FILE, MAX_LINE_BYTES, WHOLE_ROW, fault
+from uth_jobs.inputs.layout import FAULT, FILE, JSON_LIST, MAX_LINE_BYTES, WHOLE_ROW, fault
 from uth_jobs.inputs.listing import literal_path
 from uth_jobs.sources import stripped
 
@@ -15,6 +15,7 @@ def parse(lines: DataFrame, struct: Struct) -> DataFrame:
     line = F.col("value")
     unreadable = F.coalesce(
         FAULT,
+        fault(line.startswith("["), WHOLE_ROW, JSON_LIST),
         fault(F.octet_length(line) > MAX_LINE_BYTES, WHOLE_ROW, f"is longer than {MAX_LINE_BYTES:,} bytes"),
         fault(~F.is_valid_utf8(line) | line.contains("\0"), WHOLE_ROW, "is not UTF-8 text"),
     )

@@ -28,7 +28,14 @@ NO_MEMBER, MANY_MEMBERS = "", "\t"
 
 MAX_LINE_BYTES = 1 << 20
 IGNORED_IN_NAMES = "_- ."
+UNION_NAME = "safety[_ -]?label[_ -]?source"
 WHOLE_ROW = "the row"
+
+BROKEN_FRAMING = "is cut off, or its length is wrong, so the rest of the file cannot be read"
+OPEN_QUOTE = "has a quote that is never closed"
+JSON_LIST = "is a JSON list; write one object on each line"
+HIDING_ROWS = (BROKEN_FRAMING, OPEN_QUOTE, JSON_LIST)
+"""One such fault may stand for any number of rows, so no share of rejects can allow for it."""
 
 
 @dataclass(frozen=True)
@@ -45,6 +52,11 @@ class Leaf:
     @property
     def path(self) -> str:
         return f"{self.parent}.{self.name}" if self.parent else self.name
+
+    @property
+    def spellings(self) -> list[str]:
+        """The keys of the columns that may hold it, the better first. A flat file may drop the parent."""
+        return list(dict.fromkeys(map(name_key, (self.path, self.name))))
 
     @property
     def is_union(self) -> bool:
@@ -91,9 +103,11 @@ def with_faults(frame: DataFrame, checks: Sequence[tuple[Column, str, str]]) -> 
 
 def list_names(names: Iterable[str]) -> str:
     """Column names for a message, without anything that could name a union member."""
-    tops = dict.fromkeys(name.partition(".")[0].strip()[:40] for name in names)
+    tops = dict.fromkeys(
+        re.sub(rf"({UNION_NAME}).*", r"\1", name.partition(".")[0].strip(), flags=re.I | re.S) for name in names
+    )
     shown = [name for name in tops if not any(member in name_key(name) for member in MEMBERS | MEMBER_PREFIXES)]
-    return ", ".join(re.sub(r"[^\w -]", "?", name) for name in shown[:30]) or "none"
+    return ", ".join(re.sub(r"[^\w -]", "?", name[:40]) for name in shown[:30]) or "none"
 
 
 def require_columns(struct: Struct, names: list[str], place: str) -> None:

@@ -6,9 +6,14 @@ from dataclasses import dataclass, field
 from datetime import date
 from enum import Enum
 
+from pyspark.sql import Column
+from pyspark.sql import functions as F
+
 from uth_idl.days import Days, parse_day
 from uth_idl.errors import Refused
+from uth_idl.structs import Struct
 from uth_jobs.hadoop import Entry, Files
+from uth_jobs.inputs.layout import FILE, leaves, name_key
 
 PARTITION = "date"
 
@@ -28,6 +33,18 @@ class Listing:
     root: Entry
     is_delta: bool = False
     files: dict[Format, list[str]] = field(default_factory=lambda: defaultdict(list))
+    days: set[date] = field(default_factory=set)
+    """Those that have a `date=` folder, whether it is needed or not."""
+
+    def fields_in_folders(self, paths: list[str], struct: Struct) -> set[str]:
+        """The keys of folders like `source=manual` that name a field."""
+        keys = {key for path in paths for key in re.findall(r"/([^/=]+)=", path.removeprefix(self.root.location))}
+        return {key for key in keys if any(name_key(key) in leaf.spellings for leaf in leaves(struct))}
+
+
+def partition_of_row() -> Column:
+    """The day of the `date=` folder that a row was read from, as text. Empty if there is none."""
+    return F.regexp_extract(FILE, rf"(?i)/{PARTITION}=([0-9-]+)/", 1)
 
 
 def _format(name: str) -> Format | None:
@@ -68,8 +85,13 @@ def list_files(files: Files, root: Entry, days: Days) -> Listing:
             if kind is None:
                 raise Refused(f"cannot tell the format of {entry.location}; its name must end in {_ENDINGS}")
             listing.files[kind].append(entry.location)
-        elif (day := _partition_day(entry)) is None or day in days:
-            waiting += [child for child in reversed(files.children(entry.location)) if not _hidden(child)]
+            continue
+        if day := _partition_day(entry):
+            listing.days.add(day)
+        children = files.children(entry.location) if day is None or day in days else []
+        if any(child.name == "_delta_log" for child in children):  # its folder also has the files that it deleted
+            raise Refused(f"{entry.location} is a Delta table, so it must be the whole dataset and not a part of one")
+        waiting += [child for child in reversed(children) if not _hidden(child)]
     return listing
 
 

@@ -1,6 +1,6 @@
 """Bad rows: where they are, and whether a run may go on despite them."""
 
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 from urllib.parse import unquote
 
 from pyspark.sql import functions as F
@@ -8,8 +8,7 @@ from pyspark.sql import functions as F
 from uth_idl.errors import Refused
 from uth_idl.text import counted
 from uth_jobs.inputs.datasets import Input
-from uth_jobs.inputs.layout import FAULT, FILE, FOUND, list_names
-from uth_jobs.inputs.thrift_records import BROKEN_FRAMING
+from uth_jobs.inputs.layout import FAULT, FILE, FOUND, HIDING_ROWS, list_names
 from uth_jobs.inputs.values import MISSING
 
 
@@ -34,18 +33,20 @@ def admit(source: Input, rejected: int, total: int, max_share: float) -> list[Re
     if not rejected:
         return []
     groups = source.bad.groupBy(FILE, FAULT).agg(F.count("*").alias("rows"), F.min(FOUND).alias(FOUND)).collect()
-    # After broken framing nobody knows how many records are lost, so no share can allow for it.
-    groups.sort(key=lambda group: (group[FAULT] != BROKEN_FRAMING, -group.rows, group[FILE], group[FAULT]))
-    rejects = []
+    sizes = dict(map(tuple, source.rows.groupBy(FILE).count().collect())) if max_share else {}
+    found = []
     for group in groups:
         field, _, reason = group[FAULT].partition(": ")
-        rejects.append(Reject(source.dataset.name, _short_name(source, group[FILE]), field, reason, group.rows))
-    if rejected / total <= max_share and groups[0][FAULT] != BROKEN_FRAMING:
-        return rejects
-    worst, names = rejects[0], groups[0][FOUND]
-    found = f" (found: {list_names(names)})" if worst.reason == MISSING and names else ""
+        lacks_column = reason.startswith(MISSING) and group.rows == sizes.get(group[FILE]) and group.rows > 1
+        reject = Reject(source.dataset.name, _short_name(source, group[FILE]), field, reason, group.rows)
+        found.append((reason in HIDING_ROWS or lacks_column, reject, group[FOUND]))
+    found.sort(key=lambda one: (not one[0], -one[1].rows, astuple(one[1])))
+    is_fatal, worst, names = found[0]
+    if rejected / total <= max_share and not is_fatal:
+        return [reject for _, reject, _ in found]
+    columns = f" (found: {list_names(names)})" if worst.reason == MISSING and names else ""
+    share = f"{rejected:,} of {total:,} rows of {worst.dataset} are bad, and [inputs] max_reject_share is {max_share:g}"
     raise Refused(
-        f"{worst.file}: in {counted(worst.rows, 'row')}, {worst.field} {worst.reason}{found}. "
-        f"{rejected:,} of {total:,} rows of {worst.dataset} are bad, and [inputs] max_reject_share is {max_share:g}; "
-        "nothing was written"
+        f"{worst.file}: in {counted(worst.rows, 'row')}, {worst.field} {worst.reason}{columns}. "
+        f"{'No share of rejects allows for that' if is_fatal else share}; nothing was written"
     )

@@ -12,10 +12,8 @@ from pyspark.sql import DataFrame, Row, SparkSession
 from uth_idl import codec
 from uth_idl.structs import Record, Struct, fields, inputs
 from uth_jobs.inputs import json_lines
-from uth_jobs.inputs.layout import FAULT, FILE, MAX_LINE_BYTES, WHOLE_ROW
+from uth_jobs.inputs.layout import BROKEN_FRAMING, FAULT, FILE, MAX_LINE_BYTES, WHOLE_ROW
 from uth_jobs.inputs.listing import literal_path
-
-BROKEN_FRAMING = f"{WHOLE_ROW}: is cut off, or its length is wrong, so the rest of the file cannot be read"
 
 
 def _plain(record: Record) -> dict[str, Any]:
@@ -48,7 +46,7 @@ def read(spark: SparkSession, paths: list[str], struct: Struct) -> DataFrame:
             try:
                 yield from ((file.path, *found) for found in _decode(stream, getattr(inputs, name)))
             except (EOFError, OSError, zlib.error):
-                yield file.path, None, BROKEN_FRAMING
+                yield file.path, None, f"{WHOLE_ROW}: {BROKEN_FRAMING}"
 
     files = spark.read.format("binaryFile").load([literal_path(path) for path in paths]).select("path", "content")
     lines = spark.createDataFrame(files.rdd.mapPartitions(records), f"{FILE} string, value string, {FAULT} string")

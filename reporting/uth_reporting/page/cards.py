@@ -82,8 +82,12 @@ def _comparison(peers: Comparison | None, unit: str) -> str | None:
     )
 
 
+def _by(source: str) -> str:
+    return f"{'source' if source == sources.UNKNOWN else 'by'} {WHO[source]}"
+
+
 def _posts(rows: list[PostRow], post_url: str) -> list[Post]:
-    who = {post: WHO[part.source] for row in rows for part in row.sources or [row] for post in part.post_ids}
+    who = {post: _by(part.source) for row in rows for part in row.sources or [row] for post in part.post_ids}
     urls = {post: url for row in rows for post, url in row.post_urls.items()}
 
     def url(post: str) -> str | None:
@@ -109,9 +113,18 @@ def _post_shares(rows: list[PostRow]) -> list[Share]:
     return _shares(counts, "post")
 
 
+def _posts_in(rows: list[PostRow], total: int) -> tuple[int, bool]:
+    """Through an alias, the rows of two sources can hold the same post."""
+    added = sum(row.posts for row in rows)
+    if len(rows) > 1 and all(row.post_ids_complete for row in rows):
+        return min(added, len({post for row in rows for post in row.post_ids})), True
+    return (total, False) if len(rows) > 1 and added > total else (added, True)
+
+
 def _post_card(rows: list[PostRow], post_count: int, post_url: str) -> Card:
-    posts, total = sum(row.posts for row in rows), rows[0].total_posts_in_month or post_count
-    figure = f"{posts:,} of {counted(total, 'post')} · {percentage(posts, total)}"
+    total = rows[0].total_posts_in_month or post_count
+    posts, is_exact = _posts_in(rows, total)
+    figure = f"{'' if is_exact else 'Up to '}{posts:,} of {counted(total, 'post')} · {percentage(posts, total)}"
     card = Card(
         rows[0],
         figure,

@@ -107,6 +107,8 @@ def read_report(file: Path) -> Report:
         found = json.loads(data)
         if isinstance(found, dict) and "reportJson" in found:
             found = found["reportJson"]
+        if found is None:
+            raise Refused(f"{file} holds no report")
         return Report.model_validate(json.loads(found) if isinstance(found, str) else found)
     except ValidationError as error:
         first = error.errors()[0]

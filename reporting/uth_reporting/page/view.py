@@ -1,5 +1,6 @@
 """What a page says, for a report and for each state that has none."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from uth_idl.days import Days, Month
@@ -44,7 +45,11 @@ def view_of_report(report: Report, post_url: str) -> View:
     on_account = [cards.account_card(row, days) for row in report.account_labels]
     late = cards.late_cards(report.late_labels or ())
     written = f"You wrote {counted(report.post_count, 'post')} in {_period(days)}."
-    notes = list(filter(None, [report.notes, report.generated_at and f"Counted up to {report.generated_at}."]))
+    notes = list(
+        filter(
+            None, [report.notes, report.generated_at and f"Counted up to {report.generated_at.partition('T')[0]}, UTC."]
+        )
+    )
     places = {"your posts": on_posts, "your account": on_account, "older posts": late}
     found = [f"{counted(len(some), 'label')} on {place}" for place, some in places.items() if some]
     if not found:
@@ -61,17 +66,21 @@ def view_of_report(report: Report, post_url: str) -> View:
     return View(_period(days), ", ".join(found), lead, groups=groups, notes=notes)
 
 
-def view_of_answer(answer: Answer, post_url: str) -> View:
+def view_of_answer(answer: Answer, served: Sequence[Month], post_url: str) -> View:
     title = answer.month.title
     if answer.report is not None:
         return view_of_report(Report.model_validate(answer.report), post_url)
     if answer.state is State.SUSPENDED:
         return View("", "No report for this account", "Reports are not given while an account is suspended.")
+    if answer.state is State.PENDING and any(month > answer.month for month in served):
+        return View(
+            title, f"There is no report for {title}", "Reports for that month were never made, or are no longer kept."
+        )
     if answer.state is State.PENDING:
         due = due_on(answer.month)
         lead = (
             "A report is published once every post of its month has had time to be checked. "
-            f"This one is due on {day_in_words(due)} {due.year}. You need not do anything."
+            f"The usual day for this one is {day_in_words(due)} {due.year}. You need not do anything."
         )
         return View(title, f"The report for {title} is not ready", lead)
     lead = "A report needs all of the following. This is no penalty, and it says nothing about labels on your posts."

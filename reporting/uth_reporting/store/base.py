@@ -33,7 +33,7 @@ TABLES = (
         month INTEGER PRIMARY KEY, version BIGINT NOT NULL, previous BIGINT)""",
     """CREATE TABLE IF NOT EXISTS uth_values (
         version BIGINT NOT NULL, user_id BIGINT NOT NULL, value {blob} NOT NULL,
-        PRIMARY KEY (version, user_id)) {clustered}""",
+        PRIMARY KEY (version, user_id))""",
     "CREATE TABLE IF NOT EXISTS uth_suspensions (user_id BIGINT PRIMARY KEY)",
 )
 
@@ -80,7 +80,9 @@ class Store(ABC):
     is_remote = False
     """Whether a read waits for a network, and whether other machines can load."""
 
-    def __init__(self) -> None:
+    def __init__(self, name: str) -> None:
+        self.name = name
+        """Where it is, without a password."""
         self._coverages: dict[int, tuple[tuple[int, int], bytes]] = {}
 
     @abstractmethod
@@ -112,10 +114,10 @@ class Store(ABC):
     def __exit__(self, kind: type | None, error: BaseException | None, trace: TracebackType | None) -> None:
         self.close()
 
-    def _create(self, **dialect: str) -> None:
+    def _create(self, blob: str) -> None:
         with self._transaction(write=True):
             for table in TABLES:
-                self._sql(table.format(**dialect))
+                self._sql(table.format(blob=blob))
             self._sql("INSERT INTO uth_format SELECT ? WHERE NOT EXISTS (SELECT 1 FROM uth_format)", STORE_FORMAT)
 
     def _check_format(self) -> None:

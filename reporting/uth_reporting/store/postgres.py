@@ -31,8 +31,8 @@ class PostgresStore(Store):
     is_remote = True
 
     def __init__(self, url: str, *, create: bool = False) -> None:
-        super().__init__()
-        self._name, self._held = _without_password(url), threading.local()
+        super().__init__(_without_password(url))
+        self._held = threading.local()
         if "@" in str(conninfo_to_dict(url).get("host", "")):
             raise Refused("[store] url has an @ in its password; write it as %40")
         options: dict[str, Any] = {"autocommit": True, "connect_timeout": _WAIT_SECONDS}
@@ -45,9 +45,9 @@ class PostgresStore(Store):
         try:
             if not self._sql("SELECT to_regclass('uth_format')")[0][0]:
                 if not create:
-                    raise NothingPublished(self._name)
+                    raise NothingPublished(self.name)
                 with self._writer():
-                    self._create(blob="BYTEA", clustered="")
+                    self._create(blob="BYTEA")
             self._check_format()
         except BaseException:
             self.close()
@@ -59,7 +59,7 @@ class PostgresStore(Store):
             yield
         except psycopg.Error as error:
             cause = str(error).partition("\n")[0]
-            raise UthError(f"the serving store {self._name} failed: {cause}") from error
+            raise UthError(f"the serving store {self.name} failed: {cause}") from error
 
     @contextmanager
     def _connection(self) -> Iterator[psycopg.Connection[Any]]:
@@ -92,7 +92,7 @@ class PostgresStore(Store):
     def _writer(self) -> Iterator[None]:
         with self._connection():
             if not self._sql(f"SELECT pg_try_advisory_lock({_WRITER_LOCK})")[0][0]:
-                raise UthError(f"another command is writing to {self._name}; try again when it has ended")
+                raise UthError(f"another command is writing to {self.name}; try again when it has ended")
             try:
                 yield
             finally:

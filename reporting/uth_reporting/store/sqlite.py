@@ -12,12 +12,12 @@ import filelock
 from uth_idl.errors import UthError
 from uth_reporting.store.base import NothingPublished, Store
 
-_LOAD_ROWS = 10_000
+_LOAD_ROWS = 100_000
 
 
 class SqliteStore(Store):
     def __init__(self, file: Path, *, create: bool = False) -> None:
-        super().__init__()
+        super().__init__(str(file))
         self.file = file
         if create:
             file.parent.mkdir(parents=True, exist_ok=True)
@@ -28,7 +28,8 @@ class SqliteStore(Store):
         if create:
             self._sql("PRAGMA page_size = 16384")
             self._sql("PRAGMA journal_mode = WAL")  # readers do not wait for a publish
-            self._create(blob="BLOB", clustered="WITHOUT ROWID")
+            self._sql("PRAGMA cache_size = -131072")  # a load adds to the index in no order
+            self._create(blob="BLOB")
         elif not self._sql("SELECT 1 FROM sqlite_master WHERE name = 'uth_format'"):
             raise NothingPublished(str(file))
         self._check_format()

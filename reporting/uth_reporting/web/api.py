@@ -14,14 +14,16 @@ from uth_idl.ids import parse_id
 from uth_reporting.report import compact_json
 from uth_reporting.serving import Answer, State
 from uth_reporting.web.responses import tagged
-from uth_reporting.web.service import Service, Visit
+from uth_reporting.web.service import MONTH_PATTERN, Service, Visit
 
 audit = logging.getLogger("uth.audit")
 
+# Described here and checked by `Visit`, so that a caller is known, and an operator logged, before any refusal.
 MonthQuery = Annotated[
     str,
     Query(
-        pattern=r"^(2[0-9]{3}-(0[1-9]|1[0-2]))?$", description="YYYY-MM. By default, the newest that is due and final."
+        description="YYYY-MM. By default, the newest that is due and final.",
+        json_schema_extra={"pattern": f"^({MONTH_PATTERN})?$"},
     ),
 ]
 
@@ -109,7 +111,7 @@ def add_routes(app: FastAPI, service: Service) -> None:
     ) -> Response:
         """Any user's report, for a token with the operator scope. Each use is logged."""
         caller = await service.caller(request)
-        use = {"caller": caller.subject, "user": id[:256], "month": month or None, "allowed": caller.is_operator}
+        use = {"caller": caller.subject, "user": id[:256], "month": month[:16] or None, "allowed": caller.is_operator}
         audit.info("%s", json.dumps({"time": iso_seconds(to_ms(datetime.now(UTC))), "event": "operator_read"} | use))
         if not caller.is_operator:
             raise HTTPException(403, f"this needs a token with the scope {service.settings.serve.operator_scope}")

@@ -4,7 +4,6 @@ import logging
 from collections.abc import Mapping
 
 from fastapi import FastAPI, Request, Response
-from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
 from starlette.exceptions import HTTPException
 from starlette.middleware.trustedhost import TrustedHostMiddleware
@@ -37,8 +36,6 @@ class _Private:
 def _describe(error: Exception) -> tuple[int, str, Mapping[str, str]]:
     if isinstance(error, BadToken):
         return 401, str(error), {"WWW-Authenticate": "Bearer"}
-    if isinstance(error, RequestValidationError):
-        return 422, "month must be written as YYYY-MM", {}
     if isinstance(error, HTTPException):
         return error.status_code, error.detail, error.headers or {}
     log.warning("%s", error)  # it names paths and hosts, which are not for callers
@@ -56,7 +53,7 @@ def create_app(service: Service) -> FastAPI:
         response.headers.update(headers)
         return response
 
-    for kind in (BadToken, RequestValidationError, HTTPException, UthError):
+    for kind in (BadToken, HTTPException, UthError):
         app.add_exception_handler(kind, on_problem)
     for module in (api, pages, monitoring):
         module.add_routes(app, service)

@@ -51,7 +51,10 @@ def add_routes(app: FastAPI, service: Service) -> None:
             can_sign_out=cookie in request.cookies,
         )
         return tagged(
-            request, as_html(view_of_answer(answer, service.settings.report.post_url), site), "text/html", _HEADERS
+            request,
+            as_html(view_of_answer(answer, visit.months, service.settings.report.post_url), site),
+            "text/html",
+            _HEADERS,
         )
 
     @app.post("/sign-in", include_in_schema=False)

@@ -1,12 +1,13 @@
 """What the routes share: the store, the clock, and who is calling."""
 
+import re
 import threading
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from typing import TypeVar
 
-from fastapi import Request
+from fastapi import HTTPException, Request
 from starlette.concurrency import run_in_threadpool
 
 from uth_idl.days import Month
@@ -20,6 +21,8 @@ from uth_reporting.store import Holdings, Store, open_store
 from uth_reporting.web.tokens import BadToken, Caller, Verifier
 
 T = TypeVar("T")
+
+MONTH_PATTERN = "2[0-9]{3}-(0[1-9]|1[0-2])"
 
 
 @dataclass(frozen=True)
@@ -49,6 +52,8 @@ class Visit:
         return expected_month(self.now)
 
     def answer(self, reporter: Reporter, month: str | None) -> Answer:
+        if month and not re.fullmatch(MONTH_PATTERN, month):
+            raise HTTPException(422, "month must be written as YYYY-MM")
         return reporter.answer(self.holdings, self.now, Month.parse(month) if month else None)
 
 
