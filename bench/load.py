@@ -3,6 +3,7 @@
 import http.client
 import itertools
 import json
+import os
 import random
 import shutil
 import signal
@@ -76,7 +77,8 @@ def serve(bench: Bench) -> None:
     (bench.work / "tokens").write_text("\n".join(tokens))
     (bench.work / "load.lua").write_text(_SCRIPT)
     timed("spark", [step("monthly", Days(ALL_DAYS.first, as_of + timedelta(1)), house)])  # a new generatedAt
-    with serving("--warehouse", house, "--now", "2026-08-15") as address:
+    with serving("--warehouse", house, "--now", "2026-08-15", "--workers", os.cpu_count()) as address:
+        _result(_wrk(bench.work, f"{address}v1/me/report", _SECONDS))  # the workers start, and the store is cached
         for path in ("healthz", "v1/me/report"):
             print(f"  /{path}: {_result(_wrk(bench.work, address + path, _SECONDS))}")
         wrk = _wrk(bench.work, f"{address}v1/me/report", 3600)

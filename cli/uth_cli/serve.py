@@ -1,6 +1,5 @@
 """`uth serve`."""
 
-import os
 from datetime import datetime
 
 import click
@@ -23,27 +22,33 @@ def _when_newest_is_due(warehouse: str, settings: Settings) -> datetime | None:
 @warehouse_option
 @click.option("--host", default="127.0.0.1", show_default=True, help="The address to listen on.")
 @click.option("--port", default=8000, show_default=True, type=click.IntRange(0, 65_535), help="0 takes a free one.")
+@click.option("--workers", default=1, show_default=True, type=click.IntRange(1), help="Processes; each uses one core.")
 @click.option("--demo", is_flag=True, help="Ask for no token, and show the newest month of one user. Loopback only.")
 @click.option("--user", "user_id", type=ID, help=f"With --demo, the user to show. [default: {demo_data.USER}]")
 @click.option("--now", type=MOMENT, help="Choose the month and judge account age as at this time.")
 @configured
 def serve(
-    warehouse: str, host: str, port: int, demo: bool, user_id: int | None, now: datetime | None, settings: Settings
+    warehouse: str,
+    host: str,
+    port: int,
+    workers: int,
+    demo: bool,
+    user_id: int | None,
+    now: datetime | None,
+    settings: Settings,
 ) -> None:
     """Serve the API and the page. Needs no Java. Tokens are verified with UTH_JWT_SECRET or [serve] jwks_url."""
-    from uth_reporting.web import server, tokens
-    from uth_reporting.web.service import Demo, Service
+    from uth_reporting.web import server
+    from uth_reporting.web.service import Demo
 
     if demo:
-        gate = Demo(demo_data.USER if user_id is None else user_id)
-        service = Service(warehouse, settings, gate, now or _when_newest_is_due(warehouse, settings))
+        shown = Demo(demo_data.USER if user_id is None else user_id)
+        recipe = server.Recipe(warehouse, settings, shown, now or _when_newest_is_due(warehouse, settings))
     elif user_id is None:
-        service = Service(
-            warehouse, settings, tokens.Verifier(settings.serve, os.environ.get(tokens.SECRET_VARIABLE)), now
-        )
+        recipe = server.Recipe(warehouse, settings, now=now)
     else:
         raise click.UsageError("--user goes with --demo")
-    server.serve(service, host, port, lambda address: click.echo(f"serving {address}"))
+    server.serve(recipe, host, port, workers, lambda address: click.echo(f"serving {address}"))
 
 
 COMMANDS = (serve,)

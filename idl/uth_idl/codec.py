@@ -1,9 +1,11 @@
 """Thrift binary encoding that refuses damaged bytes."""
 
 import io
+from contextlib import suppress
 
-from thriftpy2.protocol import binary
-from thriftpy2.thrift import TException, TType
+from thriftpy2.protocol import TBinaryProtocol, binary
+from thriftpy2.thrift import TType
+from thriftpy2.transport import TBufferedTransport, TTransportException
 
 from uth_idl.errors import UthError
 from uth_idl.structs import Record, Struct, fields
@@ -11,14 +13,6 @@ from uth_idl.structs import Record, Struct, fields
 
 class DamagedValue(UthError):
     """The bytes are not one whole record."""
-
-
-class _WholeReads(io.BytesIO):
-    def read(self, size: int | None = -1, /) -> bytes:
-        data = io.BytesIO.read(self, size)
-        if len(data) != size:
-            raise EOFError
-        return data
 
 
 def encode(record: Record) -> bytes:
@@ -29,13 +23,14 @@ def encode(record: Record) -> bytes:
 
 def decode(struct: Struct, data: bytes) -> Record:
     """Decode exactly one record. Unknown fields, and known ids that hold another type, are skipped."""
-    # thriftpy2's default decoder, in Cython, makes values up when the bytes end early.
-    buffer, record = _WholeReads(data), struct()
+    # From a plain memory buffer, thriftpy2 makes values up when the bytes end early. A buffered transport raises.
+    transport, record = TBufferedTransport(io.BytesIO(data)), struct()
     try:
-        binary.read_struct(buffer, record, strict_decode=True)
-    except (EOFError, UnicodeDecodeError, TException) as error:
+        TBinaryProtocol(transport, strict_decode=True).read_struct(record)
+    except Exception as error:  # which one depends on where the damage is
         raise DamagedValue(f"a {struct.__name__} value is cut off or damaged") from error
-    if buffer.tell() != len(data):
+    with suppress(TTransportException):
+        transport.read(1)
         raise DamagedValue(f"a {struct.__name__} value has bytes after its end")
     for field in fields(struct):
         if field.required and getattr(record, field.name) is None:

@@ -11,6 +11,8 @@ from uth_reporting.catalog import Catalog
 from uth_reporting.peers import Peers
 from uth_reporting.report_rows import ReportRows
 
+_COMPACT = json.JSONEncoder(ensure_ascii=False, check_circular=False, separators=(",", ":"))
+
 
 def _notes(window: int) -> str:
     return (
@@ -46,7 +48,7 @@ def build_report(
 
 
 def compact_json(value: Any) -> str:
-    return json.dumps(value, ensure_ascii=False, separators=(",", ":"))
+    return _COMPACT.encode(value)
 
 
 def report_json(month: Record, catalog: Catalog, settings: ReportSettings | None = None) -> str:

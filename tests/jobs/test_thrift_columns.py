@@ -10,15 +10,15 @@ from uth_jobs.thrift_columns import encoded
 
 SCALARS = {
     TType.BOOL: [True, False],
-    TType.I32: [0, -1, 31, 2**31 - 1, -(2**31)],
-    TType.I64: [0, -1, 2**53 + 1, 2**63 - 1, -(2**63)],
+    TType.I32: [0, -1, 31, 32, 2**31 - 1, -(2**31)],
+    TType.I64: [0, -1, 31, 2**32, 2**53 + 1, 2**63 - 1, -(2**63)],
     TType.STRING: ["", "SPAM", "naïve ☃ 😀", "\0\t"],
 }
 
 
 def any_value(chance, kind):
     if kind.item:
-        return [any_value(chance, kind.item) for _ in range(chance.randrange(3))]
+        return [any_value(chance, kind.item) for _ in range(chance.choices([0, 1, 2, 3, 4, 33], [9] * 5 + [1])[0])]
     if kind.struct:
         return {field.name: any_value(chance, field.kind) for field in fields(kind.struct) if chance.random() < 0.8}
     return chance.choice(SCALARS[kind.code])

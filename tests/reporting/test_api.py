@@ -162,6 +162,15 @@ def test_a_first_publish_a_new_one_and_a_suspension_are_picked_up_without_a_rest
         assert client.get("/v1/me/report").status_code == 403
 
 
+def test_several_workers_answer_and_count_their_requests_together(site):
+    with serving(*site, "--now", NOW, "--workers", 2) as address:
+        answers = [httpx.get(f"{address}v1/me/report", headers=bearer(CLEAN), timeout=60) for _ in range(6)]
+        assert len({answer.json()["reportJson"] for answer in answers} - {None}) == 1
+        metrics = httpx.get(f"{address}metrics").text
+        assert 'uth_request_seconds_count{route="/v1/me/report",status="200"} 6.0' in metrics
+        assert "uth_store_up 1.0" in metrics
+
+
 def test_without_a_key_only_the_demo_starts_and_only_on_loopback(site, monkeypatch):
     monkeypatch.delenv("UTH_JWT_SECRET", raising=False)
     assert "set UTH_JWT_SECRET" in attempt("serve", *site).refusal()

@@ -26,7 +26,7 @@ class SqliteStore(Store):
         with self._errors():
             self._db = sqlite3.connect(file, isolation_level=None, timeout=60, check_same_thread=False)
         if create:
-            self._sql("PRAGMA page_size = 16384")
+            self._sql("PRAGMA page_size = 8192")
             self._sql("PRAGMA journal_mode = WAL")  # readers do not wait for a publish
             self._sql("PRAGMA cache_size = -131072")  # a load adds to the index in no order
             self._create(blob="BLOB")

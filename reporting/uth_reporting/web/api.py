@@ -5,7 +5,7 @@ import logging
 from datetime import UTC, datetime
 from typing import Annotated, Any
 
-from fastapi import FastAPI, HTTPException, Path, Query, Request, Response
+from fastapi import FastAPI, HTTPException, Path, Request, Response
 from pydantic import BaseModel, Field
 
 from uth_idl.days import iso_seconds, to_ms
@@ -18,14 +18,13 @@ from uth_reporting.web.service import MONTH_PATTERN, Service, Visit
 
 audit = logging.getLogger("uth.audit")
 
-# Described here and checked by `Visit`, so that a caller is known, and an operator logged, before any refusal.
-MonthQuery = Annotated[
-    str,
-    Query(
-        description="YYYY-MM. By default, the newest that is due and final.",
-        json_schema_extra={"pattern": f"^({MONTH_PATTERN})?$"},
-    ),
-]
+# `Visit` checks the month, so that a caller is known, and an operator logged, before any refusal.
+_MONTH_PARAMETER = {
+    "name": "month",
+    "in": "query",
+    "description": "YYYY-MM. By default, the newest that is due and final.",
+    "schema": {"type": "string", "pattern": f"^({MONTH_PATTERN})?$"},
+}
 
 
 class Problem(BaseModel):
@@ -60,6 +59,11 @@ _SHARED: dict[str, Any] = {
     | {status: {"model": Problem, "description": text} for status, text in _PROBLEMS.items()},
     "openapi_extra": {"security": [{"bearer": []}]},
 }
+_BY_MONTH = _SHARED | {"openapi_extra": _SHARED["openapi_extra"] | {"parameters": [_MONTH_PARAMETER]}}
+
+
+def month_asked(request: Request) -> str:
+    return request.query_params.get("month", "")
 
 
 def _allowed(service: Service, visit: Visit, month: str) -> Answer:
@@ -74,15 +78,15 @@ def _respond(request: Request, answer: Answer) -> Response:
 
 
 def add_routes(app: FastAPI, service: Service) -> None:
-    @app.get("/v1/me/report", response_model=ReportAnswer, **_SHARED)
-    async def my_report(request: Request, month: MonthQuery = "") -> Response:
+    @app.get("/v1/me/report", response_model=ReportAnswer, **_BY_MONTH)
+    async def my_report(request: Request) -> Response:
         """The report of the user whom the token names."""
-        return _respond(request, _allowed(service, await service.own_visit(request), month))
+        return _respond(request, _allowed(service, await service.own_visit(request), month_asked(request)))
 
-    @app.get("/v1/me/report/download", response_model=dict[str, Any], **_SHARED)
-    async def download(request: Request, month: MonthQuery = "") -> Response:
+    @app.get("/v1/me/report/download", response_model=dict[str, Any], **_BY_MONTH)
+    async def download(request: Request) -> Response:
         """The bytes of reportJson, as a file."""
-        answer = _allowed(service, await service.own_visit(request), month)
+        answer = _allowed(service, await service.own_visit(request), month_asked(request))
         try:
             text = compact_json(answer.require_report())
         except NoReport as error:
@@ -103,14 +107,13 @@ def add_routes(app: FastAPI, service: Service) -> None:
         )
         return tagged(request, found.model_dump_json())
 
-    @app.get("/v1/users/{id}/report", response_model=ReportAnswer, **_SHARED)
+    @app.get("/v1/users/{id}/report", response_model=ReportAnswer, **_BY_MONTH)
     async def user_report(
         request: Request,
         id: Annotated[str, Path(description="A user id or a DID.", examples=["1001"])],
-        month: MonthQuery = "",
     ) -> Response:
         """Any user's report, for a token with the operator scope. Each use is logged."""
-        caller = await service.caller(request)
+        caller, month = await service.caller(request), month_asked(request)
         use = {"caller": caller.subject, "user": id[:256], "month": month[:16] or None, "allowed": caller.is_operator}
         audit.info("%s", json.dumps({"time": iso_seconds(to_ms(datetime.now(UTC))), "event": "operator_read"} | use))
         if not caller.is_operator:

@@ -1,11 +1,14 @@
 """Health, readiness and Prometheus metrics. They need no token and tell nothing about any user."""
 
 import math
+import os
 import time
+from functools import partial
 
 from fastapi import FastAPI, HTTPException, Response
 from fastapi.responses import PlainTextResponse
 from prometheus_client import CONTENT_TYPE_LATEST, CollectorRegistry, Gauge, Histogram, generate_latest
+from prometheus_client.multiprocess import MultiProcessCollector
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from uth_idl.days import end_ms, to_ms
@@ -14,6 +17,9 @@ from uth_reporting.month_choice import expected_month
 from uth_reporting.serving import final_months
 from uth_reporting.store import Store
 from uth_reporting.web.service import Service
+
+SHARED_FOLDER_VARIABLE = "PROMETHEUS_MULTIPROC_DIR"
+"""Where the processes of one server keep their metrics, if there are several."""
 
 _BUCKETS = (0.001, 0.0025, 0.005, 0.01, 0.025, 0.1, 0.5, 2.5)
 
@@ -40,10 +46,13 @@ def add_routes(app: FastAPI, service: Service) -> None:
         "uth_request_seconds", "Time to answer.", ["route", "status"], buckets=_BUCKETS, registry=registry
     )
     app.add_middleware(_Timed, requests=requests)
-    is_up = Gauge("uth_store_up", "1 if the store can be read.", registry=registry)
-    month_age = Gauge("uth_newest_month_age_seconds", "Time since the newest served month ended.", registry=registry)
-    publish_age = Gauge("uth_last_publish_age_seconds", "Time since any month was published.", registry=registry)
-    is_pending = Gauge("uth_expected_month_pending", "1 if the month that is due is not served.", registry=registry)
+    gauge = partial(Gauge, registry=registry, multiprocess_mode="mostrecent")
+    is_up = gauge("uth_store_up", "1 if the store can be read.")
+    month_age = gauge("uth_newest_month_age_seconds", "Time since the newest served month ended.")
+    publish_age = gauge("uth_last_publish_age_seconds", "Time since any month was published.")
+    is_pending = gauge("uth_expected_month_pending", "1 if the month that is due is not served.")
+
+    collected = MultiProcessCollector(None) if SHARED_FOLDER_VARIABLE in os.environ else registry
 
     def measure(store: Store) -> None:
         months, now = final_months(store.read(None)), service.now()
@@ -72,4 +81,4 @@ def add_routes(app: FastAPI, service: Service) -> None:
             is_up.set(1)
         except UthError:
             is_up.set(0)
-        return Response(generate_latest(registry), media_type=CONTENT_TYPE_LATEST)
+        return Response(generate_latest(collected), media_type=CONTENT_TYPE_LATEST)

@@ -8,7 +8,7 @@ from fastapi.responses import HTMLResponse, RedirectResponse
 from uth_reporting.page.html import CONTENT_POLICY, Site, as_html
 from uth_reporting.page.view import View, view_of_answer
 from uth_reporting.serving import State
-from uth_reporting.web.api import MonthQuery
+from uth_reporting.web.api import month_asked
 from uth_reporting.web.responses import tagged
 from uth_reporting.web.service import Service, user_of
 
@@ -39,8 +39,8 @@ def add_routes(app: FastAPI, service: Service) -> None:
     cookie = service.settings.serve.cookie
 
     @app.get("/", include_in_schema=False)
-    async def page(request: Request, month: MonthQuery = "") -> Response:
-        visit = await service.own_visit(request)
+    async def page(request: Request) -> Response:
+        visit, month = await service.own_visit(request), month_asked(request)
         answer = visit.answer(service.page_reporter, month)
         is_served = answer.state is not State.SUSPENDED
         site = Site(

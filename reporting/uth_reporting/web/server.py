@@ -1,19 +1,58 @@
-"""Runs the application."""
+"""Runs the application, in one process or in several."""
 
+import gc
 import logging
+import os
+import pickle
 import socket
+import tempfile
 from collections.abc import Callable
+from dataclasses import dataclass
+from datetime import datetime
+from pathlib import Path
 
 import uvicorn
+from fastapi import FastAPI
 
 from uth_idl.errors import Refused, UthError
 from uth_idl.places import local_path
+from uth_idl.settings import Settings
 from uth_reporting.store import NothingPublished
 from uth_reporting.web.api import audit
 from uth_reporting.web.app import LOOPBACK, create_app
+from uth_reporting.web.monitoring import SHARED_FOLDER_VARIABLE
 from uth_reporting.web.service import Demo, Service
+from uth_reporting.web.tokens import SECRET_VARIABLE, Verifier
 
 log = logging.getLogger(__name__)
+
+_RECIPE_FILE = "recipe.pickle"
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """What each process needs to make its own service."""
+
+    warehouse: str
+    settings: Settings
+    demo: Demo | None = None
+    now: datetime | None = None
+
+    def service(self) -> Service:
+        gate = self.demo or Verifier(self.settings.serve, os.environ.get(SECRET_VARIABLE))
+        return Service(self.warehouse, self.settings, gate, self.now)
+
+
+def _app(service: Service) -> FastAPI:
+    audit.handlers, audit.propagate = [logging.StreamHandler()], False
+    audit.setLevel(logging.INFO)
+    app = create_app(service)
+    gc.freeze()  # or each full collection walks every library's objects, and stalls the requests behind it
+    return app
+
+
+def worker_app() -> FastAPI:
+    return _app(pickle.loads(Path(os.environ[SHARED_FOLDER_VARIABLE], _RECIPE_FILE).read_bytes()).service())
 
 
 def _check_store(service: Service) -> None:
@@ -26,17 +65,27 @@ def _check_store(service: Service) -> None:
         log.warning("nothing is published yet; the service is not ready until a month is")
 
 
-def serve(service: Service, host: str, port: int, on_listening: Callable[[str], object]) -> None:
-    """Until the process is told to stop."""
-    if isinstance(service.gate, Demo) and host not in LOOPBACK:
-        raise Refused(f"--demo asks for no token, so it listens only on {' or '.join(LOOPBACK)}")
-    _check_store(service)
-    audit.handlers, audit.propagate = [logging.StreamHandler()], False
-    audit.setLevel(logging.INFO)
+def _listen(host: str, port: int) -> socket.socket:
     try:
         listener = socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
     except OSError as error:
         raise UthError(f"cannot listen on {host} port {port}: {error.strerror}") from error
-    config = uvicorn.Config(create_app(service), log_level="warning", access_log=False, server_header=False)
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # uvicorn sets this only on sockets that it made
+    return listener
+
+
+def serve(recipe: Recipe, host: str, port: int, workers: int, on_listening: Callable[[str], object]) -> None:
+    """Until the process is told to stop."""
+    if recipe.demo and host not in LOOPBACK:
+        raise Refused(f"--demo asks for no token, so it listens only on {' or '.join(LOOPBACK)}")
+    service = recipe.service()
+    _check_store(service)
+    listener = _listen(host, port)
     on_listening(f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}/")
-    uvicorn.Server(config).run([listener])
+    if workers == 1:
+        return uvicorn.Server(uvicorn.Config(_app(service), log_level="warning", access_log=False)).run([listener])
+    with tempfile.TemporaryDirectory(prefix="uth-serve-") as folder:
+        Path(folder, _RECIPE_FILE).write_bytes(pickle.dumps(recipe))
+        os.environ[SHARED_FOLDER_VARIABLE] = folder
+        app = f"{__name__}:{worker_app.__name__}"
+        uvicorn.run(app, factory=True, fd=listener.fileno(), workers=workers, log_level="warning", access_log=False)
