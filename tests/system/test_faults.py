@@ -30,7 +30,7 @@ def frozen(when, *words, **options):
     )
     with subprocess.Popen([*UTH, *command_line(*words, **options)], start_new_session=True) as process:
         try:
-            wait_for(lambda: when() or process.poll() is not None, seconds=300)
+            wait_for(lambda: when() or process.poll() is not None)
             assert process.returncode is None, "it ended before the moment came"
             os.killpg(process.pid, signal.SIGSTOP)
             yield

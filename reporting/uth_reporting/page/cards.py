@@ -12,7 +12,7 @@ from uth_idl.cohorts import ALL
 from uth_idl.days import Days, Month, stretches
 from uth_idl.text import counted
 from uth_reporting.page.reading import AccountRow, Comparison, PostRow, Row
-from uth_reporting.percentages import percentage
+from uth_reporting.percentages import of_hundredths, percentage
 
 WHO = {
     sources.AUTOMATED: "a rule",
@@ -76,9 +76,11 @@ def _comparison(peers: Comparison | None, unit: str) -> str | None:
         f"{amount} {noun}" for amount, noun in ((peers.followers, "followers"), (peers.posts, "posts")) if amount != ALL
     ]
     cohort = f"with {' and '.join(traits)}" if traits else "that posted"
+    half, most = (rate if rate == of_hundredths(0) else f"{rate} or less" for rate in (peers.p50, peers.p90))
+    spread = f"At least nine in ten have {most}" if half == most else f"Half have {half}, and nine in ten have {most}"
     return (
         f"You had it on {peers.rate} of your {unit}. Among the {peers.accounts:,} accounts {cohort} this month, "
-        f"the average is {peers.mean}. Half have {peers.p50} or less, and nine in ten have {peers.p90} or less."
+        f"the average is {peers.mean}. {spread}."
     )
 
 
