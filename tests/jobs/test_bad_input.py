@@ -34,6 +34,7 @@ BAD = {
         line(timestampMs=at(1) // 1000),
         "timestampMs: is too small for epoch milliseconds; is it in seconds?",
     ),
+    "fraction.jsonl": (line(timestampMs=at(1) / 1000 + 0.25), "timestampMs: is too small for epoch milliseconds"),
     "micros.jsonl": (line(timestampMs=at(1) * 1000), "timestampMs: is too large"),
     "local-date.csv": (
         f"{HEADER}1,SPAM,Applied,01/07/2026",

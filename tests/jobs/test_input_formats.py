@@ -42,6 +42,9 @@ TEXTS = {
     "bom-crlf-blank.csv": f"\ufeff{HEADER}\r\n\r\n{ROW}\r\n,,,,,\r\n",
     "semicolons.csv": f"Tweet ID;label_type;ACTION_TYPE;timestamp_ms;expires_at_msec;Source;x\n"
     f'"{ID}";SPAM, é;applied;{ISO};{MS + 1};Manual;1',
+    "mixed-line-ends.csv": f"{HEADER}\r\n{ROW}\n,,,,,\n",
+    "quoted-crlf.csv": f'{HEADER}\r\n{ROW.removesuffix("manual")}"manual"\r\n\r\n',
+    "cr.csv": f"{HEADER}\r{ROW}\r",
     "tabs.tsv": f"{HEADER.replace(',', chr(9))}\n{ID}\tSPAM, é\tApplied\t{MS}\t{MS + 1}\tmanual\n",
     "member-column.csv": f"{HEADER.replace('source', 'label.safetyLabelSource.toolAction.actorLdap')}\n{ROW}\n",
 }

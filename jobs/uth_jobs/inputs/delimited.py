@@ -33,10 +33,13 @@ _NULL_WORDS = ("null", "NULL", "\\N")
 class _Header(NamedTuple):
     separator: str
     names: tuple[str, ...]
+    line_end: str
+    """With CRLF this is LF, and the CR is trimmed from the last cell, so a file may mix the two."""
 
 
 def _header(files: Files, path: str, struct: Struct) -> _Header | None:
-    lines = files.head(path, _MAX_HEADER_BYTES).splitlines()
+    head = files.head(path, _MAX_HEADER_BYTES)
+    lines = head.splitlines()
     try:
         line = next((text for raw in lines if (text := raw.decode("utf-8-sig")).strip()), None)
     except UnicodeDecodeError as error:
@@ -48,7 +51,7 @@ def _header(files: Files, path: str, struct: Struct) -> _Header | None:
     if any(name.strip().isdigit() for name in names):  # a row of data, which a message must not quote
         raise Refused(f"{path} has no header: its first line must name the columns")
     require_columns(struct, names, f"the first line of {path}")
-    return _Header(separator, tuple(name.strip() for name in names))
+    return _Header(separator, tuple(name.strip() for name in names), "\n" if b"\n" in head else "\r")
 
 
 def _is_header(cells: list[Column], header: _Header, struct: Struct) -> Column:
@@ -65,6 +68,7 @@ def _read_alike(spark: SparkSession, paths: list[str], header: _Header, struct: 
         [literal_path(path) for path in paths],
         schema=", ".join([*(f"_{place} string" for place in range(width)), "_ragged string"]),
         sep=separator,
+        lineSep=header.line_end,
         escape='"',
         multiLine=True,
         ignoreLeadingWhiteSpace=True,

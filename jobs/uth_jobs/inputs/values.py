@@ -16,6 +16,8 @@ MISSING = "is missing"
 
 _ISO_TIME = r"^(\d{4}-\d\d-\d\d)(?:[Tt ](\d\d:\d\d)(:\d\d(?:\.\d+)?)? ?(?:[Zz]|UTC|([+-]\d\d(?::?\d\d)?))?)?$"
 _FLOAT = r"^[+-]?\d+([.,]\d+|([.,]\d*)?[eE][+-]?\d+)$"
+_SECONDS = r"^(\d{9,10}\.\d+|\d\.\d+E9)$"
+_TOO_SMALL = "is too small for epoch milliseconds; is it in seconds?"
 _LABELS = ("label", "labelType")
 
 
@@ -73,7 +75,9 @@ def _unreadable(leaf: Leaf, given: Column, value: Column) -> list[tuple[Column, 
         return [(failed, "is not true or false")] if code == TType.BOOL else []
     number = f"a whole number of at most {64 if code == TType.I64 else 32} bits"
     rounded = "is written like 1.5E+18, so a spreadsheet or a float may have rounded it; export it as text"
+    in_seconds = [(failed & given.cast("string").rlike(_SECONDS), _TOO_SMALL)] if _is_time(leaf) else []
     return [
+        *in_seconds,
         (failed & given.cast("string").rlike(_FLOAT), rounded),
         (failed, f"is not {'epoch milliseconds or an ISO 8601 time' if _is_time(leaf) else number}"),
     ]
@@ -81,7 +85,7 @@ def _unreadable(leaf: Leaf, given: Column, value: Column) -> list[tuple[Column, 
 
 def _out_of_bounds(leaf: Leaf, value: Column) -> list[tuple[Column, str]]:
     if _is_time(leaf):
-        small = ((value < EARLIEST_MS) & (value != 0), "is too small for epoch milliseconds; is it in seconds?")
+        small = ((value < EARLIEST_MS) & (value != 0), _TOO_SMALL)
         large = (value >= LATEST_MS, "is too large for epoch milliseconds; is it in microseconds?")
         return [small] if leaf.name == "expiresAtMsec" else [small, large]  # "never" is often the largest integer
     if leaf.name == "userId":
