@@ -20,14 +20,14 @@ def _days(step: dict[str, Any]) -> Days:
 
 class OnSpark:
     def __init__(self) -> None:
-        from uth_jobs.session import start
+        from uth_jobs.engine.session import start
 
         self.spark: Any = start(Settings().spark)
         self.stages_seen = -1
 
     def run(self, step: dict[str, Any]) -> None:
         from bench import original_plan
-        from uth_jobs import daily, lookups, monthly, publish
+        from uth_jobs import daily, monthly, publish, user_datasets
         from uth_jobs.inputs import Inputs
         from uth_jobs.warehouse import Warehouse
 
@@ -45,7 +45,7 @@ class OnSpark:
             monthly.run_monthly(house, month, _days(step).last)
         else:
             with Inputs(self.spark, step.get("input"), settings.inputs) as inputs:
-                publish.publish(house, [month], lookups.read_checked(inputs))
+                publish.publish(house, [month], user_datasets.read_checked(inputs))
 
     def profile(self) -> list[dict[str, Any]]:
         """The stages since the last call."""

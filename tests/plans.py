@@ -4,16 +4,17 @@ from collections import Counter
 from contextlib import contextmanager
 
 from uth_idl.settings import Settings
-from uth_jobs import daily
+from uth_jobs import plans
+from uth_jobs.columns.schemas import schema_of
+from uth_jobs.engine.frames import literal_rows
 from uth_jobs.inputs import Inputs
-from uth_jobs.schemas import literal_rows, schema_of
 
 
 def daily_rows(spark, folder, days, settings=None):
     """Each table's rows, by its name."""
     settings = settings or Settings()
     with Inputs(spark, str(folder), settings.inputs) as inputs:
-        frames = daily.merged_tables(daily.plans(inputs, days, settings))
+        frames = plans.merged_tables(plans.plans(inputs, days, settings))
         return {table.name: frame.collect() for table, frame in frames.items()}
 
 

@@ -2,7 +2,7 @@
 
 from tests.command import table, uth
 from tests.world import MODEL, PERSON, RULE, UNMAPPED, World, at
-from uth_jobs import tables
+from uth_jobs.warehouse import tables
 
 ERASED = 7_000_000_000_000_007
 DAYS = {"from_": "2026-07-28", "to": "2026-08-07"}

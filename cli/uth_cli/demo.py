@@ -39,13 +39,13 @@ def _claim(folder: Path) -> None:
 
 
 def _build(input_folder: str, warehouse: str, settings: Settings) -> None:
-    from uth_jobs import daily, lookups, monthly, publish
+    from uth_jobs import daily, monthly, publish, user_datasets
     from uth_jobs.inputs import Inputs
 
     with opened(warehouse, settings) as house, Inputs(house.spark, input_folder, settings.inputs) as inputs:
         daily.run_daily(house, input_folder, demo_data.DAYS)
         monthly.run_monthly(house, demo_data.MONTH, demo_data.DAYS.last)
-        publish.publish(house, [demo_data.MONTH], lookups.read_checked(inputs))
+        publish.publish(house, [demo_data.MONTH], user_datasets.read_checked(inputs))
 
 
 @click.command()
@@ -55,7 +55,13 @@ def _build(input_folder: str, warehouse: str, settings: Settings) -> None:
 def demo(out: Path | None, style: str, settings: Settings) -> None:
     """Make up a month, run everything on it, and print one user's report."""
     # Only Spark's settings carry over, so the demo can never reach a real input or store.
-    spark = replace(settings.spark, conf=_QUICK_SPARK | settings.spark.conf)
+    from uth_jobs.engine.session import remote_of
+
+    spark = (
+        settings.spark
+        if remote_of(settings.spark)
+        else replace(settings.spark, conf=_QUICK_SPARK | settings.spark.conf)
+    )
     with ExitStack() as stack:
         folder = out or Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="uth-demo-")))
         _claim(folder)

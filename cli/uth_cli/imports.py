@@ -9,9 +9,10 @@ from typing import TYPE_CHECKING
 import click
 
 from uth_cli.jobs import print_accounting
-from uth_cli.options import configured, json_option, opened, warehouse_option, with_days
+from uth_cli.options import allow_empty_option, configured, json_option, opened_to_write, warehouse_option, with_days
 from uth_idl.days import Days
 from uth_idl.ids import DID
+from uth_idl.schedule import require_begun
 from uth_idl.settings import Settings
 
 if TYPE_CHECKING:
@@ -38,13 +39,15 @@ def import_() -> None:
 @click.argument("folder", metavar="DIR")
 @warehouse_option
 @with_days
+@allow_empty_option
 @configured
-def daily(folder: str, warehouse: str, days: Days, settings: Settings) -> None:
+def daily(folder: str, warehouse: str, days: Days, allow_empty: bool, settings: Settings) -> None:
     """Take over the three daily datasets of X's original. The days then count as run."""
-    from uth_jobs.takeover import import_daily
+    from uth_jobs.import_daily import import_daily
 
-    with opened(warehouse, settings) as house:
-        print_accounting(import_daily(house, folder, days))
+    require_begun(days.last)
+    with opened_to_write(warehouse, settings) as house:
+        print_accounting(import_daily(house, folder, days, allow_empty=allow_empty))
 
 
 def _run(importer: "Importer", out: Path, as_json: bool) -> None:

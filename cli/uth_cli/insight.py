@@ -13,11 +13,13 @@ from uth_idl.settings import Settings
 
 def _explanation(found: dict[str, Any]) -> str:
     def outcome(action: dict[str, Any]) -> str:
-        return f"{action['fate']}{', and decided the source' * action['decidedSource']}"
+        return f"{action['fate']}, and decided the source" if action["decidedSource"] else str(action["fate"])
 
     eligible = "" if found["eligible"] else ", not eligible (a repost or a nullcast)"
     head = f"post {found['post']} by user {found['user']}, created {found['created']}{eligible}"
-    columns = ["time", *["version"] * (len(found["versions"]) > 1), "label", "action", "source", "expires", "outcome"]
+    columns = ["time", "version", "label", "action", "source", "expires", "outcome"]
+    if len(found["versions"]) == 1:
+        columns.remove("version")
     actions = as_table(columns, [action | {"outcome": outcome(action)} for action in found["actions"]])
     labels = as_table(["label", "source", "removed"], found["labels"]) if found["labels"] else "no label"
     return f"{head}\n\n{actions if found['actions'] else 'no action'}\n\nas of {found['asOf']}:\n{labels}"

@@ -2,6 +2,7 @@
 
 import io
 import logging
+import signal
 import sys
 import traceback
 from collections.abc import Sequence
@@ -56,7 +57,15 @@ def run(arguments: Sequence[str]) -> int:
         return status
 
 
+def _stop(number: int, frame: object) -> NoReturn:
+    """Unwinds, which frees the locks. By default a process would die on the spot."""
+    signal.signal(number, signal.SIG_DFL)
+    click.echo("uth: terminated", err=True)
+    sys.exit(128 + number)
+
+
 def main() -> NoReturn:
+    signal.signal(signal.SIGTERM, _stop)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")  # whatever the locale
     sys.exit(run(sys.argv[1:]))

@@ -2,7 +2,7 @@
 
 import functools
 import logging
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from datetime import UTC, date, datetime
 from typing import TYPE_CHECKING, Any
@@ -13,12 +13,15 @@ from uth_idl.days import Days, Month, parse_day, parse_moment
 from uth_idl.errors import Refused
 from uth_idl.ids import parse_id
 from uth_idl.manifest import Manifest
+from uth_idl.places import local_path
 from uth_idl.settings import Settings, load_settings
+from uth_idl.shaping import require_none_used
 
 if TYPE_CHECKING:
     from pyspark.sql import SparkSession
 
     from uth_jobs.warehouse import Warehouse
+    from uth_jobs.warehouse.manifest_storage import ManifestStorage
 
 Command = Callable[..., Any]
 
@@ -46,6 +49,10 @@ input_option = click.option("--input", "input_folder", metavar="DIR", help="The 
 month_option = click.option("--month", required=True, type=MONTH, help="The month.")
 user_option = click.option("--user", "user_id", required=True, type=ID, help="The user's id, DID or @handle.")
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+allow_empty_option = click.option(
+    "--allow-empty", is_flag=True, help="Go on though a required dataset has no data file, or no apply or remove."
+)
+accept_option = click.option("--accept", is_flag=True, help="Go on with a change that was held back.")
 now_option = click.option(
     "--now",
     type=MOMENT,
@@ -63,7 +70,7 @@ class _Stderr(logging.Handler):
 def configured(function: Command) -> Command:
     """Adds --config, --quiet and --verbose, and passes `settings`."""
 
-    @click.option("--config", metavar="FILE", help="The settings, in TOML.")
+    @click.option("--config", metavar="FILE", envvar="UTH_CONFIG", show_envvar=True, help="The settings, in TOML.")
     @click.option("--quiet", "-q", is_flag=True, help="Print no progress.")
     @click.option(
         "--verbose", "-v", is_flag=True, help="Show tracebacks and Spark's log, which may quote a malformed row."
@@ -79,26 +86,35 @@ def configured(function: Command) -> Command:
     return command
 
 
+def day_options(function: Command) -> Command:
+    """Adds --from, --to and --date, and passes `first`, `last` and `only`."""
+    function = click.option("--date", "only", type=DAY, help="One day, in place of --from and --to.")(function)
+    function = click.option("--to", "last", type=DAY, help="The last day, which is included.")(function)
+    return click.option("--from", "first", type=DAY, help="The first day.")(function)
+
+
+def days_given(first: date | None, last: date | None, only: date | None) -> Days:
+    if only and not (first or last):
+        return Days(only, only)
+    if first and last and not only:
+        return Days(first, last)
+    raise click.UsageError("give --from and --to, or --date alone")
+
+
 def with_days(function: Command) -> Command:
     """Adds --from, --to and --date, and passes `days`."""
 
-    @click.option("--from", "first", type=DAY, help="The first day.")
-    @click.option("--to", "last", type=DAY, help="The last day, which is included.")
-    @click.option("--date", "only", type=DAY, help="One day, in place of --from and --to.")
+    @day_options
     @functools.wraps(function)
     def command(first: date | None, last: date | None, only: date | None, **arguments: Any) -> Any:
-        if only and not (first or last):
-            return function(days=Days(only, only), **arguments)
-        if first and last and not only:
-            return function(days=Days(first, last), **arguments)
-        raise click.UsageError("give --from and --to, or --date alone")
+        return function(days=days_given(first, last, only), **arguments)
 
     return command
 
 
 @contextmanager
 def spark_for(settings: Settings) -> Iterator["SparkSession"]:
-    from uth_jobs.session import spark_session
+    from uth_jobs.engine.session import spark_session
 
     verbose = logging.getLogger("uth_cli").isEnabledFor(logging.DEBUG)
     with spark_session(settings.spark, verbose=verbose) as spark:
@@ -113,3 +129,33 @@ def opened(location: str, settings: Settings) -> Iterator["Warehouse"]:
 
     with spark_for(settings) as spark:
         yield Warehouse(spark, location, settings)
+
+
+def config_given() -> str | None:
+    return click.get_current_context().params.get("config")
+
+
+def require_settings(location: str, manifest: Manifest | None, among: Collection[str] | None = None) -> None:
+    """Refuses to write with no settings where settings were used before. `among` names the only ones that matter."""
+    if manifest and not config_given():
+        require_none_used(manifest, location, among)
+
+
+@contextmanager
+def opened_to_write(location: str, settings: Settings, among: Collection[str] | None = None) -> Iterator["Warehouse"]:
+    require_settings(location, Manifest.of_local(location), among)  # without the wait for Spark, where that can be
+    with opened(location, settings) as warehouse:
+        require_settings(location, warehouse.manifest, among)
+        yield warehouse
+
+
+@contextmanager
+def manifest_storage(location: str, settings: Settings) -> Iterator["ManifestStorage"]:
+    """Spark is started only for a warehouse that is not on this machine."""
+    if folder := local_path(location):
+        from uth_jobs.warehouse.manifest_storage import LocalStorage
+
+        yield LocalStorage(folder)
+    else:
+        with opened(location, settings) as warehouse:
+            yield warehouse.storage

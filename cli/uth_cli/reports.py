@@ -1,16 +1,14 @@
 """The commands that give reports."""
 
 import sys
-from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from uth_cli.options import MONTH, configured, month_option, now_option, opened, user_option, warehouse_option
+from uth_cli.options import MONTH, configured, month_option, now_option, opened_to_write, user_option, warehouse_option
 from uth_idl.days import Month
-from uth_idl.sections import Layout
 from uth_idl.settings import Settings
 from uth_idl.text import counted
 from uth_reporting.report import compact_json
@@ -37,7 +35,7 @@ def show(report: "Report | dict[str, Any]", style: str, settings: Settings) -> N
 @configured
 def report(warehouse: str, user_id: int, month: Month | None, now: datetime, style: str, settings: Settings) -> None:
     """Print one user's report: reportJson, a terminal view, or the page as one file. Needs no Java."""
-    reporter = Reporter(settings.report if style == "json" else replace(settings.report, layout=Layout.BY_LABEL))
+    reporter = Reporter(settings.report) if style == "json" else Reporter.for_page(settings.report)
     with open_store(warehouse, settings.store) as store:
         found = reporter.answer(store.read(user_id), now, month).require_report()
     if style == "json":
@@ -66,9 +64,9 @@ def view(file: Path, style: str, settings: Settings) -> None:
 def export(warehouse: str, month: Month, now: datetime, to_table: bool, settings: Settings) -> None:
     """Print a line {"userId", "reportJson"} for each eligible user, in order of id."""
     if to_table:
-        from uth_jobs.report_table import write_reports
+        from uth_jobs.export_table import write_reports
 
-        with opened(warehouse, settings) as house:
+        with opened_to_write(warehouse, settings) as house:
             return click.echo(
                 f"the table reports holds {counted(write_reports(house, month, now), 'report')} for {month}"
             )

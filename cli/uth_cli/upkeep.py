@@ -1,28 +1,53 @@
 """The commands that look after a warehouse."""
 
 import json
+import logging
+from contextlib import suppress
+from typing import TYPE_CHECKING, TextIO
 
 import click
 
-from uth_cli.options import ID, configured, json_option, opened, user_option, warehouse_option
-from uth_idl.errors import Refused
+from uth_cli.options import (
+    ID,
+    configured,
+    json_option,
+    manifest_storage,
+    opened_to_write,
+    require_settings,
+    user_option,
+    warehouse_option,
+    with_days,
+)
+from uth_idl.days import Days
+from uth_idl.errors import Refused, UthError
+from uth_idl.ids import parse_id
 from uth_idl.manifest import Manifest
 from uth_idl.places import local_path
 from uth_idl.settings import Settings
+from uth_idl.shaping import RETENTION, STORE_URL
 from uth_idl.text import counted
+from uth_reporting.catalog import load_catalog
 from uth_reporting.status import status as status_of
 from uth_reporting.status import status_lines
 from uth_reporting.store import NothingPublished, open_store
 
+if TYPE_CHECKING:
+    from uth_jobs.warehouse.manifest_storage import ManifestStorage
+
+log = logging.getLogger(__name__)
+
+
+def _required(manifest: Manifest | None, warehouse: str) -> Manifest:
+    if manifest is None:
+        raise Refused(f"there is no warehouse at {warehouse}; check the path, or run `uth daily` first")
+    return manifest
+
 
 def _manifest(warehouse: str, settings: Settings) -> Manifest:
-    if local_path(warehouse) is None:  # only Spark can reach it
-        with opened(warehouse, settings) as house:
-            house.require_days()
-            return house.manifest
-    if manifest := Manifest.of_local(warehouse):
-        return manifest
-    raise Refused(f"there is no warehouse at {warehouse}; check the path, or run `uth daily` first")
+    if local_path(warehouse):
+        return _required(Manifest.of_local(warehouse), warehouse)
+    with manifest_storage(warehouse, settings) as storage:
+        return _required(storage.load(), warehouse)
 
 
 @click.command()
@@ -30,27 +55,49 @@ def _manifest(warehouse: str, settings: Settings) -> Manifest:
 @json_option
 @configured
 def status(warehouse: str, as_json: bool, settings: Settings) -> None:
-    """Show the days run, the gaps, the final months and what is published."""
-    manifest = _manifest(warehouse, settings)
-    try:
-        with open_store(warehouse, settings.store) as store:
-            found = status_of(manifest, store.publications())
-    except NothingPublished:
-        found = status_of(manifest, [])
+    """Show the days run, the gaps, the final months, what is published, and the labels that the catalog lacks."""
+    manifest, publications = _manifest(warehouse, settings), []
+    if manifest.store and not settings.store.url:
+        log.warning("the last publish went to %s; give its --config to see what is served there", manifest.store)
+    if settings.store.url or local_path(warehouse):
+        with suppress(NothingPublished), open_store(warehouse, settings.store) as store:
+            publications = store.publications()
+    found = status_of(manifest, publications, load_catalog(settings.report.catalog))
     click.echo(json.dumps(found, indent=2) if as_json else "\n".join(status_lines(found)))
+
+
+def _ids_in(file: TextIO) -> list[int]:
+    try:
+        lines = [line.strip() for line in file]
+    except UnicodeDecodeError as error:
+        raise Refused(f"{file.name} is not UTF-8 text; save it as UTF-8") from error
+    found = []
+    for number, line in enumerate(lines, 1):
+        try:
+            if line:
+                found.append(parse_id(line.strip('"')))
+        except Refused as error:
+            raise Refused(f"{file.name}, line {number}: {error}. Write one id on each line, with no heading") from error
+    if not found:
+        raise Refused(f"{file.name} holds no id")
+    return found
 
 
 @click.command()
 @warehouse_option
-@click.option("--user", "user_ids", required=True, multiple=True, type=ID, help="The user's id. May be repeated.")
+@click.option("--user", "user_ids", multiple=True, type=ID, help="The user's id. May be repeated.")
+@click.option("--file", type=click.File(encoding="utf-8-sig"), help="A file with an id on each line, or - for stdin.")
 @configured
-def erase(warehouse: str, user_ids: tuple[int, ...], settings: Settings) -> None:
-    """Remove a person from every table, old file and served month, and from all later runs."""
-    from uth_jobs import upkeep
+def erase(warehouse: str, user_ids: tuple[int, ...], file: TextIO | None, settings: Settings) -> None:
+    """Remove people from every table, old file and serving store, and from all later runs."""
+    if not (user_ids or file):
+        raise click.UsageError("give --user or --file")
+    everyone = sorted({*user_ids, *(_ids_in(file) if file else ())})
+    from uth_jobs.erase import erase
 
-    with opened(warehouse, settings) as house:
-        upkeep.erase(house, user_ids)
-    click.echo(f"erased {counted(len(set(user_ids)), 'user')}")
+    with opened_to_write(warehouse, settings, [STORE_URL]) as house:
+        erase(house, everyone)
+    click.echo(f"erased {counted(len(everyone), 'user')}")
 
 
 @click.command()
@@ -58,10 +105,64 @@ def erase(warehouse: str, user_ids: tuple[int, ...], settings: Settings) -> None
 @configured
 def maintain(warehouse: str, settings: Settings) -> None:
     """Compact the tables, and delete what [retention] no longer keeps."""
-    from uth_jobs import upkeep
+    from uth_jobs.maintain import maintain
 
-    with opened(warehouse, settings) as house:
-        click.echo("\n".join(upkeep.maintain(house)))
+    with opened_to_write(warehouse, settings, [STORE_URL, RETENTION]) as house:
+        click.echo("\n".join(maintain(house)))
+
+
+@click.command()
+@warehouse_option
+@with_days
+@configured
+def forget(warehouse: str, days: Days, settings: Settings) -> None:
+    """Make days as if they had never run. The months that were built from them are no longer served."""
+    from uth_jobs.forget import forget
+
+    with opened_to_write(warehouse, settings, [STORE_URL]) as house:
+        months, span = forget(house, days), house.manifest.span
+    click.echo(f"forgot {days}; " + (f"the warehouse's first day is {span.first}" if span else "no day is left"))
+    for month in months:
+        click.echo(f"{month} was built from it, and is deleted and no longer served")
+
+
+def _if_there(storage: "ManifestStorage", warehouse: str, settings: Settings) -> "ManifestStorage | None":
+    """A host that only serves may have the store and not the warehouse."""
+    if manifest := storage.load():
+        require_settings(warehouse, manifest, [STORE_URL])
+        return storage
+    open_store(warehouse, settings.store).close()
+    log.warning("there is no warehouse at %s, so this reaches one store only, and is not recorded", warehouse)
+    return None
+
+
+def _suspend(warehouse: str, user_id: int, settings: Settings) -> str:
+    from uth_jobs import suspend
+
+    require_settings(warehouse, Manifest.of_local(warehouse), [STORE_URL])
+    has_begun = suspend.suspend_nearby(warehouse, settings.store, user_id)  # at once, whatever fails later
+    try:
+        with manifest_storage(warehouse, settings) as storage:
+            if _if_there(storage, warehouse, settings):
+                suspend.suspend(warehouse, storage, settings.store, user_id)
+    except UthError as error:
+        if has_begun:
+            raise UthError(f"{user_id} is not suspended everywhere yet: {error}") from error
+        raise
+    return f"suspended {user_id}"
+
+
+def _lift(warehouse: str, user_id: int, settings: Settings) -> str:
+    from uth_jobs.suspend import Lift, lift
+
+    with manifest_storage(warehouse, settings) as storage:
+        outcome = lift(warehouse, _if_there(storage, warehouse, settings), settings.store, user_id)
+    return {
+        Lift.LIFTED: f"lifted the suspension of {user_id}",
+        Lift.WAS_NOT_SUSPENDED: f"{user_id} was not suspended",
+        Lift.STILL_SUSPENDED_BY_USERS: f"{user_id} is still suspended, since `users` says so; "
+        "change that dataset and run `uth users`",
+    }[outcome]
 
 
 @click.command()
@@ -70,10 +171,28 @@ def maintain(warehouse: str, settings: Settings) -> None:
 @click.option("--lift", is_flag=True, help="End a suspension that was set with this command.")
 @configured
 def suspend(warehouse: str, user_id: int, lift: bool, settings: Settings) -> None:
-    """Stop serving a user's reports at once, whatever `users` says. Needs no Java."""
-    with open_store(warehouse, settings.store) as store:
-        store.set_suspended(user_id, not lift)
-    click.echo(f"lifted the suspension of {user_id}" if lift else f"suspended {user_id}")
+    """Stop serving a user's reports at once, from every store, whatever `users` says."""
+    click.echo(_lift(warehouse, user_id, settings) if lift else _suspend(warehouse, user_id, settings))
 
 
-COMMANDS = (status, suspend, erase, maintain)
+@click.command()
+@warehouse_option
+@click.option("--drop", "name", metavar="NAME", help="Stop remembering a store that is gone for good.")
+@configured
+def stores(warehouse: str, name: str | None, settings: Settings) -> None:
+    """List the serving stores outside the warehouse that it has published to."""
+    if name is None:
+        click.echo("".join(f"{store.name}\n" for store in _manifest(warehouse, settings).stores), nl=False)
+        return
+    from uth_jobs.warehouse.stores import drop
+
+    with manifest_storage(warehouse, settings) as storage:
+        _required(storage.load(), warehouse)
+        with storage.locked():
+            manifest = _required(storage.load(), warehouse)
+            drop(name, manifest)
+            storage.save(manifest)
+    click.echo(f"dropped {name}; erasing and suspending no longer reach it")
+
+
+COMMANDS = (status, suspend, erase, forget, maintain, stores)

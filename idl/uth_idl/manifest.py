@@ -2,16 +2,17 @@
 
 import hashlib
 import json
-from dataclasses import asdict, dataclass, field, replace
-from datetime import date, timedelta
+from dataclasses import dataclass, field, replace
+from datetime import date
 
 import cattrs
 
+from uth_idl import finality, migrations
 from uth_idl.days import Days, Month, parse_day, stretches
-from uth_idl.errors import Refused, UthError
+from uth_idl.errors import NewerFormat, UthError
 from uth_idl.places import local_path
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = migrations.FORMAT_VERSION
 FILE_NAME = "manifest.json"
 
 
@@ -26,6 +27,18 @@ class DayEntry:
     """The sections that need daily rows of their own, and have them."""
     input: str | None = None
     """The folder that the day was read from."""
+    stale: bool = False
+    """Whether an earlier day has run again since, on input that gives this day other rows."""
+    early: bool = False
+    """Whether it ran before it had ended."""
+    datasets: list[str] = field(default_factory=list)
+    """Those that its input had."""
+    labels: dict[str, dict[str, int]] = field(default_factory=dict)
+    """For `post`, the day's applies of each label; for `account`, the accounts that had it."""
+
+    @property
+    def is_settled(self) -> bool:
+        return self.complete and not self.stale and not self.early
 
 
 @dataclass
@@ -33,6 +46,21 @@ class MonthEntry:
     as_of: str
     stale: bool = False
     """Whether a day that it was built from has run again since."""
+    published: bool = False
+    """Whether this build has reached a store."""
+
+
+@dataclass
+class StoreEntry:
+    """A serving store that the warehouse has published to."""
+
+    name: str
+    address: str | None
+    """Its path, or its URL without the password."""
+    relative: str | None = None
+    """Its path from the warehouse, which still holds when the folder around both is moved."""
+    identity: str | None = None
+    """What the store calls itself, by which it is known at a new address."""
 
 
 def erasure_digest(user_id: int) -> str:
@@ -49,18 +77,23 @@ class Manifest:
     erased: list[str] = field(default_factory=list)
     store: str | None = None
     """The store of the last publish, if it was not the one in the warehouse."""
+    stores: list[StoreEntry] = field(default_factory=list)
+    """Every store that was published to, but for the one in the warehouse."""
+    settings_used: dict[str, list[str]] = field(default_factory=dict)
+    """For each job, the settings that shaped its last run."""
 
     @classmethod
     def parse(cls, text: str, warehouse: str) -> "Manifest":
         try:
             values = json.loads(text)
             if values["format_version"] > FORMAT_VERSION:
-                raise Refused(
+                raise NewerFormat(
                     f"the warehouse {warehouse} has format {values['format_version']}, "
                     f"and this uth reads up to format {FORMAT_VERSION}; upgrade uth"
                 )
+            migrations.migrate(values)
             return cattrs.structure(values, cls)
-        except (ValueError, KeyError, TypeError, cattrs.BaseValidationError) as error:
+        except (ValueError, KeyError, TypeError, AttributeError, cattrs.BaseValidationError) as error:
             raise UthError(f"{FILE_NAME} in {warehouse} is damaged; restore it from a backup") from error
 
     @classmethod
@@ -72,12 +105,18 @@ class Manifest:
         return cls.parse((folder / FILE_NAME).read_text(encoding="utf-8"), warehouse)
 
     def to_json(self) -> str:
-        return json.dumps(asdict(self), indent=1, sort_keys=True) + "\n"
+        return json.dumps(cattrs.unstructure(self), indent=1, sort_keys=True) + "\n"
 
     @property
     def span(self) -> Days | None:
         """From the warehouse's first day to its last, whether or not their runs finished."""
         return Days(parse_day(min(self.days)), parse_day(max(self.days))) if self.days else None
+
+    def entries(self) -> dict[date, DayEntry]:
+        return {parse_day(day): entry for day, entry in sorted(self.days.items())}
+
+    def stale_days(self) -> list[date]:
+        return [day for day, entry in self.entries().items() if entry.stale and not entry.expired]
 
     def has_run(self, day: date) -> bool:
         entry = self.days.get(str(day))
@@ -92,15 +131,31 @@ class Manifest:
         return any(entry.expired for day, entry in self.days.items() if first <= day <= last)
 
     def final_on(self, month: Month) -> date:
-        """The last day whose run can change the month."""
-        return month.last + timedelta(self.observation_days)
+        return finality.final_on(month, self.observation_days)
+
+    def days_needed(self, month: Month, as_of: date) -> Days:
+        """The days from which the month is built."""
+        assert self.span
+        return Days(max(month.first, self.span.first), min(as_of, self.final_on(month)))
 
     def built_as_of(self, month: Month) -> date | None:
         entry = self.months.get(str(month))
         return parse_day(entry.as_of) if entry else None
 
     def is_final(self, month: Month) -> bool:
-        return (self.built_as_of(month) or date.min) >= self.final_on(month)
+        as_of = self.built_as_of(month)
+        return as_of is not None and finality.is_final(
+            month, finality.final_through(month, as_of, self.observation_days)
+        )
+
+    def built_months(self) -> list[Month]:
+        return sorted(map(Month.parse, self.months))
+
+    def final_months(self) -> list[Month]:
+        return list(filter(self.is_final, self.built_months()))
+
+    def months_built_from(self, days: Days) -> list[Month]:
+        return [month for month in self.months_affected(days) if (self.built_as_of(month) or date.min) >= days.first]
 
     def months_affected(self, days: Days) -> list[Month]:
         span = self.span
@@ -109,7 +164,13 @@ class Manifest:
 
     def record_days(self, days: Days, entry: DayEntry) -> None:
         self.days.update({str(day): replace(entry) for day in days})
-        for month in self.months_affected(days):
-            as_of = self.built_as_of(month)
-            if as_of and as_of >= days.first:
-                self.months[str(month)].stale = True
+        self._outdate_months(days)
+
+    def mark_stale(self, days: Days) -> None:
+        for day in days:
+            self.days[str(day)].stale = True
+        self._outdate_months(days)
+
+    def _outdate_months(self, days: Days) -> None:
+        for month in self.months_built_from(days):
+            self.months[str(month)].stale = True

@@ -81,11 +81,39 @@ class SparkSettings:
     jars: str | None = _path()
     max_broadcast_rows: int = 15_000_000
     conf: dict[str, str] = field(default_factory=dict)
+    remote: str | None = None
+
+    def __post_init__(self) -> None:
+        if self.remote and not self.remote.startswith("sc://"):
+            raise ValueError("remote must be the address of a Spark Connect server, like sc://host:15002")
 
 
 @dataclass(frozen=True)
 class StoreSettings:
     url: str | None = _path()
+    max_connections: int = 8
+    statement_seconds: int = 3_600
+
+    def __post_init__(self) -> None:
+        _within(self, "max_connections", 1, 1_000)
+        _within(self, "statement_seconds", 1, 604_800)
+
+
+@dataclass(frozen=True)
+class PublishSettings:
+    max_change: float | None = None
+
+    def __post_init__(self) -> None:
+        if self.max_change is not None:
+            _within(self, "max_change", 0, 1)
+
+
+@dataclass(frozen=True)
+class WarehouseSettings:
+    lock_seconds: int = 120
+
+    def __post_init__(self) -> None:
+        _within(self, "lock_seconds", 5, 86_400)
 
 
 @dataclass(frozen=True)
@@ -141,6 +169,8 @@ class Settings:
     retention: RetentionSettings = field(default_factory=RetentionSettings)
     serve: ServeSettings = field(default_factory=ServeSettings)
     atproto: AtprotoSettings = field(default_factory=AtprotoSettings)
+    publish: PublishSettings = field(default_factory=PublishSettings)
+    warehouse: WarehouseSettings = field(default_factory=WarehouseSettings)
 
 
 def _anchored(table: Any, folder: Path) -> Any:

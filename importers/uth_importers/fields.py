@@ -5,7 +5,7 @@ from typing import Any
 
 from uth_idl.days import EARLIEST_MS, LATEST_MS, parse_moment, to_ms
 from uth_idl.errors import Refused
-from uth_idl.labels import MAX_LABEL_LENGTH
+from uth_idl.labels import MAX_LABEL_LENGTH, is_valid_label
 from uth_importers.files import Unreadable
 
 Object = dict[str, Any]
@@ -75,6 +75,6 @@ def number_id(record: Object, name: str) -> int:
 
 def label_name(value: Any) -> str:
     name = value.strip() if isinstance(value, str) else ""
-    if not 0 < len(name) <= MAX_LABEL_LENGTH or not name.isprintable() or name[0] in "{[" or "\ufffd" in name:
+    if not is_valid_label(name) or not name.isprintable():  # it also becomes a key of the catalog
         raise Skip(f"a label is not a name of 1 to {MAX_LABEL_LENGTH} characters")
     return name

@@ -28,6 +28,10 @@ class Ledger:
     def sql(self, statement: str, *values: Any) -> sqlite3.Cursor:
         return self._db.execute(statement, values)
 
+    def create_tables(self, *definitions: str) -> None:
+        for definition in definitions:
+            self.sql(f"CREATE TABLE IF NOT EXISTS {definition}")
+
     def commit(self) -> None:
         self._db.commit()
 

@@ -2,12 +2,13 @@
 
 import json
 from abc import ABC, abstractmethod
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any, ClassVar
 
 from uth_idl.errors import Refused
-from uth_importers import catalogs
+from uth_importers import catalogs, files
+from uth_importers.fields import Object, as_object
 from uth_importers.ledger import FILE_NAME, Ledger, open_ledger
 from uth_importers.outcome import Outcome
 
@@ -25,6 +26,13 @@ class Importer(ABC):
 
     def __init__(self) -> None:
         self.outcome = Outcome()
+
+    def _read_file(self, path: Path, add: Callable[[str, Object], None]) -> None:
+        """Calls `add` with each record's place and the record. One that it skips is accounted for."""
+        with self.outcome.one_file(path):
+            for place, value in files.values(path):
+                with self.outcome.reading(place):
+                    add(place, as_object(value))
 
     @abstractmethod
     def read(self, ledger: Ledger) -> None:

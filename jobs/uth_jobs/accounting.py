@@ -5,19 +5,21 @@ import uuid
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import asdict, dataclass, field
+from datetime import date
 from functools import reduce
 
-from pyspark.sql import Column, DataFrame, SparkSession
-from pyspark.sql import functions as F
+from pyspark.sql import DataFrame, SparkSession
 
 from uth_idl import sources
-from uth_idl.days import Days, to_yyyymmdd
-from uth_jobs import tables
-from uth_jobs.fates import Fate, is_counted
+from uth_idl.days import Days, from_ms, to_yyyymmdd
+from uth_jobs.columns.fates import Fate
+from uth_jobs.columns.schemas import schema_of
+from uth_jobs.engine.frames import literal_rows
 from uth_jobs.inputs import Input
-from uth_jobs.inputs.rejects import Reject, admit
-from uth_jobs.schemas import literal_rows, schema_of
-from uth_jobs.tables import Table
+from uth_jobs.inputs.rejects import Reject, admit, check_actions
+from uth_jobs.transforms import tallies
+from uth_jobs.warehouse import tables
+from uth_jobs.warehouse.tables import Table
 from uth_reporting.percentages import percentage
 
 
@@ -30,37 +32,17 @@ class Count:
     unmapped: int
 
 
-def _count(frame: DataFrame, dataset: Column, source: Column, unmapped: Column) -> DataFrame:
-    counts = frame.groupBy(dataset.alias("dataset"), "fate", source.alias("source"))
-    return counts.agg(F.count("*").alias("rows"), F.count_if(unmapped).alias("unmapped"))
-
-
 def tally(frame: DataFrame, source: Input) -> DataFrame:
     """Counts the rows of one input by their `fate`."""
-    return _count(frame, F.lit(source.dataset.name), F.lit(None).cast("string"), F.lit(False))
+    return tallies.fates_of_rows(frame, source.dataset.name)
 
 
 def tally_actions(actions: DataFrame, events: Input, snapshot: Input) -> DataFrame:
-    dataset = F.when(F.col("isEvent"), events.dataset.name).otherwise(snapshot.dataset.name)
-    source = F.when(is_counted() & F.col("isEvent") & F.col("isApply"), F.coalesce("source", F.lit(sources.UNKNOWN)))
-    return _count(actions, dataset, source, F.col("unmapped"))
+    return tallies.fates_of_actions(actions, events.dataset.name, snapshot.dataset.name)
 
 
 def tally_posts(posts: Input, new: DataFrame) -> DataFrame:
-    """The rows that are neither `new` nor bad are all the rest, so they need no scan."""
-    known = new.select("isEligible").union(posts.bad.select(F.lit(None)))
-    sums = known.select(
-        F.count_if("isEligible").alias("yes"), F.count("isEligible").alias("new"), F.count("*").alias("n")
-    )
-    by_fate = {
-        Fate.COUNTED: F.col("yes"),
-        Fate.NOT_ELIGIBLE: F.col("new") - F.col("yes"),
-        Fate.REJECTED: F.col("n") - F.col("new"),
-        Fate.OUTSIDE_DAYS: posts.size - F.col("n"),
-    }
-    pairs = F.array(*(F.struct(F.lit(fate.value).alias("fate"), rows.alias("rows")) for fate, rows in by_fate.items()))
-    constant = {"dataset": F.lit(posts.dataset.name), "source": F.lit(None).cast("string"), "unmapped": F.lit(0)}
-    return sums.select(F.inline(pairs)).where(F.col("rows") > 0).withColumns(constant)
+    return tallies.fates_of_posts(new, posts.bad, posts.dataset.name, posts.size)
 
 
 @dataclass
@@ -72,8 +54,19 @@ class Accounting:
     counts: list[Count] = field(default_factory=list)
     rejects: list[Reject] = field(default_factory=list)
 
-    def settle(self, tallies: Iterable[DataFrame], inputs: Iterable[Input], max_reject_share: float) -> None:
-        """Compute the counts, and refuse the run if an input has too many bad rows."""
+    @property
+    def started_on(self) -> date:
+        return from_ms(self.started_at_ms).date()
+
+    def settle(
+        self,
+        tallies: Iterable[DataFrame],
+        inputs: Iterable[Input],
+        max_reject_share: float,
+        *,
+        allow_empty: bool = False,
+    ) -> None:
+        """Compute the counts, and refuse the run if an input has too many bad rows, or no action that is understood."""
         found = reduce(DataFrame.unionByName, tallies).collect()
         for source in inputs:
             own = sorted(
@@ -86,7 +79,9 @@ class Accounting:
             if source.root and not own:
                 self.counts.append(Count(source.dataset.name, Fate.COUNTED.name.lower(), None, 0, 0))
             rejected = sum(row.rows for row in own if row.fate == Fate.REJECTED)
-            self.rejects += admit(source, rejected, sum(row.rows for row in own), max_reject_share)
+            total, others = sum(row.rows for row in own), sum(row.rows for row in own if row.fate == Fate.OTHER_ACTION)
+            self.rejects += admit(source, rejected, total, max_reject_share)
+            check_actions(source, others, total - rejected, allow_empty=allow_empty)
 
     def fates(self, dataset: str) -> Counter[str]:
         found: Counter[str] = Counter()

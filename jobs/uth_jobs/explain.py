@@ -10,12 +10,13 @@ from uth_idl import sources
 from uth_idl.days import Days, epoch_day, from_ms
 from uth_idl.errors import Refused
 from uth_idl.settings import Settings
-from uth_jobs import post_labels, reading
-from uth_jobs.actions import UNDATED, source_key
-from uth_jobs.fates import Fate, is_counted
+from uth_jobs import reading
+from uth_jobs.columns.actions import UNDATED, source_key
+from uth_jobs.columns.fates import Fate, is_counted
+from uth_jobs.columns.sources import of_rank
 from uth_jobs.inputs import Inputs
-from uth_jobs.late_labels import whole_chains
-from uth_jobs.sources import of_rank
+from uth_jobs.transforms import post_labels
+from uth_jobs.transforms.late_labels import whole_chains
 
 _EVERY_DAY = Days(date(1972, 1, 1), date(4999, 1, 1))
 _LAST_MS = 253_402_300_799_999
@@ -59,7 +60,7 @@ def explain(inputs: Inputs, post_id: int, settings: Settings) -> dict[str, Any]:
     ids = list(dict.fromkeys(row.tweetId for row in found))
     actions = reading.post_actions(inputs, _EVERY_DAY, settings).rows.where(F.col("tweetId").isin(ids))
     placed = inputs.keep(
-        post_labels.place(post_labels.with_posts(actions, chain, _EVERY_DAY), _EVERY_DAY, settings.posts)
+        post_labels.with_fate(post_labels.with_posts(actions, chain, _EVERY_DAY), _EVERY_DAY, settings.posts)
     )
     created = from_ms(found[0].createdMs).date()
     as_of = created + timedelta(settings.posts.observation_days)

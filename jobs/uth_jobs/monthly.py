@@ -1,7 +1,7 @@
 """The monthly job: one month, as of a day."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from datetime import date
 
 from pyspark.sql import DataFrame
@@ -10,26 +10,38 @@ from pyspark.sql import functions as F
 from uth_idl.days import Month, stretches
 from uth_idl.errors import Refused
 from uth_idl.manifest import Manifest, MonthEntry
-from uth_idl.sections import DAILY_SECTIONS
-from uth_jobs import months, tables
-from uth_jobs.months import Coverage
-from uth_jobs.warehouse import Warehouse
+from uth_idl.schedule import require_begun
+from uth_idl.sections import DAILY_SECTIONS, Section
+from uth_jobs.transforms import user_months
+from uth_jobs.transforms.user_months import Coverage
+from uth_jobs.warehouse import Warehouse, tables
+from uth_jobs.warehouse.tables import Table
 
 log = logging.getLogger(__name__)
 
 
-def coverage_of(warehouse: Warehouse, month: Month, as_of: date) -> Coverage:
-    """What the month would cover. Refuses a month that the daily tables cannot give."""
-    manifest, first = warehouse.manifest, warehouse.require_days().first
+def require_covered(month: Month, as_of: date, first: date, window: int) -> Coverage:
+    """What the month would cover, with `first` as the first day that ran."""
     if month.last < first:
         raise Refused(f"{month} ends before the warehouse's first day, {first}")
     if as_of < max(month.first, first):
         raise Refused(f"{month} cannot be built as of {as_of}: its first covered day is {max(month.first, first)}")
-    coverage = Coverage(month, as_of, first, manifest.observation_days)
+    return Coverage(month, as_of, first, window)
+
+
+def coverage_of(warehouse: Warehouse, month: Month, as_of: date) -> Coverage:
+    """What the month would cover. Refuses a month that the daily tables cannot give."""
+    manifest = warehouse.manifest
+    coverage = require_covered(month, as_of, warehouse.require_days().first, manifest.observation_days)
     if manifest.has_expired(month):
         raise Refused(f"retention has deleted daily rows of {month}; run {coverage.days_needed} again to rebuild it")
     if gaps := manifest.gaps(coverage.days_needed):
         raise Refused(f"{month} needs days that have not run: {', '.join(map(str, gaps))}; run `uth daily` for them")
+    if stale := stretches(day for day in manifest.stale_days() if day in coverage.days_needed):
+        raise Refused(
+            f"{month} needs days whose input has changed since they ran: {', '.join(map(str, stale))}; "
+            "run them again, as `uth run --catch-up` does"
+        )
     return coverage
 
 
@@ -53,15 +65,32 @@ def _warn_of_days_without(sections: Sequence[str], manifest: Manifest, coverage:
             )
 
 
+def build_month(daily: Mapping[Table, DataFrame], coverage: Coverage, sections: Sequence[str] = ()) -> DataFrame:
+    """The rows of `user_months`, from those of the daily tables."""
+    return user_months.user_months(
+        daily[tables.ELIGIBLE_POSTS],
+        daily[tables.POST_LABELS],
+        daily[tables.ACCOUNT_LABELS],
+        daily[tables.LATE_LABELS] if Section.LATE_LABELS in sections else None,
+        coverage,
+        with_post_ids=Section.POST_IDS in sections,
+    )
+
+
 def run_monthly(warehouse: Warehouse, month: Month, as_of: date) -> Coverage:
+    require_begun(as_of)
     with warehouse.writing():
         warehouse.require_window()
         coverage = coverage_of(warehouse, month, as_of)
         log.info("building %s as of %s", month, as_of)
         sections = warehouse.settings.report.sections
         _warn_of_days_without(sections, warehouse.manifest, coverage)
-        built = months.user_months({table: warehouse.read(table) for table in tables.DAILY}, coverage, sections)
+        built = build_month({table: warehouse.read(table) for table in tables.DAILY}, coverage, sections)
+        if entry := warehouse.manifest.months.get(str(month)):  # if this is cut short, the rows may be either build's
+            entry.stale, entry.published = True, False
+            warehouse.save_manifest()
         warehouse.replace(tables.USER_MONTHS, built, month.bucket, month.bucket)
         warehouse.manifest.months[str(month)] = MonthEntry(str(as_of))
+        warehouse.note_settings("monthly")
         warehouse.save_manifest()
         return coverage

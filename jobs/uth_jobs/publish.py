@@ -1,77 +1,149 @@
 """Loads months, and `users`, into the serving store."""
 
 import logging
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import nullcontext, suppress
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime
 from functools import partial
 
-from pyspark.sql import DataFrame, Row
+from pyspark.sql import DataFrame
 
 from uth_idl.days import Month
 from uth_idl.errors import Refused
-from uth_idl.places import local_path
-from uth_idl.settings import StoreSettings
-from uth_idl.structs import Struct, rows
-from uth_jobs import tables
-from uth_jobs.lookups import Lookups
-from uth_jobs.monthly import require_built
-from uth_jobs.serving_values import month_values
-from uth_jobs.thrift_columns import encoded
-from uth_jobs.warehouse import Warehouse, together
-from uth_reporting.store import USERS, NothingPublished, Store, open_store
+from uth_idl.structs import rows
+from uth_jobs.engine.frames import run_concurrently
+from uth_jobs.month_values import MonthParts, month_parts, newest_rows, write_peer_rates
+from uth_jobs.monthly import month_rows, require_built
+from uth_jobs.store_loading import load
+from uth_jobs.suspend import share_suspensions
+from uth_jobs.transforms import month_totals
+from uth_jobs.user_datasets import UserDatasets
+from uth_jobs.warehouse import Warehouse, stores, tables
+from uth_jobs.warehouse.tables import Table
+from uth_reporting.changes import Changes, Comparison, Staged, Tally, UsersChange, first_change, totals
+from uth_reporting.serving import Reporter
+from uth_reporting.store import USERS, NothingPublished, Store, is_postgres, open_store, sqlite_file
 
 log = logging.getLogger(__name__)
 
 
-def _load_partition(warehouse: str, settings: StoreSettings, version: int, values: Iterable[Row]) -> None:
-    with open_store(warehouse, settings) as store:
-        store.load(version, ((row[0], row[1]) for row in values))
+@dataclass(frozen=True)
+class Review:
+    """What happens between loading a version and serving it."""
 
-
-def _load(warehouse: Warehouse, store: Store, version: int, frame: DataFrame, struct: Struct) -> None:
-    values = frame.select("userId", encoded(struct).alias("value"))
-    if store.is_remote:
-        values.foreachPartition(partial(_load_partition, warehouse.location, warehouse.settings.store, version))
-    else:  # the driver holds two partitions at a time
-        with warehouse.configured("spark.sql.files.maxPartitionBytes", "8m"):
-            store.load(version, ((row[0], row[1]) for row in values.toLocalIterator(prefetchPartitions=True)))
+    on_changes: Callable[[Changes], object] = lambda changes: None
+    dry_run: bool = False
+    accept: bool = False
 
 
 def stores_of(warehouse: Warehouse) -> Iterator[Store]:
-    """The stores that may serve this warehouse's months. Refuses settings that do not lead to the one last used."""
-    last, settings = warehouse.manifest.store, warehouse.settings.store
-    if last:
-        with open_store(warehouse.location, settings) if settings.url else nullcontext() as store:
-            if store is None or store.name != last:
-                raise Refused(
-                    f"{warehouse.location} was published to {last}; give the --config whose [store] url is that"
-                )
-            yield store
-    if local_path(warehouse.location):
-        with suppress(NothingPublished), open_store(warehouse.location, StoreSettings()) as store:
-            yield store
+    """The stores that may serve this warehouse's months. Refuses if one cannot be reached."""
+    with stores.all_stores(warehouse.location, warehouse.manifest, warehouse.settings.store) as found:
+        yield from found
 
 
-def publish(warehouse: Warehouse, months: Sequence[Month], lookups: Lookups | None = None) -> None:
+def require_store(warehouse: Warehouse) -> None:
+    """Refuses settings with which no publish could last. Call it before the jobs, which take long."""
+    if not is_postgres(warehouse.settings.store.url):
+        sqlite_file(warehouse.location, warehouse.settings.store)
+        if not warehouse.engine.has_lasting_disk:
+            raise Refused(
+                "in cluster deploy mode a SQLite store would vanish with the driver; "
+                "set [store] url to a postgresql:// URL, or use client mode"
+            )
+
+
+class _Publish:
+    def __init__(self, warehouse: Warehouse, months: Sequence[Month], datasets: UserDatasets | None) -> None:
+        self.warehouse, self.datasets, self.now = warehouse, datasets, datetime.now(UTC)
+        self.reporter = Reporter(warehouse.settings.report)
+        self.new: Mapping[Table, DataFrame] = datasets.tables if datasets else {}
+        self.users = newest_rows(warehouse, tables.USERS, self.new)
+        self.has_users = tables.USERS in self.new or warehouse.has(tables.USERS)
+        if not self.has_users and warehouse.settings.report.min_account_age_days:
+            log.warning("there is no `users` dataset, so nobody passes the check of account age")
+        self.staged = {month: self._staged(month) for month in months}
+        self.parts: dict[Month, MonthParts] = {}
+
+    def _staged(self, month: Month) -> Staged:
+        if not self.warehouse.manifest.is_final(month):
+            return Staged(False, 0, Counter())
+        built = month_rows(self.warehouse, month)
+        tallies = (Tally(*row) for row in month_totals.tallies(built).collect())
+        with_report = month_totals.users_with_a_report(built, self.users, self.now, self.reporter.settings)
+        return Staged(True, with_report.count(), totals(tallies, self.reporter.catalog))
+
+    def changes_to_no_store(self) -> Changes:
+        users = UsersChange(0, self.users.count(), 0) if self.has_users else None
+        return Changes([first_change(*pair) for pair in self.staged.items()], users)
+
+    def buckets(self, store: Store) -> list[int]:
+        loads_users = tables.USERS in self.new or (self.has_users and not store.has_users())
+        return [month.bucket for month in self.staged] + ([USERS] if loads_users else [])
+
+    def load_and_compare(self, store: Store, versions: dict[int, int]) -> Changes:
+        for month in self.staged:
+            self.parts[month] = month_parts(self.warehouse, month, self.new)
+            load(self.warehouse, store, versions[month.bucket], self.parts[month].values, rows.UthUserMonthAggregate)
+        if USERS in versions:
+            load(self.warehouse, store, versions[USERS], self.users, tables.USERS.struct)
+        comparison = Comparison(store, versions, self.reporter, self.now)
+        return Changes([comparison.month(*pair) for pair in self.staged.items()], comparison.users())
+
+    def serve(self, store: Store, versions: dict[int, int]) -> None:
+        warehouse, manifest = self.warehouse, self.warehouse.manifest
+        logs = self.datasets.accounting.frames(warehouse.spark) if self.datasets else {}
+        run_concurrently(
+            [partial(warehouse.overwrite, *pair) for pair in self.new.items()]
+            + [partial(warehouse.append, *pair) for pair in logs.items()]
+            + [self._write_peer_rates]
+        )
+        share_suspensions(warehouse, store)
+        warehouse.storage.require_lock()
+        store.serve(versions)
+        if self.staged:
+            manifest.store = None if stores.is_default(store, warehouse.location) else store.name
+            warehouse.note_settings("publish")
+        for month in self.staged:
+            manifest.months[str(month)].published = True
+        warehouse.save_manifest()
+
+    def _write_peer_rates(self) -> None:
+        for month, parts in self.parts.items():
+            write_peer_rates(self.warehouse, month, parts)
+
+
+def publish(
+    warehouse: Warehouse, months: Sequence[Month], lookups: UserDatasets | None = None, review: Review | None = None
+) -> None:
     """Serve the months, and the users if they are given, all from one moment on."""
+    review, settings = review or Review(), warehouse.settings
     warehouse.require_days()
-    with warehouse.writing(), open_store(warehouse.location, warehouse.settings.store, create=True) as store:
+    require_store(warehouse)
+    with warehouse.writing():
         for month in months:
             require_built(warehouse, month)
-        log.info("publishing %s", ", ".join(map(str, months)) or "users")
-        warehouse.manifest.store = store.name if warehouse.settings.store.url else None
-        warehouse.save_manifest()
-        if lookups:
-            together(
-                [partial(warehouse.overwrite, table, frame) for table, frame in lookups.tables.items()]
-                + [partial(warehouse.append, *pair) for pair in lookups.accounting.frames(warehouse.spark).items()]
-            )
-        loads = {month.bucket: (month_values(warehouse, month), rows.UthUserMonthAggregate) for month in months}
-        if not warehouse.has(tables.USERS):
-            if warehouse.settings.report.min_account_age_days:
-                log.warning("there is no `users` dataset, so nobody passes the check of account age")
-        elif (lookups and tables.USERS in lookups.tables) or not store.has_users():
-            loads[USERS] = warehouse.read(tables.USERS), tables.USERS.struct
-        with store.publishing(list(loads)) as versions:
-            for bucket, version in versions.items():
-                _load(warehouse, store, version, *loads[bucket])
+            if warehouse.manifest.months[str(month)].stale:
+                log.warning("%s was built before some of its days ran again; `uth monthly` builds it anew", month)
+        log.info("%s %s", "comparing" if review.dry_run else "publishing", ", ".join(map(str, months)) or "users")
+        work = _Publish(warehouse, months, lookups)
+        try:
+            store = open_store(warehouse.location, settings.store, create=not review.dry_run)
+        except NothingPublished:
+            review.on_changes(work.changes_to_no_store())
+            return
+        with store:
+            if not review.dry_run:  # before it holds any value, so that an erasure finds it
+                stores.remember(store, warehouse.location, warehouse.manifest)
+                warehouse.save_manifest()
+            with store.staging(work.buckets(store)) as versions:
+                changes = work.load_and_compare(store, versions)
+                review.on_changes(changes)
+                objection = None if review.accept else changes.objection(settings.publish.max_change)
+                if not (review.dry_run or objection):
+                    work.serve(store, versions)
+    if objection and review.dry_run:
+        log.warning("this publish would be held back: %s", objection)
+    elif objection:
+        raise Refused(f"the publish is held back: {objection}. What was served still is; if it is right, add --accept")

@@ -7,9 +7,10 @@ from pyspark.sql import DataFrame
 
 from uth_idl.days import Days
 from uth_idl.settings import Settings
-from uth_jobs import post_labels
+from uth_jobs.engine import engine_of
 from uth_jobs.inputs import Input, Inputs, datasets
-from uth_jobs.posts import EDIT_DAYS, is_dated_edit, versions
+from uth_jobs.transforms import post_labels
+from uth_jobs.transforms.posts import EDIT_DAYS, is_dated_edit, versions
 
 
 @dataclass(frozen=True)
@@ -40,6 +41,7 @@ def post_actions(inputs: Inputs, seen: Days, settings: Settings) -> Actions:
 
 def placed(actions: Actions, post_versions: DataFrame, days: Days, settings: Settings) -> DataFrame:
     """Actions that are too many to broadcast are joined by a shuffle."""
-    seen, fits = days.reaching_back(settings.posts.observation_days), actions.size <= settings.spark.max_broadcast_rows
+    most = min(settings.spark.max_broadcast_rows, engine_of(actions.rows.sparkSession).rows_that_fit_a_broadcast())
+    seen, fits = days.reaching_back(settings.posts.observation_days), actions.size <= most
     joined = post_labels.with_posts(actions.rows, post_versions, seen, broadcast=fits)
-    return post_labels.place(joined, days, settings.posts)
+    return post_labels.with_fate(joined, days, settings.posts)

@@ -3,40 +3,22 @@
 import logging
 from typing import Any
 
-from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
 from uth_idl.days import Month, end_ms, start_ms
 from uth_idl.errors import Refused
 from uth_idl.sources import reported
-from uth_jobs import reading, sources
-from uth_jobs.actions import source_key, source_rank
-from uth_jobs.fates import is_counted
+from uth_jobs import reading
+from uth_jobs.columns.fates import is_counted
 from uth_jobs.inputs import Inputs
 from uth_jobs.monthly import coverage_of, month_rows, require_built
-from uth_jobs.times import quotient
+from uth_jobs.transforms.month_totals import median_delays, totals
 from uth_jobs.warehouse import Warehouse
 from uth_reporting.percentages import percentage
 
 log = logging.getLogger(__name__)
 
 COLUMNS = ("label", "source", "accounts", "posts", "removed", "removalRate", "medianDelaySeconds")
-
-
-def totals(months: DataFrame) -> DataFrame:
-    days = months.select("userId", F.inline("postLabelAgg")).select("userId", "label", "source", F.inline("days"))
-    return days.groupBy("label", "source").agg(
-        F.count_distinct("userId").alias("accounts"), F.sum("carried").alias("posts"), F.sum("removed").alias("removed")
-    )
-
-
-def median_delays(counted: DataFrame) -> DataFrame:
-    """From a post to the first apply event of a label, under the source that the post is reported with."""
-    delay = quotient(F.greatest(F.col("timeMs") - F.col("createdMs"), F.lit(0)), 1000)
-    applies = counted.where(F.col("isEvent") & F.col("isApply"))
-    posts = applies.groupBy("logicalId", "label").agg(F.min(delay).alias("delay"), F.max(source_key()).alias("by"))
-    source = sources.of_rank(source_rank(F.col("by")))
-    return posts.groupBy("label", source.alias("source")).agg(F.median("delay").alias("seconds"))
 
 
 def _delays(warehouse: Warehouse, month: Month, folder: str | None) -> dict[tuple[str, str | None], float]:
@@ -47,7 +29,7 @@ def _delays(warehouse: Warehouse, month: Month, folder: str | None) -> dict[tupl
             reading.post_actions(inputs, seen, settings), reading.posts(inputs, seen)[1], days, settings
         )
         in_month = F.col("createdMs").between(start_ms(coverage.days.first), end_ms(coverage.days.last) - 1)
-        found = median_delays(placed.where(is_counted() & in_month & ~warehouse.is_erased())).collect()
+        found = median_delays(warehouse.without_erased(placed.where(is_counted() & in_month))).collect()
     return {(row.label, row.source): row.seconds for row in found}
 
 

@@ -1,5 +1,6 @@
 """Which labels a report shows, and what it says about each."""
 
+from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from importlib import resources
@@ -7,6 +8,7 @@ from importlib.resources.abc import Traversable
 from pathlib import Path
 
 from uth_idl import tomlfile
+from uth_idl.cohorts import POST
 from uth_idl.errors import Refused
 from uth_idl.labels import FLAG_LABEL, FLAG_LABEL_NAME, match_key
 
@@ -53,11 +55,22 @@ class Catalog:
     accounts: Labels
     takedowns: Labels
     """By reason, for posts and accounts alike."""
+    hidden: frozenset[str] = frozenset()
+    """The match keys of the labels that are left out on purpose."""
+
+    def labels_of(self, kind: str) -> Labels:
+        return self.posts if kind == POST else self.accounts
+
+    def lacking(self, kind: str, counts: Mapping[str, int]) -> Counter[str]:
+        """Those of the counted `post` or `account` labels that no report shows, and that are not hidden on purpose."""
+        known = self.labels_of(kind).names.keys() | self.hidden
+        return Counter({label: count for label, count in counts.items() if match_key(label) not in known})
 
 
 @dataclass(frozen=True)
 class _CatalogFile:
     include: tuple[str, ...] = ()
+    hidden: tuple[str, ...] = ()
     how_to_appeal: str | None = None
     post_labels: dict[str, Entry] = field(default_factory=dict)
     account_labels: dict[str, Entry] = field(default_factory=dict)
@@ -85,13 +98,15 @@ def load_catalog(file: str | Path | None = None) -> Catalog:
         own,
     ]
 
-    def labels(kind: str) -> Labels:
+    def labels(kind: str, left_out: frozenset[str] = frozenset()) -> Labels:
         return Labels(
             {
                 name: replace(entry, how_to_appeal=entry.how_to_appeal or layer.how_to_appeal or own.how_to_appeal)
                 for layer in layers
                 for name, entry in getattr(layer, kind).items()
+                if match_key(name) not in left_out
             }
         )
 
-    return Catalog(labels("post_labels"), labels("account_labels"), labels("takedowns"))
+    hidden = frozenset(match_key(label) for layer in layers for label in layer.hidden)
+    return Catalog(labels("post_labels", hidden), labels("account_labels", hidden), labels("takedowns"), hidden)

@@ -1,11 +1,12 @@
 """Merges a month's stored rows into the rows that a report shows."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from uth_idl import sources
+from uth_idl.labels import MERGES
 from uth_idl.sections import MAX_POST_IDS, WORLDWIDE
 from uth_idl.structs import Record
 from uth_reporting.catalog import Entry, Labels
@@ -88,15 +89,34 @@ def by_source(stored_rows: Iterable[Record]) -> dict[str, PostTally]:
     return {source: tallies[source] for source in sorted(tallies) if tallies[source].posts}
 
 
+class _Cell(NamedTuple):
+    day: int
+    label: str | None
+    source: str | None
+
+
+def _sum(counts: Iterable[Counts]) -> Counts:
+    return Counts(*map(sum, zip(*counts, strict=True)))
+
+
+_COMBINE: dict[str, Callable[[list[Counts]], Counts]] = {"sum": _sum, "max": max}
+
+
 def across_sources(stored_rows: list[Record]) -> PostTally:
-    """One label's posts. A post has one source for each spelling, so sources add up, and spellings do not."""
-    total = PostTally(stored_rows=stored_rows)
-    for spelling in {stored.label for stored in stored_rows}:
-        parts = by_source(stored for stored in stored_rows if stored.label == spelling).values()
-        for day in {day for part in parts for day in part.days}:
-            counts = [part.days[day] for part in parts if day in part.days]
-            total.keep_greater(day, Counts(*map(sum, zip(*counts, strict=True))))
-    return total
+    """One label's posts, over all its sources and spellings."""
+    cells = {
+        _Cell(day, spelling, source): counts
+        for spelling in {stored.label for stored in stored_rows}
+        for source, part in by_source(stored for stored in stored_rows if stored.label == spelling).items()
+        for day, counts in part.days.items()
+    }
+    for merged_away, how in MERGES:
+        groups: dict[_Cell, list[Counts]] = defaultdict(list)
+        blanked: dict[str, Any] = {merged_away: None}
+        for cell, counts in cells.items():
+            groups[cell._replace(**blanked)].append(counts)
+        cells = {cell: _COMBINE[how](group) for cell, group in groups.items()}
+    return PostTally({cell.day: counts for cell, counts in cells.items()}, stored_rows)
 
 
 def active_days(stored_rows: Iterable[Record]) -> set[int]:

@@ -36,6 +36,7 @@ class ReportRows:
         self.sections, self.layout = settings.sections, settings.layout
         self.takedowns = catalog.takedowns if Section.TAKEDOWNS in self.sections else None
         self.total = merging.post_count(month)
+        self.urls = {link.postId: link.url for link in month.postUrls or ()}
         coverage = month.daysIncluded
         self.covered = Days(from_yyyymmdd(coverage.firstCoveredDay), from_yyyymmdd(coverage.completeThroughDay))
 
@@ -54,8 +55,7 @@ class ReportRows:
         if Section.POST_IDS in self.sections:
             ids, is_complete = ([], False) if label.entry.withhold_ids else tally.newest_ids()
             row |= {"postIds": list(map(str, ids)), "postIdsComplete": is_complete}
-            urls = {link.postId: link.url for link in self.month.postUrls or ()}
-            if linked := {str(post): urls[post] for post in ids if post in urls}:
+            if linked := {str(post): self.urls[post] for post in ids if post in self.urls}:
                 row["postUrls"] = linked
         if Section.REMOVALS in self.sections:
             row["postsRemoved"] = str(tally.removed)

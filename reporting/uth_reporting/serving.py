@@ -1,7 +1,7 @@
 """Puts month choice, eligibility and the report together for one person."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from enum import StrEnum
 from functools import lru_cache
@@ -10,7 +10,8 @@ from typing import Any
 from uth_idl import codec
 from uth_idl.days import Month
 from uth_idl.errors import NoReport
-from uth_idl.settings import ReportSettings
+from uth_idl.sections import Layout
+from uth_idl.settings import PostSettings, ReportSettings
 from uth_idl.structs import Record, inputs, rows
 from uth_reporting import merging
 from uth_reporting.catalog import load_catalog
@@ -34,6 +35,7 @@ class Answer:
     month: Month
     checks: dict[str, bool] | None = None
     report: dict[str, Any] | None = None
+    window: int = PostSettings.observation_days
 
     @property
     def report_info(self) -> dict[str, Any] | None:
@@ -74,6 +76,26 @@ def final_months(holdings: Holdings) -> list[Month]:
     return sorted((month for month, stored in holdings.months.items() if _is_final(stored)), reverse=True)
 
 
+def window_of(holdings: Holdings) -> int:
+    """The observation window of the warehouse that the months came from."""
+    if not holdings.months:
+        return PostSettings.observation_days
+    return int(_coverage(holdings.months[max(holdings.months)].coverage).daysIncluded.postObservationDays)
+
+
+def _user(holdings: Holdings) -> Record | None:
+    return codec.decode(inputs.User, holdings.user) if holdings.user else None
+
+
+def _is_suspended(holdings: Holdings, user: Record | None) -> bool:
+    return holdings.suspended or bool(user and user.suspended)
+
+
+def is_suspended(holdings: Holdings) -> bool:
+    """By `uth suspend`, or by the user's row of `users`."""
+    return _is_suspended(holdings, _user(holdings))
+
+
 class Reporter:
     """Answers from stored values. Every way of getting a report goes through `answer`."""
 
@@ -81,16 +103,21 @@ class Reporter:
         self.settings = settings
         self.catalog = load_catalog(settings.catalog)
 
+    @classmethod
+    def for_page(cls, settings: ReportSettings) -> "Reporter":
+        """The page has a card for each label, whatever layout reportJson has."""
+        return cls(replace(settings, layout=Layout.BY_LABEL))
+
     def answer(self, holdings: Holdings, now: datetime, month: Month | None = None) -> Answer:
         def final(candidate: Month) -> bool:
             return _is_final(holdings.months.get(candidate))
 
-        month = month or choose_month(now, final) or expected_month(now)
-        user = codec.decode(inputs.User, holdings.user) if holdings.user else None
-        if holdings.suspended or (user and user.suspended):
+        window, user = window_of(holdings), _user(holdings)
+        month = month or choose_month(now, final, window) or expected_month(now, window)
+        if _is_suspended(holdings, user):
             return Answer(State.SUSPENDED, month)
         if not final(month):
-            return Answer(State.PENDING, month)
+            return Answer(State.PENDING, month, window=window)
         stored = holdings.months[month]
         record = codec.decode(rows.UthUserMonthAggregate, stored.value) if stored.value else _coverage(stored.coverage)
         checks = eligibility_checks(merging.post_count(record), user, now, self.settings)

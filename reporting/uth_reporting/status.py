@@ -1,14 +1,21 @@
 """What a warehouse holds and what is served from it."""
 
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import Any
 
 from uth_idl import codec
-from uth_idl.days import Days, Month, from_ms, iso_seconds, parse_day, stretches
-from uth_idl.manifest import Manifest
+from uth_idl.cohorts import ACCOUNT, POST
+from uth_idl.days import Days, Month, from_ms, iso_seconds, stretches
+from uth_idl.manifest import DayEntry, Manifest
+from uth_idl.schedule import strays
 from uth_idl.structs import rows
+from uth_idl.text import listed_with_counts
+from uth_reporting.catalog import Catalog, load_catalog
 from uth_reporting.month_choice import is_final
 from uth_reporting.store import Publication
+
+LABEL_COUNTS = {POST: "post labels, by applies", ACCOUNT: "account labels, by account-days"}
 
 
 def _ranges(found: Iterable[Days]) -> list[dict[str, str]]:
@@ -23,12 +30,22 @@ def _published(publication: Publication) -> dict[str, Any]:
         "users": publication.users,
         "publishedAt": iso_seconds(publication.published_at_ms),
         "canRollBack": publication.previous is not None,
+        "rolledBack": publication.is_rolled_back,
     }
 
 
-def status(manifest: Manifest, publications: Sequence[Publication]) -> dict[str, Any]:
+def lacking_labels(entries: Iterable[DayEntry], catalog: Catalog) -> dict[str, Counter[str]]:
+    """For each kind, the labels of these days that the catalog does not know."""
+    found: dict[str, Counter[str]] = {kind: Counter() for kind in LABEL_COUNTS}
+    for entry in entries:
+        for kind, counts in entry.labels.items():
+            found[kind] += catalog.lacking(kind, counts)
+    return found
+
+
+def status(manifest: Manifest, publications: Sequence[Publication], catalog: Catalog | None = None) -> dict[str, Any]:
     span, published = manifest.span, {publication.month: _published(publication) for publication in publications}
-    days = {parse_day(day): entry for day, entry in manifest.days.items()}
+    days = manifest.entries()
 
     def month_status(month: Month) -> dict[str, Any]:
         entry = manifest.months.get(str(month))
@@ -47,9 +64,14 @@ def status(manifest: Manifest, publications: Sequence[Publication]) -> dict[str,
         "daysRun": _ranges(stretches(day for day, entry in days.items() if entry.complete)),
         "gaps": _ranges(manifest.gaps(span) if span else []),
         "unfinished": _ranges(stretches(day for day, entry in days.items() if not entry.complete)),
+        "stale": _ranges(stretches(manifest.stale_days())),
+        "early": _ranges(stretches(day for day, entry in days.items() if entry.early)),
+        "far": _ranges(strays(manifest)),
         "expired": _ranges(stretches(day for day, entry in days.items() if entry.expired)),
         "months": [month_status(month) for month in sorted({*(span.months() if span else ()), *published})],
         "erasedUsers": len(manifest.erased),
+        "labelsNotInCatalog": lacking_labels(days.values(), catalog or load_catalog()),
+        "stores": [store.name for store in manifest.stores],
     }
 
 
@@ -61,6 +83,8 @@ def _month_line(month: dict[str, Any]) -> str:
     if found := month["published"]:
         served = "served" if found["served"] else "not served"
         words.append(f"published as of {found['asOf']} for {found['users']:,} users, {served}")
+        if found["rolledBack"]:
+            words.append("rolled back to that version")
     return f"{month['month']}     {'; '.join(words)}" + ("" if found else "; not published")
 
 
@@ -70,5 +94,12 @@ def status_lines(found: dict[str, Any]) -> list[str]:
 
     lines = [f"format {found['formatVersion']}, window of {found['observationDays']} days"]
     lines += [f"days run    {listed('daysRun')}", f"gaps        {listed('gaps')}"]
-    lines += [f"{key:<12}{listed(key)}" for key in ("unfinished", "expired") if found[key]]
-    return lines + [_month_line(month) for month in found["months"]]
+    lines += [f"{key:<12}{listed(key)}" for key in ("unfinished", "stale", "early", "far", "expired") if found[key]]
+    lines += [_month_line(month) for month in found["months"]]
+    lines += [f"store       {name}" for name in found["stores"]]
+    for kind, counts in found["labelsNotInCatalog"].items():
+        if counts:
+            lines.append(
+                f"not in the catalog, so in no report: {LABEL_COUNTS[kind]}: {listed_with_counts(Counter(counts))}"
+            )
+    return lines

@@ -8,9 +8,9 @@ import pytest
 from uth_cli.main import cli
 from uth_idl.sections import Section
 from uth_idl.settings import Settings
-from uth_jobs import tables
 from uth_jobs.inputs import datasets
 from uth_jobs.inputs.layout import leaves
+from uth_jobs.warehouse import tables
 
 ROOT = Path(__file__).parents[2]
 

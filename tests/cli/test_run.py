@@ -74,7 +74,7 @@ def test_report_loads_neither_spark_nor_the_web_stack(first_run):
 
 def test_a_day_run_again_is_replaced_exactly_also_when_it_is_now_empty_and_a_gap_is_named(house, tmp_path):
     before, empty = result_of(house), World().write(tmp_path / "empty")
-    uth("daily", input=empty, date="2026-07-31", **house)
+    uth("daily", input=empty, date="2026-07-31", allow_empty=True, **house)
     days = {
         "daily_eligible_posts": "authoredYyyymmdd",
         "daily_post_labels": "asOfYyyymmdd",
@@ -82,7 +82,7 @@ def test_a_day_run_again_is_replaced_exactly_also_when_it_is_now_empty_and_a_gap
     }
     for name, day in days.items():
         assert table(house["warehouse"], name) == [row for row in before[name] if row[day] != 20260731] != before[name]
-    uth("daily", input=empty, date="2026-08-10", **house)
+    uth("daily", input=empty, date="2026-08-10", allow_empty=True, **house)
     status = uth("status", json=True, **house).json
     assert (status["gaps"], status["months"][0]["stale"]) == ([{"from": "2026-08-08", "to": "2026-08-09"}], True)
     assert (
@@ -180,9 +180,9 @@ def test_a_warehouse_with_another_window_or_a_newer_format_is_refused(house, tmp
         in attempt("daily", input=tmp_path / "input", date="2026-08-08", **house).refusal()
     )
     manifest = house["warehouse"] / "manifest.json"
-    manifest.write_text(manifest.read_text().replace('"format_version": 1', '"format_version": 2'))
+    manifest.write_text(manifest.read_text().replace('"format_version": 2', '"format_version": 99'))
     for words in (["status"], ["report", "--user=1"], ["maintain"]):
-        assert "has format 2" in attempt(*words, **house).refusal()
+        assert "has format 99" in attempt(*words, **house).refusal()
 
 
 def test_summary_gives_totals_removal_rates_and_median_delays_and_no_formula(first_run):

@@ -5,8 +5,9 @@ from chispa import assert_df_equality
 
 from tests.plans import frame_of
 from uth_idl.days import Month
-from uth_jobs import tables
-from uth_jobs.months import Coverage, latest_post_labels, user_months
+from uth_jobs.monthly import build_month
+from uth_jobs.transforms.user_months import Coverage, latest_post_labels
+from uth_jobs.warehouse import tables
 
 COVERAGE = Coverage(Month(2026, 7), as_of=date(2026, 8, 3), warehouse_start=date(2026, 7, 2), window=7)
 
@@ -55,7 +56,7 @@ def month(spark):
         tables.LATE_LABELS: [{"userId": 5, "dayYyyymmdd": 20260709, "label": "SPAM", "count": 2}],
     }
     frames = {table: frame_of(spark, table.struct, rows) for table, rows in daily.items()}
-    return {row.userId: row for row in user_months(frames, COVERAGE, ["post_ids", "late_labels"]).collect()}
+    return {row.userId: row for row in build_month(frames, COVERAGE, ["post_ids", "late_labels"]).collect()}
 
 
 def test_everyone_with_any_row_is_there_and_so_is_the_coverage_row(month):

@@ -7,7 +7,7 @@ import pytest
 from tests.plans import frame_of, spark_conf
 from uth_idl.days import Month
 from uth_idl.structs import inputs, rows
-from uth_jobs.peers import peer_rates
+from uth_jobs.transforms.peers import peer_rates
 from uth_reporting.catalog import load_catalog
 
 CHANCE = random.Random(3)

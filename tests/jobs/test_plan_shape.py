@@ -8,9 +8,13 @@ import pytest
 from tests.world import RULE, World, at, july
 from uth_idl.days import Month
 from uth_idl.settings import Settings, SparkSettings
-from uth_jobs import daily, months, reading, tables
+from uth_jobs import plans, reading
+from uth_jobs.columns.schemas import schema_of
+from uth_jobs.engine.frames import literal_rows
 from uth_jobs.inputs import Inputs
-from uth_jobs.schemas import literal_rows, schema_of
+from uth_jobs.monthly import build_month
+from uth_jobs.transforms import user_months
+from uth_jobs.warehouse import tables
 
 
 def plan_of(frame):
@@ -44,7 +48,7 @@ def folder(tmp_path_factory):
 @pytest.fixture(scope="module")
 def planned(spark, folder):
     with Inputs(spark, folder, Settings().inputs) as inputs:
-        yield {days: daily.merged_tables(daily.plans(inputs, days, Settings())) for days in (july(9), july(2, 9))}
+        yield {days: plans.merged_tables(plans.plans(inputs, days, Settings())) for days in (july(9), july(2, 9))}
 
 
 def test_no_python_runs_on_the_executors(planned):
@@ -72,6 +76,6 @@ def test_unlabelled_posts_are_dropped_by_a_broadcast_unless_the_events_are_too_m
 
 def test_the_monthly_job_needs_no_python_either(spark):
     frames = {table: literal_rows(spark, schema_of(table.struct), []) for table in tables.DAILY}
-    built = months.user_months(frames, months.Coverage(Month(2026, 7), date(2026, 8, 9), date(2026, 7, 1), 7))
+    built = build_month(frames, user_months.Coverage(Month(2026, 7), date(2026, 8, 9), date(2026, 7, 1), 7))
     assert not re.search("Python|ExistingRDD", plan_of(built))
     assert shuffles(built) <= 5

@@ -7,7 +7,7 @@ from chispa import assert_df_equality
 
 from tests.plans import daily_rows
 from tests.world import MODEL, PERSON, RULE, UNMAPPED, World, at, july
-from uth_jobs import sources
+from uth_jobs.columns import sources
 
 WORLD = World()
 USERS = itertools.count(1)

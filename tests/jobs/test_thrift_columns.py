@@ -6,7 +6,7 @@ from thriftpy2.thrift import TType
 from tests.plans import frame_of
 from uth_idl import codec
 from uth_idl.structs import Kind, fields, from_dict, inputs, rows
-from uth_jobs.thrift_columns import encoded
+from uth_jobs.columns.thrift_encoding import encoded
 
 SCALARS = {
     TType.BOOL: [True, False],

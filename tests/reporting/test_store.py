@@ -141,8 +141,8 @@ def test_old_months_expire(store):
 def test_a_store_of_a_newer_format_is_refused(tmp_path):
     open_store(str(tmp_path), StoreSettings(), create=True).close()
     with sqlite3.connect(tmp_path / "serving.sqlite") as db:
-        db.execute("UPDATE uth_format SET format = 2")
-    with pytest.raises(Refused, match="has format 2"):
+        db.execute("UPDATE uth_format SET format = 99")
+    with pytest.raises(Refused, match="has format 99"):
         open_store(str(tmp_path), StoreSettings())
 
 

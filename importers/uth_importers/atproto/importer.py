@@ -2,12 +2,13 @@
 
 import itertools
 from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
 from pathlib import Path
 
 from uth_idl.errors import Refused
 from uth_idl.settings import AtprotoSettings
 from uth_idl.text import counted
-from uth_importers import catalogs, fields, files
+from uth_importers import catalogs, fields
 from uth_importers.atproto import definitions, records, timeline
 from uth_importers.atproto.attribution import source_of
 from uth_importers.atproto.subjects import Subject, tid_ms
@@ -91,19 +92,15 @@ class AtprotoImporter(Importer):
             ledger.sql("INSERT OR REPLACE INTO atproto_definitions VALUES (?, ?, ?)", label, *texts)
         return "labeler definitions"
 
-    def _add_page(self, ledger: Ledger, place: str, value: object) -> None:
-        with self.outcome.reading(place):
-            for record in _unpaged(fields.as_object(value)):
-                with self.outcome.reading(place):
-                    self.outcome.taken[self._add(ledger, fields.as_object(record))] += 1
+    def _add_page(self, ledger: Ledger, place: str, page: Object) -> None:
+        for record in _unpaged(page):
+            with self.outcome.reading(place):
+                self.outcome.taken[self._add(ledger, fields.as_object(record))] += 1
 
     def read(self, ledger: Ledger) -> None:
-        for table in _TABLES:
-            ledger.sql(f"CREATE TABLE IF NOT EXISTS {table}")
+        ledger.create_tables(*_TABLES)
         for path in self.paths:
-            with self.outcome.one_file(path):
-                for place, value in files.values(path):
-                    self._add_page(ledger, place, value)
+            self._read_file(path, partial(self._add_page, ledger))
         if (
             ledger.sql("SELECT 1 FROM atproto_acts WHERE labeler = ? LIMIT 1", timeline.UNNAMED).fetchall()
             and len(_labelers(ledger)) > 1

@@ -1,11 +1,12 @@
 """`uth import replies`."""
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 from pathlib import Path
 
 from uth_idl.sources import AUTOMATED, MANUAL
 from uth_idl.text import counted
-from uth_importers import catalogs, fields, files
+from uth_importers import catalogs, fields
 from uth_importers.fields import Object, Skip
 from uth_importers.ledger import Ledger
 from uth_importers.output import Importer, Row, event
@@ -91,13 +92,9 @@ class RepliesImporter(Importer):
             raise Skip(f"{fields.UNREADABLE} not a thread, an inferred reply or a flagged account")
 
     def read(self, ledger: Ledger) -> None:
-        for table in _TABLES:
-            ledger.sql(f"CREATE TABLE IF NOT EXISTS {table}")
+        ledger.create_tables(*_TABLES)
         for path, source in self.sources.items():
-            with self.outcome.one_file(path):
-                for place, value in files.values(path):
-                    with self.outcome.reading(place):
-                        self._add(ledger, place, fields.as_object(value), source)
+            self._read_file(path, partial(self._add, ledger, source=source))
         if ledger.sql("SELECT 1 FROM reply_authors LIMIT 1").fetchall():
             self.outcome.warnings.append("an author whose user_id is given is known by that id, and not by the @handle")
         ((undated,),) = ledger.sql(f"SELECT count(*) {_TAGS} AND evidence_ms IS NULL AND fallback_ms IS NULL")

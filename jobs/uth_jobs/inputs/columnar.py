@@ -2,7 +2,6 @@
 
 import re
 
-from delta import DeltaTable
 from pyspark.errors import PySparkException
 from pyspark.sql import Column, DataFrame, SparkSession
 from pyspark.sql import functions as F
@@ -11,20 +10,12 @@ from pyspark.sql import types as T
 from uth_idl.days import Days
 from uth_idl.errors import Refused
 from uth_idl.structs import Struct
+from uth_jobs.columns.faults import FAULT, FILE, FOUND, PARTITION
+from uth_jobs.engine import engine_of
+from uth_jobs.engine.base import VERIFY_CHECKSUMS
 from uth_jobs.inputs import json_lines
-from uth_jobs.inputs.layout import (
-    FAULT,
-    FILE,
-    FOUND,
-    MANY_MEMBERS,
-    NO_MEMBER,
-    UNION_NAME,
-    Leaf,
-    leaves,
-    name_key,
-    require_columns,
-)
-from uth_jobs.inputs.listing import PARTITION, Listing, literal_path
+from uth_jobs.inputs.layout import MANY_MEMBERS, NO_MEMBER, UNION_NAME, Leaf, leaves, name_key, require_columns
+from uth_jobs.inputs.listing import Listing, literal_path
 
 
 class _Irregular(Exception):
@@ -58,10 +49,11 @@ def _column(schema: T.StructType, leaf: Leaf) -> Column:
     return column
 
 
-def _pick_fields(table: DataFrame, struct: Struct, place: str) -> DataFrame:
+def pick_fields(table: DataFrame, struct: Struct, place: str, file: Column) -> DataFrame:
+    """From typed columns to the layout that all readers share."""
     schema = table.schema
     require_columns(struct, schema.names, place)
-    origin = [F.input_file_name().alias(FILE), F.lit(None).cast("string").alias(FAULT)]
+    origin = [file.alias(FILE), F.lit(None).cast("string").alias(FAULT)]
     try:
         columns = [_column(schema, leaf).alias(leaf.name) for leaf in leaves(struct)]
     except _Irregular:  # JSON in a text column, a map, two spellings of one name: the JSON reader knows these
@@ -72,7 +64,7 @@ def _pick_fields(table: DataFrame, struct: Struct, place: str) -> DataFrame:
 
 def read_parquet(spark: SparkSession, listing: Listing, paths: list[str], struct: Struct) -> DataFrame:
     root = listing.root.location
-    reader = spark.read.option("mergeSchema", len(paths) > 1)  # a later file may have a new union member
+    reader = spark.read.options(mergeSchema=len(paths) > 1, **VERIFY_CHECKSUMS)  # a later file may have a new member
     if listing.fields_in_folders(paths, struct):
         reader = reader.option("basePath", root)
     try:
@@ -81,15 +73,22 @@ def read_parquet(spark: SparkSession, listing: Listing, paths: list[str], struct
         if "MERGE" not in (error.getCondition() or ""):
             raise
         raise Refused(f"the Parquet files in {root} disagree on the type of a column") from error
-    return _pick_fields(table, struct, root)
+    return pick_fields(table, struct, root, F.input_file_name())
+
+
+def in_partition(file: Column) -> Column:
+    """The name of a row's file, with the day of its `date` column in the place of a folder."""
+    folder = F.concat(F.lit(f"/{PARTITION}="), F.col(PARTITION).try_cast("date").cast("string"), F.lit("/"))
+    return F.when(folder.isNull() | file.contains(folder), file).otherwise(F.concat(file, folder))
 
 
 def read_delta(spark: SparkSession, listing: Listing, struct: Struct, days: Days) -> DataFrame:
-    root = listing.root.location
-    table = spark.read.format("delta").load(root)
-    if PARTITION in map(str.lower, DeltaTable.forPath(spark, root).detail().collect()[0].partitionColumns):
+    root, engine = listing.root.location, engine_of(spark)
+    table, file = engine.read_table(root), F.input_file_name()
+    if PARTITION in map(str.lower, engine.partition_columns(root)):
+        file = in_partition(file)  # Delta knows a file's partition, and need not name a folder after it
         day = F.col(PARTITION).try_cast("date")
         table = table.where(
             day.isNull() | day.between(F.lit(str(days.first)).cast("date"), F.lit(str(days.last)).cast("date"))
         )
-    return _pick_fields(table, struct, root)
+    return pick_fields(table, struct, root, file)

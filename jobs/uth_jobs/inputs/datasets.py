@@ -16,10 +16,12 @@ from uth_idl.errors import Refused
 from uth_idl.places import for_spark
 from uth_idl.settings import InputSettings
 from uth_idl.structs import Struct, inputs
-from uth_jobs.hadoop import Entry, Files
+from uth_jobs.columns.faults import FAULT, FILE, FOUND, IS_BAD, with_faults
+from uth_jobs.engine import engine_of
+from uth_jobs.engine.files import Entry
 from uth_jobs.inputs import columnar, delimited, events, json_lines, thrift_records
-from uth_jobs.inputs.layout import FAULT, FILE, FOUND, IS_BAD, leaves
-from uth_jobs.inputs.listing import Format, Listing, find_dataset, list_files
+from uth_jobs.inputs.layout import leaves
+from uth_jobs.inputs.listing import Format, find_dataset, has_data_file, list_files, near_misses
 from uth_jobs.inputs.values import typed
 
 ALL_DAYS = Days(date.min, date.max)
@@ -41,6 +43,17 @@ ACCOUNT_LABEL_SNAPSHOT = Dataset("account_label_snapshot", inputs.AccountLabelSn
 USERS = Dataset("users", inputs.User)
 TAKEDOWN_EVENTS = Dataset("takedown_events", inputs.TakedownEvent, finish=events.takedown_event)
 POST_LINKS = Dataset("post_links", inputs.PostLink)
+
+ALL = (
+    POSTS,
+    LABEL_EVENTS,
+    LABEL_SNAPSHOT,
+    ACCOUNT_LABEL_EVENTS,
+    ACCOUNT_LABEL_SNAPSHOT,
+    USERS,
+    TAKEDOWN_EVENTS,
+    POST_LINKS,
+)
 
 
 @dataclass(frozen=True)
@@ -78,20 +91,55 @@ class Inputs:
 
     def __init__(self, spark: SparkSession, folder: str | None, settings: InputSettings) -> None:
         self.spark, self.folder, self.settings = spark, folder, settings
-        self._files = Files(spark)
+        self._engine = engine_of(spark)
+        self._files = self._engine.files
         self._kept: list[DataFrame] = []
+        self._rejected_posts: list[tuple[DataFrame, str]] = []
+        for location in (folder, *(getattr(settings, dataset.name) for dataset in ALL)):
+            if location:
+                self._engine.warn_if_not_shared(location)
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, kind: type | None, error: BaseException | None, trace: TracebackType | None) -> None:
         for frame in reversed(self._kept):
-            frame.unpersist()
+            self._engine.release(frame)
 
     def keep(self, frame: DataFrame) -> DataFrame:
         """Compute a frame once, however often it is used."""
-        self._kept.append(frame.persist())
-        return frame
+        self._kept.append(self._engine.keep(frame))
+        return self._kept[-1]
+
+    def reject_posts(self, ids: DataFrame, reason: str) -> bool:
+        """From now on, the rows of `posts` with a `tweetId` among `ids` are bad. Gives whether there is any."""
+        if not ids.count():
+            return False
+        self._rejected_posts.append((self.keep(ids.distinct()), reason))
+        return True
+
+    def has(self, dataset: Dataset) -> bool:
+        return self.locate(dataset) is not None
+
+    def has_data(self, dataset: Dataset) -> bool:
+        root = self.locate(dataset)
+        return root is not None and has_data_file(self._files, root)
+
+    def require_data(self, dataset: Dataset, *, allow_empty: bool) -> None:
+        """Refuses a folder without a data file, which is how a missing mount looks."""
+        if not allow_empty and (root := self.locate(dataset)) and not has_data_file(self._files, root):
+            raise Refused(
+                f"the dataset {dataset.name} has no data file in {root.location.removeprefix('file:')}; "
+                "if it is really empty, add --allow-empty. Nothing was written"
+            )
+
+    def near_misses(self) -> dict[str, str]:
+        """What lies in the folder and is not read, but is named almost like a dataset, with that dataset's name."""
+        if not self.folder:
+            return {}
+        paths = [for_spark(path) for dataset in ALL if (path := getattr(self.settings, dataset.name))]
+        found = near_misses(self._files, for_spark(self.folder), [dataset.name for dataset in ALL])
+        return {name: meant for name, meant in found.items() if not any(f"/{name}/" in f"{path}/" for path in paths)}
 
     def locate(self, dataset: Dataset) -> Entry | None:
         if configured := getattr(self.settings, dataset.name, None):
@@ -108,13 +156,16 @@ class Inputs:
     def read(self, dataset: Dataset, days: Days = ALL_DAYS) -> Input:
         """A dataset, without the `date=` partitions that lie outside `days`."""
         root = self.locate(dataset)
-        listing = list_files(self._files, root, days) if root else None
-        parts = self._parts(dataset, listing, days) if listing else []
+        parts, partitions = self._typed_parts(dataset, root, days) if root else ([], frozenset())
         rows = reduce(DataFrame.unionByName, parts) if parts else no_rows(self.spark, dataset)
-        return Input(dataset, root, rows, frozenset(listing.days if listing else ()))
+        for ids, reason in self._rejected_posts if dataset is POSTS else ():
+            marked = rows.join(ids.withColumn("_rejected", F.lit(True)), "tweetId", "left")
+            rows = with_faults(marked, [(F.isnotnull("_rejected"), "tweetId", reason)]).drop("_rejected")
+        return Input(dataset, root, rows, partitions)
 
-    def _parts(self, dataset: Dataset, listing: Listing, days: Days) -> list[DataFrame]:
-        spark, struct = self.spark, dataset.struct
+    def _typed_parts(self, dataset: Dataset, root: Entry, days: Days) -> tuple[list[DataFrame], frozenset[date]]:
+        """A frame for each kind of file, and the days that have a `date=` folder."""
+        spark, struct, listing = self.spark, dataset.struct, list_files(self._files, root, days)
         columns = [columnar.read_delta(spark, listing, struct, days)] if listing.is_delta else []
         texts = []
         for kind, paths in listing.files.items():
@@ -132,4 +183,4 @@ class Inputs:
         parts = [dataset.finish(typed(frame, struct)) for frame in columns]
         if texts:  # parsing costs far more than keeping the result
             parts.append(self.keep(dataset.finish(typed(reduce(DataFrame.unionByName, texts), struct))))
-        return parts
+        return parts, frozenset(listing.days)

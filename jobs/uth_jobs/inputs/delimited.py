@@ -9,21 +9,13 @@ from pyspark.sql import functions as F
 
 from uth_idl.errors import Refused
 from uth_idl.structs import Struct
-from uth_jobs.hadoop import Files
+from uth_jobs.columns.faults import FAULT, FILE, fault
+from uth_jobs.columns.sources import stripped
+from uth_jobs.engine import engine_of
+from uth_jobs.engine.files import Files
 from uth_jobs.inputs import entries
-from uth_jobs.inputs.layout import (
-    FAULT,
-    FILE,
-    MAX_LINE_BYTES,
-    OPEN_QUOTE,
-    WHOLE_ROW,
-    fault,
-    leaves,
-    name_key,
-    require_columns,
-)
+from uth_jobs.inputs.layout import MAX_LINE_BYTES, OPEN_QUOTE, WHOLE_ROW, leaves, name_key, require_columns
 from uth_jobs.inputs.listing import literal_path
-from uth_jobs.sources import stripped
 
 _SEPARATORS = ",;\t|"
 _MAX_HEADER_BYTES = 1 << 16
@@ -95,7 +87,7 @@ def _read_alike(spark: SparkSession, paths: list[str], header: _Header, struct: 
 
 def read(spark: SparkSession, paths: list[str], struct: Struct) -> list[DataFrame]:
     """One frame for each header that the files have."""
-    files, alike = Files(spark), defaultdict(list)
+    files, alike = engine_of(spark).files, defaultdict(list)
     for path in paths:
         if header := _header(files, path, struct):
             alike[header].append(path)

@@ -7,20 +7,9 @@ from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 
 from uth_idl.structs import Struct
-from uth_jobs.inputs.layout import (
-    FAULT,
-    FILE,
-    FOUND,
-    MANY_MEMBERS,
-    NO_MEMBER,
-    UNION_NAME,
-    Leaf,
-    fault,
-    leaves,
-    name_key,
-    name_key_column,
-)
-from uth_jobs.sources import stripped
+from uth_jobs.columns.faults import FAULT, FILE, FOUND, fault
+from uth_jobs.columns.sources import stripped
+from uth_jobs.inputs.layout import MANY_MEMBERS, NO_MEMBER, UNION_NAME, Leaf, leaves, name_key, name_key_column
 
 ENTRIES = "_entries"
 """An array of (key, value) texts."""

@@ -4,21 +4,28 @@ from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 
 from uth_idl.sections import REASONS, REASONS_WITH_COUNTRIES
-from uth_jobs import sources
-from uth_jobs.inputs.layout import name_key, name_key_column, with_faults
+from uth_jobs.columns import sources
+from uth_jobs.columns.faults import with_faults
+from uth_jobs.inputs.layout import name_key, name_key_column
+
+OTHER_ACTION = "otherAction"
+_LONGEST_ACTION = 40
 
 
-def _is_apply() -> Column:
-    """Null for an action that is neither an apply nor a remove."""
+def _action() -> dict[str, Column]:
+    """For an action that is neither an apply nor a remove, `isApply` is null and OTHER_ACTION has its word."""
     action = F.lower("actionType")
-    return F.when(action == "applied", True).when(action == "removed", False)
+    is_apply = F.when(action == "applied", True).when(action == "removed", False)
+    # Anything but a plain word may be another column's content, which a message must not quote.
+    word = F.when(F.col("actionType").rlike(rf"^[\w #.:-]{{1,{_LONGEST_ACTION}}}$"), F.col("actionType"))
+    return {"isApply": is_apply, OTHER_ACTION: F.when(is_apply.isNull(), F.coalesce(word, F.lit("other text")))}
 
 
 def event(frame: DataFrame) -> DataFrame:
     """Swaps the action and the union for `isApply`, a stored `source` and `unmapped`."""
     member = F.col("safetyLabelSource")
     source = F.when(member.isNull(), sources.cleaned(F.col("source"))).otherwise(sources.of_member(member))
-    found = frame.withColumns({"isApply": _is_apply(), "source": source})
+    found = frame.withColumns(_action() | {"source": source})
     return found.withColumn("unmapped", member.isNotNull() & F.isnull("source")).drop("actionType", "safetyLabelSource")
 
 
@@ -30,7 +37,7 @@ def label_event(frame: DataFrame) -> DataFrame:
 
 def takedown_event(frame: DataFrame) -> DataFrame:
     reason = F.coalesce(*(F.when(name_key_column(F.col("reason")) == name_key(name), name) for name in REASONS))
-    found = frame.withColumns({"reason": reason, "country": F.upper("country"), "isApply": _is_apply()})
+    found = frame.withColumns({"reason": reason, "country": F.upper("country")} | _action())
     has_countries, country = F.col("reason").isin(*REASONS_WITH_COUNTRIES), F.col("country")
     checks = [
         (F.isnull("tweetId") & F.isnull("userId"), "tweetId", "is missing, and so is userId"),

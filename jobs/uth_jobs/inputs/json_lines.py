@@ -4,10 +4,11 @@ from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql import functions as F
 
 from uth_idl.structs import Struct
+from uth_jobs.columns.faults import FAULT, FILE, fault
+from uth_jobs.columns.sources import stripped
 from uth_jobs.inputs import entries
-from uth_jobs.inputs.layout import FAULT, FILE, JSON_LIST, MAX_LINE_BYTES, WHOLE_ROW, fault
+from uth_jobs.inputs.layout import JSON_LIST, MAX_LINE_BYTES, WHOLE_ROW
 from uth_jobs.inputs.listing import literal_path
-from uth_jobs.sources import stripped
 
 
 def parse(lines: DataFrame, struct: Struct) -> DataFrame:

@@ -1,27 +1,18 @@
 """What every format's reader gives: a column for each field of the IDL struct, and where each row came from."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import cache, reduce
-from operator import or_
+from functools import cache
 
-from pyspark.sql import Column, DataFrame
+from pyspark.sql import Column
 from pyspark.sql import functions as F
 from pyspark.sql import types as T
 
 from uth_idl.errors import Refused
 from uth_idl.sources import MEMBER_PREFIXES, MEMBERS
 from uth_idl.structs import Field, Struct, fields, inputs
-from uth_jobs.schemas import spark_type
-
-FILE = "_file"
-FAULT = "_fault"
-"""Null, or what is wrong with the row, as `field: reason`. It never quotes a value."""
-IS_BAD = "_is_bad"
-"""True where FAULT is set. It is made of plain comparisons, which Parquet's statistics can answer without a scan."""
-FOUND = "_found"
-"""The row's field names, where the format does not fix them for the whole file."""
+from uth_jobs.columns.schemas import spark_type
 
 NO_MEMBER, MANY_MEMBERS = "", "\t"
 """What a reader gives for a union that does not have exactly one member. No name is like these."""
@@ -84,21 +75,6 @@ def name_key(name: str) -> str:
 
 def name_key_column(name: Column) -> Column:
     return F.lower(F.translate(name, IGNORED_IN_NAMES, ""))
-
-
-def fault(when: Column, field: str, reason: str) -> Column:
-    return F.when(when, f"{field}: {reason}")
-
-
-def with_faults(frame: DataFrame, checks: Sequence[tuple[Column, str, str]]) -> DataFrame:
-    """Marks the rows that fail a check, which is a (condition, field, reason). A row keeps its first fault."""
-    is_bad = F.col(IS_BAD) if IS_BAD in frame.columns else F.isnotnull(FAULT)
-    return frame.withColumns(
-        {
-            FAULT: F.coalesce(FAULT, *(fault(*check) for check in checks)),
-            IS_BAD: reduce(or_, (wrong for wrong, _, _ in checks), is_bad),
-        }
-    )
 
 
 def list_names(names: Iterable[str]) -> str:

@@ -1,15 +1,21 @@
 """Bad rows: where they are, and whether a run may go on despite them."""
 
+import logging
+from collections import Counter
 from dataclasses import astuple, dataclass
 from urllib.parse import unquote
 
 from pyspark.sql import functions as F
 
 from uth_idl.errors import Refused
-from uth_idl.text import counted
+from uth_idl.text import counted, listed_with_counts
+from uth_jobs.columns.faults import FAULT, FILE, FOUND
 from uth_jobs.inputs.datasets import Input
-from uth_jobs.inputs.layout import FAULT, FILE, FOUND, HIDING_ROWS, list_names
+from uth_jobs.inputs.events import OTHER_ACTION
+from uth_jobs.inputs.layout import HIDING_ROWS, list_names
 from uth_jobs.inputs.values import MISSING
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -50,3 +56,17 @@ def admit(source: Input, rejected: int, total: int, max_share: float) -> list[Re
         f"{worst.file}: in {counted(worst.rows, 'row')}, {worst.field} {worst.reason}{columns}. "
         f"{'No share of rejects allows for that' if is_fatal else share}; nothing was written"
     )
+
+
+def check_actions(events: Input, others: int, good: int, *, allow_empty: bool) -> None:
+    """Warns of events that are neither an apply nor a remove, and refuses a dataset that has no other."""
+    if not others:
+        return
+    found = events.valid.where(F.isnotnull(OTHER_ACTION)).groupBy(OTHER_ACTION).count().collect()
+    name, words = events.dataset.name, listed_with_counts(Counter(dict(map(tuple, found))))
+    if others == good and not allow_empty:
+        raise Refused(
+            f"not one event of {name} has the actionType Applied or Removed (found: {words}); "
+            "rename the actions, or if no label was applied, add --allow-empty. Nothing was written"
+        )
+    log.warning("%s has actions that are neither Applied nor Removed, and are ignored: %s", name, words)

@@ -7,12 +7,15 @@ import zlib
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from pyspark.sql import DataFrame, Row, SparkSession
+from pyspark.sql import DataFrame, SparkSession
+from pyspark.sql import types as T
 
 from uth_idl import codec
 from uth_idl.structs import Record, Struct, fields, inputs
+from uth_jobs.columns.faults import FAULT, FILE
+from uth_jobs.engine import engine_of
 from uth_jobs.inputs import json_lines
-from uth_jobs.inputs.layout import BROKEN_FRAMING, FAULT, FILE, MAX_LINE_BYTES, WHOLE_ROW
+from uth_jobs.inputs.layout import BROKEN_FRAMING, MAX_LINE_BYTES, WHOLE_ROW
 from uth_jobs.inputs.listing import literal_path
 
 
@@ -39,15 +42,16 @@ def _decode(stream: io.BufferedIOBase, struct: Struct) -> Iterator[tuple[str | N
 def read(spark: SparkSession, paths: list[str], struct: Struct) -> DataFrame:
     name = struct.__name__  # the class itself does not pickle
 
-    def records(files: Iterable[Row]) -> Iterator[tuple[str, str | None, str | None]]:
-        for file in files:
-            packed = io.BytesIO(file.content)
-            stream = gzip.GzipFile(fileobj=packed) if file.path.lower().endswith(".gz") else packed
+    def records(files: Iterable[tuple[Any, ...]]) -> Iterator[tuple[str, str | None, str | None]]:
+        for path, content in files:
+            packed = io.BytesIO(content)
+            stream = gzip.GzipFile(fileobj=packed) if path.lower().endswith(".gz") else packed
             try:
-                yield from ((file.path, *found) for found in _decode(stream, getattr(inputs, name)))
+                yield from ((path, *found) for found in _decode(stream, getattr(inputs, name)))
             except (EOFError, OSError, zlib.error):
-                yield file.path, None, f"{WHOLE_ROW}: {BROKEN_FRAMING}"
+                yield path, None, f"{WHOLE_ROW}: {BROKEN_FRAMING}"
 
     files = spark.read.format("binaryFile").load([literal_path(path) for path in paths]).select("path", "content")
-    lines = spark.createDataFrame(files.rdd.mapPartitions(records), f"{FILE} string, value string, {FAULT} string")
+    schema = T.StructType([T.StructField(column, T.StringType()) for column in (FILE, "value", FAULT)])
+    lines = engine_of(spark).map_rows(files, records, schema)
     return json_lines.parse(lines, struct)

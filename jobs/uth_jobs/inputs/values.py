@@ -6,11 +6,12 @@ from pyspark.sql import types as T
 from thriftpy2.thrift import TType
 
 from uth_idl.days import EARLIEST_MS, LATEST_MS
-from uth_idl.labels import MAX_LABEL_LENGTH
+from uth_idl.labels import LABEL_FAULTS
 from uth_idl.structs import COVERAGE_USER_ID, Struct
-from uth_jobs.inputs.layout import FAULT, FILE, FOUND, IS_BAD, MANY_MEMBERS, Leaf, leaves, with_faults
-from uth_jobs.sources import stripped
-from uth_jobs.times import date_of_yyyymmdd
+from uth_jobs.columns.faults import FAULT, FILE, FOUND, IS_BAD, with_faults
+from uth_jobs.columns.sources import stripped
+from uth_jobs.columns.times import date_of_yyyymmdd
+from uth_jobs.inputs.layout import MANY_MEMBERS, Leaf, leaves
 
 MISSING = "is missing"
 
@@ -91,11 +92,8 @@ def _out_of_bounds(leaf: Leaf, value: Column) -> list[tuple[Column, str]]:
     if leaf.name == "userId":
         return [(value == COVERAGE_USER_ID, f"is {COVERAGE_USER_ID}, which is reserved")]
     if leaf.name in _LABELS:
-        return [
-            (F.length(value) > MAX_LABEL_LENGTH, f"is longer than {MAX_LABEL_LENGTH} characters"),
-            (~F.is_valid_utf8(value) | value.contains("\ufffd"), "is not UTF-8 text"),
-            (value.startswith("{") | value.startswith("["), "is an object or a list, not a name"),
-        ]
+        # A pattern sees bytes that are not UTF-8 as U+FFFD.
+        return [(value.rlike(pattern), reason) for reason, pattern in LABEL_FAULTS.items()]
     if leaf.name.endswith("Yyyymmdd"):
         return [(date_of_yyyymmdd(value).isNull(), "is not a day written as yyyymmdd")]
     is_count = leaf.field.kind.code in (TType.I32, TType.I64) and not leaf.name.endswith("Id")
@@ -107,7 +105,7 @@ def typed(raw: DataFrame, struct: Struct) -> DataFrame:
     # Three projections, each naming what the one before computed. As one expression, this outgrows a JVM method.
     wanted, kinds = leaves(struct), {field.name: field.dataType for field in raw.schema}
     texts = [leaf.name for leaf in wanted if not _is_native(leaf, kinds[leaf.name])]
-    frame = raw.withColumns({name: _as_text(F.col(name), kinds[name]) for name in texts})
+    frame = raw.select(*(_as_text(F.col(name), kinds[name]).alias(name) if name in texts else name for name in kinds))
     kinds |= dict.fromkeys(texts, T.StringType())
     frame = frame.withColumns({f"_{leaf.name}": _value(leaf, F.col(leaf.name), kinds[leaf.name]) for leaf in wanted})
     faults = []

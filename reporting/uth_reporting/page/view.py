@@ -77,7 +77,7 @@ def view_of_answer(answer: Answer, served: Sequence[Month], post_url: str) -> Vi
             title, f"There is no report for {title}", "Reports for that month were never made, or are no longer kept."
         )
     if answer.state is State.PENDING:
-        due = due_on(answer.month)
+        due = due_on(answer.month, answer.window)
         lead = (
             "A report is published once every post of its month has had time to be checked. "
             f"The usual day for this one is {day_in_words(due)} {due.year}. You need not do anything."

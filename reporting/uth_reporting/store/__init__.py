@@ -1,5 +1,7 @@
 """The serving store: Thrift values by (user, month), replaced a whole month at a time."""
 
+from pathlib import Path
+
 from uth_idl.errors import Refused
 from uth_idl.manifest import Manifest
 from uth_idl.places import local_path
@@ -12,14 +14,22 @@ __all__ = ["USERS", "Holdings", "NothingPublished", "Publication", "Store", "Sto
 DEFAULT_FILE = "serving.sqlite"
 
 
-def open_store(warehouse: str, settings: StoreSettings, *, create: bool = False) -> Store:
-    """The store that the settings name, else the one in the warehouse."""
-    Manifest.of_local(warehouse)  # refuses a newer format
-    if settings.url and settings.url.startswith(("postgresql://", "postgres://")):
-        from uth_reporting.store.postgres import PostgresStore  # its driver takes a while to import
+def is_postgres(url: str | None) -> bool:
+    return url is not None and url.startswith(("postgresql://", "postgres://"))
 
-        return PostgresStore(settings.url, create=create)
+
+def sqlite_file(warehouse: str, settings: StoreSettings) -> Path:
     file = local_path(settings.url or f"{warehouse}/{DEFAULT_FILE}")
     if file is None:
         raise Refused("a SQLite store must lie on this machine; set [store] url to a local file or a postgresql:// URL")
-    return SqliteStore(file, create=create)
+    return file
+
+
+def open_store(warehouse: str, settings: StoreSettings, *, create: bool = False) -> Store:
+    """The store that the settings name, else the one in the warehouse."""
+    Manifest.of_local(warehouse)  # refuses a newer format
+    if settings.url and is_postgres(settings.url):
+        from uth_reporting.store.postgres import PostgresStore  # its driver takes a while to import
+
+        return PostgresStore(settings.url, create=create, statement_seconds=settings.statement_seconds)
+    return SqliteStore(sqlite_file(warehouse, settings), create=create)

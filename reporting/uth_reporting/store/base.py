@@ -6,24 +6,28 @@ Values are loaded under a new version, which no reader sees. One transaction the
 import heapq
 import itertools
 import time
+import uuid
 from abc import ABC, abstractmethod
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, field
 from types import TracebackType
 from typing import Any, NamedTuple, Self
 
+from uth_idl.batches import in_batches
 from uth_idl.days import Month
-from uth_idl.errors import Refused
+from uth_idl.errors import Refused, UthError
 from uth_idl.structs import COVERAGE_USER_ID
 
-STORE_FORMAT = 1
+STORE_FORMAT = 2
 
 USERS = 0
 """The `users` dataset is kept like a month, under this bucket."""
 
 _SUSPENDED = -1
 _PAGE_ROWS = 5_000
+_IDS_A_STATEMENT = 500
 
 TABLES = (
     "CREATE TABLE IF NOT EXISTS uth_format (format INTEGER PRIMARY KEY)",
@@ -35,6 +39,7 @@ TABLES = (
         version BIGINT NOT NULL, user_id BIGINT NOT NULL, value {blob} NOT NULL,
         PRIMARY KEY (version, user_id))""",
     "CREATE TABLE IF NOT EXISTS uth_suspensions (user_id BIGINT PRIMARY KEY)",
+    "CREATE TABLE IF NOT EXISTS uth_identity (identity TEXT PRIMARY KEY)",  # from format 2
 )
 
 # One statement, so that it sees one state of the store.
@@ -43,6 +48,9 @@ _READ = f"""
            (SELECT v.value FROM uth_values v WHERE v.version = p.version AND v.user_id = ?)
     FROM uth_published p JOIN uth_versions s ON s.version = p.version
     UNION ALL SELECT {_SUSPENDED}, NULL, NULL, NULL FROM uth_suspensions WHERE user_id = ?"""
+
+# A rollback deletes the values of the version `w`, but its row stays until the month `p` is published again.
+_WITHDRAWN = "w.month = p.month AND w.version > p.version AND w.published_at_ms IS NOT NULL"
 
 
 class NothingPublished(Refused):
@@ -74,6 +82,14 @@ class Publication:
     users: int
     published_at_ms: int
     coverage: bytes
+    is_rolled_back: bool = False
+    """Whether a newer version was served, and then withdrawn."""
+    previous_coverage: bytes | None = None
+
+
+def _sql_lists(user_ids: Iterable[int]) -> Iterator[str]:
+    for batch in in_batches(user_ids, _IDS_A_STATEMENT):
+        yield f"({', '.join(f'{user_id:d}' for user_id in batch)})"
 
 
 class Store(ABC):
@@ -83,11 +99,18 @@ class Store(ABC):
     def __init__(self, name: str) -> None:
         self.name = name
         """Where it is, without a password."""
+        self.address = name
+        """All that is needed to open it again, but for the password."""
+        self._is_exclusive = False
         self._coverages: dict[int, tuple[tuple[int, int], bytes]] = {}
 
     @abstractmethod
     def _sql(self, statement: str, *values: Any) -> list[tuple[Any, ...]]:
         """Run a statement whose parameters are written `?`."""
+
+    def _quick_sql(self, statement: str, *values: int | None) -> list[tuple[Any, ...]]:
+        """Run a query that a person is waiting for."""
+        return self._sql(statement, *values)
 
     @abstractmethod
     def _transaction(self, *, write: bool) -> AbstractContextManager[Any]:
@@ -114,21 +137,53 @@ class Store(ABC):
     def __exit__(self, kind: type | None, error: BaseException | None, trace: TracebackType | None) -> None:
         self.close()
 
+    def _busy(self) -> UthError:
+        return UthError(f"another command is writing to {self.name}; try again when it has ended")
+
+    @contextmanager
+    def exclusive(self) -> Iterator[None]:
+        """Keeps other publishers out for the length of the block. Such blocks may nest."""
+        if self._is_exclusive:
+            yield
+            return
+        with self._writer():
+            self._is_exclusive = True
+            try:
+                yield
+            finally:
+                self._is_exclusive = False
+
+    def require_write_access(self) -> None:
+        with self._transaction(write=True):
+            self._sql("DELETE FROM uth_values WHERE 1 = 0")
+
     def _create(self, blob: str) -> None:
+        """Makes a store, or brings an older one up to this format, in one transaction."""
         with self._transaction(write=True):
             for table in TABLES:
                 self._sql(table.format(blob=blob))
-            self._sql("INSERT INTO uth_format SELECT ? WHERE NOT EXISTS (SELECT 1 FROM uth_format)", STORE_FORMAT)
+            self._sql(
+                "INSERT INTO uth_identity SELECT ? WHERE NOT EXISTS (SELECT 1 FROM uth_identity)", uuid.uuid4().hex
+            )
+            self._sql("DELETE FROM uth_format")
+            self._sql("INSERT INTO uth_format VALUES (?)", STORE_FORMAT)
+
+    def _format(self) -> int:
+        return int(self._quick_sql("SELECT max(format) FROM uth_format")[0][0])
+
+    def identity(self) -> str | None:
+        """A random name that stays with the store when it moves. One of format 1 has none."""
+        return self._sql("SELECT identity FROM uth_identity")[0][0] if self._format() > 1 else None
 
     def _check_format(self) -> None:
-        ((found,),) = self._sql("SELECT max(format) FROM uth_format")
+        found = self._format()
         if found > STORE_FORMAT:
             raise Refused(f"the serving store has format {found}, and this uth reads up to {STORE_FORMAT}; upgrade uth")
 
     def read(self, user_id: int | None) -> Holdings:
         """What is held for a user; for None, only which months there are."""
         holdings = Holdings()
-        for bucket, version, published_at_ms, value in self._sql(_READ, user_id, user_id):
+        for bucket, version, published_at_ms, value in self._quick_sql(_READ, user_id, user_id):
             if bucket == USERS:
                 holdings.user = value
             elif bucket == _SUSPENDED:
@@ -143,7 +198,9 @@ class Store(ABC):
         """Read once for each version, since with peer rates it is many times the size of a user's value."""
         known = self._coverages.get(bucket)
         if known is None or known[0] != stamp:
-            found = self._sql("SELECT coverage FROM uth_versions WHERE version = ?", stamp[0])
+            found = self._quick_sql(
+                "SELECT coverage FROM uth_versions WHERE version = ? AND published_at_ms = ?", *stamp
+            )
             if not found:
                 return None
             known = self._coverages[bucket] = stamp, found[0][0]
@@ -167,31 +224,77 @@ class Store(ABC):
                 yield from ((user_id, bucket, value) for user_id, value in found if user_id != COVERAGE_USER_ID)
                 found = self._sql(page.format(">"), version, found[-1][0], _PAGE_ROWS)
 
+    def served_version(self, bucket: int) -> int | None:
+        found = self._sql("SELECT version FROM uth_published WHERE month = ?", bucket)
+        return found[0][0] if found else None
+
     def has_users(self) -> bool:
-        return bool(self._sql("SELECT 1 FROM uth_published WHERE month = ?", USERS))
+        return self.served_version(USERS) is not None
+
+    def size(self, version: int | None) -> int:
+        count = "SELECT count(*) FROM uth_values WHERE version = ? AND user_id <> ?"
+        return int(self._sql(count, version, COVERAGE_USER_ID)[0][0])
+
+    def values_of(self, version: int | None, user_ids: Iterable[int]) -> dict[int, bytes]:
+        query = "SELECT user_id, value FROM uth_values WHERE version = ? AND user_id IN "
+        return {user_id: value for ids in _sql_lists(user_ids) for user_id, value in self._sql(query + ids, version)}
+
+    def missing(self, version: int | None, other: int | None) -> set[int]:
+        """The users of one version who are not in the other."""
+        found = self._sql(
+            """SELECT user_id FROM uth_values a WHERE version = ?
+               AND NOT EXISTS (SELECT 1 FROM uth_values b WHERE b.version = ? AND b.user_id = a.user_id)""",
+            *(version, other),
+        )
+        return {user_id for (user_id,) in found}
+
+    def differing(self, old: int | None, new: int | None, part: slice) -> set[int]:
+        """The users who are in only one of two versions, or whose values differ in that part of their bytes."""
+        bounds = f"{part.start + 1:d}" if part.stop is None else f"{part.start + 1:d}, {part.stop - part.start:d}"
+        found = self._sql(
+            f"""SELECT n.user_id FROM uth_values n LEFT JOIN uth_values o ON o.version = ? AND o.user_id = n.user_id
+                WHERE n.version = ? AND (o.value IS NULL OR substr(o.value, {bounds}) <> substr(n.value, {bounds}))""",
+            *(old, new),
+        )
+        return ({user_id for (user_id,) in found} | self.missing(old, new)) - {COVERAGE_USER_ID}
 
     def publications(self) -> list[Publication]:
-        found = self._sql(
-            """SELECT p.month, p.version, p.previous, s.users, s.published_at_ms, s.coverage
+        found = self._quick_sql(
+            f"""SELECT p.month, p.version, p.previous, s.users, s.published_at_ms, s.coverage,
+                      (SELECT count(*) FROM uth_versions w WHERE {_WITHDRAWN}),
+                      (SELECT coverage FROM uth_versions WHERE version = p.previous)
                FROM uth_published p JOIN uth_versions s ON s.version = p.version WHERE p.month <> ? ORDER BY p.month""",
             USERS,
         )
-        return [Publication(Month.from_bucket(bucket), *rest) for bucket, *rest in found]
+        return [
+            Publication(Month.from_bucket(bucket), version, previous, users, at_ms, coverage, withdrawn > 0, earlier)
+            for bucket, version, previous, users, at_ms, coverage, withdrawn, earlier in found
+        ]
 
     @contextmanager
-    def publishing(self, buckets: Sequence[int]) -> Iterator[dict[int, int]]:
-        """Gives a new version to load for each bucket. All are served together if the block ends well, else none."""
-        with self._writer():
+    def staging(self, buckets: Sequence[int]) -> Iterator[dict[int, int]]:
+        """Gives a new version to load for each bucket. Those that were not served are deleted after the block."""
+        with self.exclusive():
             self._drop_unused()
             ((newest,),) = self._sql("SELECT coalesce(max(version), 0) FROM uth_versions")
             versions = {bucket: newest + offset for offset, bucket in enumerate(buckets, 1)}
             for bucket, version in versions.items():
                 self._sql("INSERT INTO uth_versions (version, month) VALUES (?, ?)", version, bucket)
             yield versions
-            with self._transaction(write=True):
-                for bucket, version in versions.items():
-                    self._switch(bucket, version)
             self._drop_unused()
+
+    def serve(self, versions: dict[int, int]) -> None:
+        """Serve staged versions, all from one moment on."""
+        with self._transaction(write=True):
+            for bucket, version in versions.items():
+                self._switch(bucket, version)
+
+    @contextmanager
+    def publishing(self, buckets: Sequence[int]) -> Iterator[dict[int, int]]:
+        """As `staging`. All are served together if the block ends well, else none."""
+        with self.staging(buckets) as versions:
+            yield versions
+            self.serve(versions)
 
     def _switch(self, bucket: int, version: int) -> None:
         coverage = self._sql(
@@ -218,13 +321,15 @@ class Store(ABC):
         for (version,) in self._sql(unused):
             self._sql("DELETE FROM uth_values WHERE version = ?", version)
             self._sql(
-                "DELETE FROM uth_versions WHERE version = ? AND version < (SELECT max(version) FROM uth_versions)",
+                f"""DELETE FROM uth_versions AS w WHERE version = ?
+                    AND version < (SELECT max(version) FROM uth_versions)
+                    AND NOT EXISTS (SELECT 1 FROM uth_published p WHERE {_WITHDRAWN})""",
                 version,
             )
 
     def roll_back(self, month: Month) -> None:
         """Serve the version that the last publish replaced. The one that is served now is deleted."""
-        with self._writer():
+        with self.exclusive():
             back = (
                 "UPDATE uth_published SET version = previous, previous = NULL WHERE month = ? AND previous IS NOT NULL"
             )
@@ -234,30 +339,35 @@ class Store(ABC):
 
     def expire(self, before: Month) -> None:
         """Stop serving the months before one, and delete them."""
-        with self._writer():
-            self._sql("DELETE FROM uth_published WHERE month <> ? AND month < ?", USERS, before.bucket)
+        self.withdraw(found.month for found in self.publications() if found.month < before)
+
+    def withdraw(self, months: Iterable[Month]) -> None:
+        """Stop serving months, and delete every version of them."""
+        with self.exclusive():
+            for month in months:
+                self._sql("DELETE FROM uth_published WHERE month = ?", month.bucket)
             self._drop_unused()
 
     def erase(self, user_ids: Iterable[int]) -> None:
-        with self._writer():
+        with self.exclusive():
             with self._transaction(write=True):
-                for user_id in user_ids:
+                for ids in _sql_lists(user_ids):
+                    self._sql(f"DELETE FROM uth_suspensions WHERE user_id IN {ids}")
+                    every_version = "version IN (SELECT version FROM uth_versions)"
                     held = self._sql(
-                        "DELETE FROM uth_values WHERE user_id = ? AND version IN (SELECT version FROM uth_versions)"
-                        " RETURNING version",
-                        user_id,
+                        f"DELETE FROM uth_values WHERE user_id IN {ids} AND {every_version} RETURNING version"
                     )
-                    for (version,) in held:
-                        self._sql("UPDATE uth_versions SET users = users - 1 WHERE version = ?", version)
-                    self.set_suspended(user_id, False)
+                    for (version,), count in Counter(held).items():
+                        self._sql("UPDATE uth_versions SET users = users - ? WHERE version = ?", count, version)
             self._scrub()
 
     def set_suspended(self, user_id: int, suspended: bool) -> None:
         """A suspension set here holds whatever `users` says, until it is lifted here."""
-        if suspended:
-            self._sql("INSERT INTO uth_suspensions VALUES (?) ON CONFLICT DO NOTHING", user_id)
-        else:
-            self._sql("DELETE FROM uth_suspensions WHERE user_id = ?", user_id)
+        with self._transaction(write=True):
+            if suspended:
+                self._sql("INSERT INTO uth_suspensions VALUES (?) ON CONFLICT DO NOTHING", user_id)
+            else:
+                self._sql("DELETE FROM uth_suspensions WHERE user_id = ?", user_id)
 
     def suspensions(self) -> set[int]:
         return {user_id for (user_id,) in self._sql("SELECT user_id FROM uth_suspensions")}

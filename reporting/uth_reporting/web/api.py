@@ -12,7 +12,7 @@ from uth_idl.days import iso_seconds, to_ms
 from uth_idl.errors import NoReport, Refused
 from uth_idl.ids import parse_id
 from uth_reporting.report import compact_json
-from uth_reporting.serving import Answer, State
+from uth_reporting.serving import Answer, is_suspended
 from uth_reporting.web.responses import tagged
 from uth_reporting.web.service import MONTH_PATTERN, Service, Visit
 
@@ -66,10 +66,15 @@ def month_asked(request: Request) -> str:
     return request.query_params.get("month", "")
 
 
+def _refuse_if_suspended(visit: Visit) -> None:
+    if is_suspended(visit.holdings):
+        raise HTTPException(403, "the account is suspended")
+
+
 def _allowed(service: Service, visit: Visit, month: str) -> Answer:
     answer = visit.answer(service.reporter, month)
-    if answer.state is State.SUSPENDED:
-        raise HTTPException(403, "the account is suspended")
+    if answer.report is None:
+        _refuse_if_suspended(visit)
     return answer
 
 
@@ -99,7 +104,7 @@ def add_routes(app: FastAPI, service: Service) -> None:
     async def my_months(request: Request) -> Response:
         """The months that are served, and whether the one that is due is still missing."""
         visit = await service.own_visit(request)
-        _allowed(service, visit, "")
+        _refuse_if_suspended(visit)
         found = Months(
             months=list(map(str, visit.months)),
             expected=str(visit.expected),

@@ -14,7 +14,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from uth_idl.days import end_ms, to_ms
 from uth_idl.errors import UthError
 from uth_reporting.month_choice import expected_month
-from uth_reporting.serving import final_months
+from uth_reporting.serving import final_months, window_of
 from uth_reporting.store import Store
 from uth_reporting.web.service import Service
 
@@ -55,11 +55,12 @@ def add_routes(app: FastAPI, service: Service) -> None:
     collected = MultiProcessCollector(None) if SHARED_FOLDER_VARIABLE in os.environ else registry
 
     def measure(store: Store) -> None:
-        months, now = final_months(store.read(None)), service.now()
+        holdings, now = store.read(None), service.now()
+        months = final_months(holdings)
         published = [publication.published_at_ms for publication in store.publications()]
         month_age.set((to_ms(now) - end_ms(months[0].last)) / 1000 if months else math.inf)
         publish_age.set(time.time() - max(published) / 1000 if published else math.inf)
-        is_pending.set(expected_month(now) not in months)
+        is_pending.set(expected_month(now, window_of(holdings)) not in months)
 
     @app.get("/healthz", response_class=PlainTextResponse)
     async def health() -> str:
@@ -79,6 +80,9 @@ def add_routes(app: FastAPI, service: Service) -> None:
         try:
             await service.ask(measure)
             is_up.set(1)
-        except UthError:
+        except UthError:  # nothing is served, and an age of 0 would look healthy
             is_up.set(0)
+            month_age.set(math.inf)
+            publish_age.set(math.inf)
+            is_pending.set(1)
         return Response(generate_latest(collected), media_type=CONTENT_TYPE_LATEST)

@@ -7,7 +7,7 @@ from fastapi.responses import HTMLResponse, RedirectResponse
 
 from uth_reporting.page.html import CONTENT_POLICY, Site, as_html
 from uth_reporting.page.view import View, view_of_answer
-from uth_reporting.serving import State
+from uth_reporting.serving import is_suspended
 from uth_reporting.web.api import month_asked
 from uth_reporting.web.responses import tagged
 from uth_reporting.web.service import Service, user_of
@@ -42,11 +42,11 @@ def add_routes(app: FastAPI, service: Service) -> None:
     async def page(request: Request) -> Response:
         visit, month = await service.own_visit(request), month_asked(request)
         answer = visit.answer(service.page_reporter, month)
-        is_served = answer.state is not State.SUSPENDED
+        is_served = not is_suspended(visit.holdings)
         site = Site(
             months=visit.months if is_served else (),
             shown=answer.month,
-            pending=visit.expected if is_served and not month and answer.month != visit.expected else None,
+            pending=visit.expected if is_served and not month and answer.month < visit.expected else None,
             can_download=answer.report is not None,
             can_sign_out=cookie in request.cookies,
         )

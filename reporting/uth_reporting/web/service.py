@@ -3,7 +3,7 @@
 import re
 import threading
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import TypeVar
 
@@ -13,10 +13,9 @@ from starlette.concurrency import run_in_threadpool
 from uth_idl.days import Month
 from uth_idl.errors import Refused
 from uth_idl.ids import parse_id
-from uth_idl.sections import Layout
 from uth_idl.settings import Settings
 from uth_reporting.month_choice import expected_month
-from uth_reporting.serving import Answer, Reporter, final_months
+from uth_reporting.serving import Answer, Reporter, final_months, window_of
 from uth_reporting.store import Holdings, Store, open_store
 from uth_reporting.web.tokens import BadToken, Caller, Verifier
 
@@ -49,7 +48,7 @@ class Visit:
 
     @property
     def expected(self) -> Month:
-        return expected_month(self.now)
+        return expected_month(self.now, window_of(self.holdings))
 
     def answer(self, reporter: Reporter, month: str | None) -> Answer:
         if month and not re.fullmatch(MONTH_PATTERN, month):
@@ -68,7 +67,7 @@ class Service:
     def __init__(self, warehouse: str, settings: Settings, gate: Verifier | Demo, now: datetime | None = None) -> None:
         self.warehouse, self.settings, self.gate, self._now = warehouse, settings, gate, now
         self.reporter = Reporter(settings.report)
-        self.page_reporter = Reporter(replace(settings.report, layout=Layout.BY_LABEL))
+        self.page_reporter = Reporter.for_page(settings.report)
         self._store: Store | None = None
         self._opening = threading.Lock()
 

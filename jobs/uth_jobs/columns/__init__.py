@@ -1,0 +1,1 @@
+"""Small column expressions that the readers and the transforms share."""

@@ -1,0 +1,74 @@
+"""Actions, which are events and snapshot rows in one shape, and how a group of them is decided.
+
+Each decision is the greatest of a key that packs an action's time above a two-bit rank. So no order, partitioning
+or duplicate can change it, and Spark can use its hash aggregate, which the greatest of a struct rules out.
+"""
+
+from enum import IntEnum
+
+from pyspark.sql import Column, DataFrame
+from pyspark.sql import functions as F
+
+from uth_jobs.columns import sources
+from uth_jobs.columns.faults import FAULT
+
+UNDATED = -(2**60)
+"""The time of a snapshot row that has none: before everything else."""
+
+_RANKS = 4
+
+
+class Standing(IntEnum):
+    """Where an action leaves a label. At one millisecond the greater wins: an apply, and then the later expiry."""
+
+    REMOVED = 0
+    EXPIRED_BEFORE_POST = 1
+    EXPIRED = 2
+    IN_FORCE = 3
+
+
+def as_actions(events: DataFrame, snapshot: DataFrame, subject: str, label: str, snapshot_time: Column) -> DataFrame:
+    """Columns: the subject's id, `label`, `timeMs`, `expiresMs`, `isEvent`, `isApply`, `source` and `unmapped`."""
+    shared = [F.col(subject), F.col(label).alias("label"), F.col("expiresAtMsec").alias("expiresMs"), F.col(FAULT)]
+    from_events = events.select(
+        *shared, F.col("timestampMs").alias("timeMs"), F.lit(True).alias("isEvent"), "isApply", "source", "unmapped"
+    )
+    taken_at = ["snapshotAtMsec"] if "snapshotAtMsec" in snapshot.columns else []
+    from_snapshot = snapshot.select(
+        *shared,
+        snapshot_time.alias("timeMs"),
+        F.lit(False).alias("isEvent"),
+        F.lit(True).alias("isApply"),
+        F.lit(False).alias("unmapped"),
+        *taken_at,
+    )
+    return from_events.unionByName(from_snapshot, allowMissingColumns=True)
+
+
+def _key(rank: Column) -> Column:
+    return F.col("timeMs") * _RANKS + rank
+
+
+def _rank(key: Column) -> Column:
+    return key.bitwiseAND(_RANKS - 1)
+
+
+def standing_key(expired: Column, before_post: Column | None = None) -> Column:
+    """The greatest of these belongs to the last action."""
+    standing = F.when(~F.col("isApply"), Standing.REMOVED.value)
+    if before_post is not None:
+        standing = standing.when(before_post, Standing.EXPIRED_BEFORE_POST.value)
+    return _key(standing.when(expired, Standing.EXPIRED.value).otherwise(Standing.IN_FORCE.value))
+
+
+def stands_as(key: Column, *standings: Standing) -> Column:
+    return _rank(key).isin(*(standing.value for standing in standings))
+
+
+def source_key() -> Column:
+    """The greatest of these belongs to the latest apply event. Snapshot rows and removes have none."""
+    return F.when(F.col("isEvent") & F.col("isApply"), _key(sources.rank(F.col("source"))))
+
+
+def source_rank(key: Column) -> Column:
+    return F.coalesce(_rank(key), F.lit(0))

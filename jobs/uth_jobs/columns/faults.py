@@ -1,0 +1,38 @@
+"""The columns that say where an input row came from, and what is wrong with it."""
+
+from collections.abc import Sequence
+from functools import reduce
+from operator import or_
+
+from pyspark.sql import Column, DataFrame
+from pyspark.sql import functions as F
+
+FILE = "_file"
+FAULT = "_fault"
+"""Null, or what is wrong with the row, as `field: reason`. It never quotes a value."""
+IS_BAD = "_is_bad"
+"""True where FAULT is set. It is made of plain comparisons, which Parquet's statistics can answer without a scan."""
+FOUND = "_found"
+"""The row's field names, where the format does not fix them for the whole file."""
+
+PARTITION = "date"
+
+
+def partition_of_row() -> Column:
+    """The day of the `date=` folder that a row was read from, as text. Empty if there is none."""
+    return F.regexp_extract(FILE, rf"(?i)/{PARTITION}=([0-9-]+)/", 1)
+
+
+def fault(when: Column, field: str, reason: str) -> Column:
+    return F.when(when, f"{field}: {reason}")
+
+
+def with_faults(frame: DataFrame, checks: Sequence[tuple[Column, str, str]]) -> DataFrame:
+    """Marks the rows that fail a check, which is a (condition, field, reason). A row keeps its first fault."""
+    is_bad = F.col(IS_BAD) if IS_BAD in frame.columns else F.isnotnull(FAULT)
+    return frame.withColumns(
+        {
+            FAULT: F.coalesce(FAULT, *(fault(*check) for check in checks)),
+            IS_BAD: reduce(or_, (wrong for wrong, _, _ in checks), is_bad),
+        }
+    )

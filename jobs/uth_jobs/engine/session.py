@@ -1,0 +1,68 @@
+"""Gives a command its Spark session, on the engine that the settings choose."""
+
+import logging
+import os
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+
+from pyspark.logger import PySparkLogger
+from pyspark.sql import SparkSession
+
+from uth_idl.errors import needing_extra
+from uth_idl.settings import SparkSettings
+from uth_jobs.engine import engine_of
+from uth_jobs.engine.failures import explained
+
+log = logging.getLogger(__name__)
+
+_HEARTBEAT_SECONDS = 20
+
+
+def remote_of(settings: SparkSettings) -> str | None:
+    return settings.remote or os.environ.get("SPARK_REMOTE")
+
+
+def start(settings: SparkSettings, *, verbose: bool = False) -> SparkSession:
+    for name in ("DataFrameQueryContextLogger", "SQLQueryContextLogger"):  # they print each failed query as JSON
+        PySparkLogger.getLogger(name).disabled = not verbose
+    if remote := remote_of(settings):
+        with needing_extra("connect"):
+            from uth_jobs.engine.connect import connect
+        return connect(remote, settings.conf)
+    from uth_jobs.engine.jvm import start_jvm
+
+    return start_jvm(settings, verbose=verbose)
+
+
+@contextmanager
+def _heartbeat(spark: SparkSession) -> Iterator[None]:
+    ended, began, engine = threading.Event(), time.monotonic(), engine_of(spark)
+
+    def beat() -> None:
+        while not ended.wait(_HEARTBEAT_SECONDS):
+            done, tasks = engine.progress()
+            log.info("%d s so far%s", time.monotonic() - began, f", {done} of {tasks} tasks done" if tasks else "")
+
+    thread = threading.Thread(target=beat, daemon=True)
+    thread.start()
+    try:
+        yield
+    finally:
+        ended.set()
+        thread.join()
+
+
+def _active_session() -> SparkSession | None:
+    with needing_extra("connect"):  # with SPARK_REMOTE set, this already looks for a Connect session
+        return SparkSession.getActiveSession()
+
+
+@contextmanager
+def spark_session(settings: SparkSettings, *, verbose: bool = False) -> Iterator[SparkSession]:
+    """The session that is already active, or one for the length of the block. Spark's failures become UthErrors."""
+    with explained(), ExitStack() as stack:
+        spark = _active_session() or stack.enter_context(start(settings, verbose=verbose))
+        with _heartbeat(spark):
+            yield spark

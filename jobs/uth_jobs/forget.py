@@ -1,0 +1,42 @@
+"""`uth forget`: makes days as if they had never run."""
+
+from functools import partial
+
+from uth_idl.days import Days, Month, to_yyyymmdd
+from uth_idl.errors import Refused
+from uth_jobs.engine.frames import run_concurrently
+from uth_jobs.warehouse import Warehouse, tables
+from uth_jobs.warehouse.stores import all_stores_to_write
+
+
+def _forget_months(warehouse: Warehouse, months: list[Month]) -> None:
+    with all_stores_to_write(warehouse.location, warehouse.manifest, warehouse.settings.store) as stores:
+        for store in stores:
+            store.withdraw(months)
+    for month in months:
+        # First out of the manifest, so that a month without rows can never be published.
+        del warehouse.manifest.months[str(month)]
+        warehouse.save_manifest()
+        run_concurrently(partial(warehouse.delete, table, month.bucket, month.bucket) for table in tables.MONTHLY)
+
+
+def forget(warehouse: Warehouse, days: Days) -> list[Month]:
+    """Safe to repeat if it was cut short. Gives the months that were built from the days, and are gone too."""
+    warehouse.require_days()
+    with warehouse.writing():
+        manifest = warehouse.manifest
+        entries = {day: entry for day, entry in manifest.entries().items() if day in days}
+        if not entries:
+            raise Refused(f"{days} has not run in {warehouse.location}, whose days are {manifest.span}")
+        held = Days(min(entries), max(entries))
+        if months := manifest.months_built_from(held):
+            _forget_months(warehouse, months)
+        for entry in entries.values():
+            entry.complete = False
+        warehouse.save_manifest()
+        bounds = to_yyyymmdd(held.first), to_yyyymmdd(held.last)
+        run_concurrently(partial(warehouse.delete, table, *bounds) for table in tables.DAILY)
+        for day in entries:
+            del manifest.days[str(day)]
+        warehouse.save_manifest()
+        return months

@@ -1,0 +1,81 @@
+"""`uth import daily`: takes over the daily rows that the original wrote."""
+
+from pyspark.sql import DataFrame
+from pyspark.sql import functions as F
+
+from uth_idl.cohorts import POST
+from uth_idl.days import Days
+from uth_idl.errors import Refused
+from uth_idl.schedule import require_begun
+from uth_idl.settings import InputSettings
+from uth_idl.structs import inputs
+from uth_jobs.accounting import Accounting, tally
+from uth_jobs.columns import sources
+from uth_jobs.columns.fates import Fate, fate, is_counted
+from uth_jobs.columns.faults import with_faults
+from uth_jobs.columns.schemas import select_or_null
+from uth_jobs.columns.times import date_of_yyyymmdd, yyyymmdd_within
+from uth_jobs.daily import commit
+from uth_jobs.input_warnings import warn_of_days
+from uth_jobs.inputs import Dataset, Input, Inputs
+from uth_jobs.plans import Plan
+from uth_jobs.transforms.tallies import accounts_by_label, label_counts
+from uth_jobs.warehouse import Warehouse, tables
+from uth_jobs.warehouse.tables import Table
+
+
+def _post_labels(frame: DataFrame, window: int) -> DataFrame:
+    age = F.date_diff(date_of_yyyymmdd(F.col("asOfYyyymmdd")), date_of_yyyymmdd(F.col("authoredYyyymmdd")))
+    checks = [
+        (F.col("postObservationDays") != window, "postObservationDays", f"is not the warehouse's window, {window}"),
+        (age < 0, "asOfYyyymmdd", "is before authoredYyyymmdd"),
+    ]
+    return with_faults(frame, checks).withColumns(
+        {
+            "source": sources.cleaned(F.col("source")),
+            "removed": F.coalesce("removed", F.lit(0)),
+            "observationAgeDays": F.coalesce("observationAgeDays", age),
+            "isFinal": F.coalesce("isFinal", age >= window),
+            "postObservationDays": F.lit(window),
+        }
+    )
+
+
+def _datasets(window: int) -> dict[Table, Dataset]:
+    return {
+        tables.ELIGIBLE_POSTS: Dataset(tables.ELIGIBLE_POSTS.name, inputs.DailyEligiblePost),
+        tables.POST_LABELS: Dataset(
+            tables.POST_LABELS.name, inputs.DailyPostLabel, finish=lambda frame: _post_labels(frame, window)
+        ),
+        tables.ACCOUNT_LABELS: Dataset(tables.ACCOUNT_LABELS.name, inputs.DailyAccountLabel),
+    }
+
+
+def _plan(table: Table, found: Input, days: Days) -> Plan:
+    assert table.partition
+    with_fate = found.rows.withColumn("fate", fate({Fate.OUTSIDE_DAYS: ~yyyymmdd_within(F.col(table.partition), days)}))
+    kept = select_or_null(with_fate.where(is_counted()), table.struct).distinct()
+    counts = []
+    if table == tables.POST_LABELS:
+        counts.append(label_counts(kept.where("isFinal"), POST, F.col(table.partition), F.col("carried")))
+    if table == tables.ACCOUNT_LABELS:
+        counts.append(accounts_by_label(kept))
+    return Plan([found], [tally(with_fate, found)], {table: kept}, counts)
+
+
+def import_daily(warehouse: Warehouse, folder: str, days: Days, *, allow_empty: bool = False) -> Accounting:
+    """The days then count as run. A table whose dataset is absent keeps what it holds."""
+    settings = InputSettings(max_reject_share=warehouse.settings.inputs.max_reject_share)
+    require_begun(days.last)
+    with warehouse.writing(), Inputs(warehouse.spark, folder, settings) as source:
+        window = warehouse.require_window()
+        found = {
+            table: source.read(dataset, days.reaching_back(window)) for table, dataset in _datasets(window).items()
+        }
+        if not any(dataset.root for dataset in found.values()):
+            raise Refused(f"{folder} holds none of {', '.join(table.name for table in found)}")
+        for rows in found.values():
+            source.require_data(rows.dataset, allow_empty=allow_empty)
+        warn_of_days(warehouse.manifest, days)
+        plans = [_plan(table, rows, days) for table, rows in found.items() if rows.root or not warehouse.has(table)]
+        return commit(warehouse, "import", days, plans)

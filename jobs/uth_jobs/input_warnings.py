@@ -1,0 +1,53 @@
+"""What is odd about a run's days or its input, but not certainly wrong."""
+
+import logging
+from collections.abc import Collection, Iterable
+from datetime import timedelta
+
+from uth_idl import schedule
+from uth_idl.days import Days, stretches
+from uth_idl.manifest import Manifest
+from uth_idl.text import listed_with_counts
+from uth_jobs.inputs import Input, Inputs
+from uth_reporting.catalog import Catalog
+from uth_reporting.status import LABEL_COUNTS, lacking_labels
+
+log = logging.getLogger(__name__)
+
+
+def warn_of_days(manifest: Manifest, days: Days) -> None:
+    if days.last == schedule.today():
+        log.warning("%s has not ended, yet will count as run; run it again once its input is whole", days.last)
+    if schedule.is_far(manifest, days):
+        log.warning(
+            "%s is far from the days that have run (%s); if that is a slip, `uth forget` undoes it", days, manifest.span
+        )
+
+
+def warn_of_near_misses(inputs: Inputs) -> None:
+    for name, dataset in inputs.near_misses().items():
+        log.warning("%s is not read; did you mean to name it %s?", name, dataset)
+
+
+def warn_of_lost_datasets(manifest: Manifest, days: Days, present: Collection[str]) -> None:
+    near = Days(days.first - timedelta(schedule.FAR_DAYS), days.last)
+    earlier = {name for day, entry in manifest.entries().items() if day in near for name in entry.datasets}
+    for name in sorted(earlier - set(present)):
+        log.warning("the input has no data file of %s, and earlier runs had it", name)
+
+
+def warn_of_absent_partitions(found: Iterable[Input], days: Days) -> None:
+    for source in found:
+        if source.dataset.required and source.partitions and (absent := stretches(set(days) - source.partitions)):
+            names = source.dataset.name, ", ".join(map(str, absent))
+            log.warning("%s has no date= folder for %s; if that input is late, run those days again", *names)
+
+
+def warn_of_lacking_labels(manifest: Manifest, days: Days, catalog: Catalog) -> None:
+    for kind, counts in lacking_labels((manifest.days[str(day)] for day in days), catalog).items():
+        if counts:
+            log.warning(
+                "no report shows these %s: %s. Add them to the catalog, or to its list `hidden`",
+                LABEL_COUNTS[kind],
+                listed_with_counts(counts),
+            )

@@ -1,0 +1,126 @@
+"""The daily jobs before they run: what they read, how they account for it, and what they would write."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from datetime import date
+
+from pyspark.sql import DataFrame
+
+from uth_idl.days import Days
+from uth_idl.sections import Section
+from uth_idl.settings import InputSettings, Settings
+from uth_jobs import reading
+from uth_jobs.accounting import Accounting, tally, tally_actions, tally_posts
+from uth_jobs.columns.buckets import buckets_a_day
+from uth_jobs.columns.faults import FAULT
+from uth_jobs.inputs import Input, Inputs, datasets
+from uth_jobs.transforms import account_labels, late_labels, post_labels, posts, takedowns, tallies
+from uth_jobs.transforms.post_sums import daily_post_labels
+from uth_jobs.warehouse import tables
+from uth_jobs.warehouse.tables import Table
+
+
+@dataclass
+class Plan:
+    inputs: list[Input]
+    tallies: list[DataFrame]
+    tables: dict[Table, DataFrame]
+    label_counts: list[DataFrame] = field(default_factory=list)
+
+
+def _plan_posts(post_rows: Input, versions: DataFrame, days: Days, settings: Settings) -> Plan:
+    buckets = buckets_a_day(post_rows.size, days.reaching_back(settings.posts.observation_days))
+    flagged = post_labels.flagged_posts(versions, days)
+    written = {
+        tables.ELIGIBLE_POSTS: posts.daily_eligible_posts(versions, days, buckets),
+        tables.POST_LABELS: daily_post_labels(flagged, days, settings, is_final=True),
+    }
+    fates = tally_posts(post_rows, posts.created_in(versions, days))
+    return Plan([post_rows], [fates], written, [tallies.flags_by_day(flagged, days)])
+
+
+def _late_labels(inputs: Inputs, placed: DataFrame, days: Days, settings: Settings) -> DataFrame:
+    seen = days.reaching_back(settings.posts.late_days)
+    chains = late_labels.whole_chains(reading.posts(inputs, seen)[1], late_labels.candidates(placed, days))
+    joined = post_labels.with_posts(reading.post_actions(inputs, seen, settings).rows, chains, seen, how="inner")
+    return late_labels.daily_late_labels(joined, days, settings.posts)
+
+
+def _plan_labels(inputs: Inputs, actions: reading.Actions, placed: DataFrame, days: Days, settings: Settings) -> Plan:
+    buckets = buckets_a_day(actions.size, days.reaching_back(settings.posts.observation_days))
+    labelled = post_labels.labelled_posts(placed, days, settings.posts, buckets)
+    written = {tables.POST_LABELS: daily_post_labels(labelled, days, settings)}
+    if with_late := Section.LATE_LABELS in settings.report.sections:
+        written[tables.LATE_LABELS] = _late_labels(inputs, placed, days, settings)
+    applies = tallies.applies_by_label(placed, days, with_late=with_late)
+    return Plan(actions.inputs, [tally_actions(placed, *actions.inputs)], written, [applies])
+
+
+def _plan_accounts(inputs: Inputs, days: Days) -> Plan:
+    events = inputs.read(datasets.ACCOUNT_LABEL_EVENTS, Days(date.min, days.last))
+    snapshot = inputs.read(datasets.ACCOUNT_LABEL_SNAPSHOT)
+    actions = account_labels.with_fate(account_labels.account_actions(events.rows, snapshot.rows), days)
+    active = inputs.keep(account_labels.daily_account_labels(actions, days))
+    fates = tally_actions(actions, events, snapshot)
+    return Plan([events, snapshot], [fates], {tables.ACCOUNT_LABELS: active}, [tallies.accounts_by_label(active)])
+
+
+def _plan_takedowns(inputs: Inputs, versions: DataFrame | None, days: Days, settings: Settings) -> Plan:
+    """Without `versions`, those of accounts alone."""
+    events = inputs.read(datasets.TAKEDOWN_EVENTS, Days(date.min, days.last))
+    on_accounts = account_labels.with_fate(takedowns.account_actions(events.rows), days)
+    withheld = takedowns.withheld_accounts(account_labels.daily_account_labels(on_accounts, days))
+    written, fates = {tables.ACCOUNT_LABELS: withheld}, on_accounts.select("fate")
+    if versions is not None:
+        actions = reading.Actions(takedowns.post_actions(events.rows), [events])
+        on_posts = inputs.keep(reading.placed(actions, versions, days, settings))
+        withheld = takedowns.withheld_posts(on_posts, days, settings.posts)
+        written[tables.POST_LABELS] = daily_post_labels(withheld, days, settings)
+        fates = fates.union(on_posts.select("fate"))
+    return Plan([events], [tally(fates, events)], written)
+
+
+def _has_takedowns(inputs: Inputs, settings: Settings) -> bool:
+    return Section.TAKEDOWNS in settings.report.sections and inputs.has(datasets.TAKEDOWN_EVENTS)
+
+
+def plans(inputs: Inputs, days: Days, settings: Settings) -> list[Plan]:
+    seen = days.reaching_back(settings.posts.observation_days)
+    post_rows, versions = reading.posts(inputs, seen)
+    actions = reading.post_actions(inputs, seen, settings)
+    placed = inputs.keep(reading.placed(actions, versions, days, settings).drop("ownMs", FAULT))
+    disputed = posts.disputed_ids(versions, days, seen).union(placed.where("isDisputed").select("tweetId"))
+    if inputs.reject_posts(disputed, "is in another row too, with another author, time or first version"):
+        return plans(inputs, days, settings)
+    found = [
+        _plan_posts(post_rows, versions, days, settings),
+        _plan_labels(inputs, actions, placed, days, settings),
+        _plan_accounts(inputs, days),
+    ]
+    if _has_takedowns(inputs, settings):
+        found.append(_plan_takedowns(inputs, versions, days, settings))
+    return found
+
+
+def account_plans(inputs: Inputs, days: Days, settings: Settings) -> list[Plan]:
+    """Only what goes into `daily_account_labels`. It reads no post."""
+    found = [_plan_accounts(inputs, days)]
+    if _has_takedowns(inputs, settings):
+        found.append(_plan_takedowns(inputs, None, days, settings))
+    return found
+
+
+def merged_tables(parts: Iterable[Plan]) -> dict[Table, DataFrame]:
+    merged: dict[Table, DataFrame] = {}
+    for table, frame in (pair for plan in parts for pair in plan.tables.items()):
+        merged[table] = merged[table].union(frame) if table in merged else frame
+    return merged
+
+
+def account_for(
+    accounting: Accounting, parts: list[Plan], settings: InputSettings, *, allow_empty: bool = False
+) -> Accounting:
+    """Settles the fate of every input row, and refuses input that is not fit to be counted."""
+    fates, inputs = [one for plan in parts for one in plan.tallies], [one for plan in parts for one in plan.inputs]
+    accounting.settle(fates, inputs, settings.max_reject_share, allow_empty=allow_empty)
+    return accounting

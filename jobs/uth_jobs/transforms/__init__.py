@@ -1,0 +1,1 @@
+"""The counting rules. Each takes DataFrames and gives one, and touches no session, file or table."""

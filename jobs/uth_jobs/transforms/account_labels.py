@@ -1,0 +1,53 @@
+"""The daily account job's rules: which labels are in force at 00:00 of each day."""
+
+from pyspark.sql import DataFrame
+from pyspark.sql import functions as F
+
+from uth_idl.days import DAY_MS, Days, epoch_day, start_ms
+from uth_idl.structs import rows
+from uth_jobs.columns import sources
+from uth_jobs.columns.actions import Standing, as_actions, source_key, source_rank, standing_key, stands_as
+from uth_jobs.columns.fates import Fate, fate, is_counted
+from uth_jobs.columns.faults import FAULT, partition_of_row
+from uth_jobs.columns.schemas import select_as
+from uth_jobs.columns.times import yyyymmdd
+
+
+def account_actions(events: DataFrame, snapshot: DataFrame) -> DataFrame:
+    """Events and snapshot rows. A snapshot row has its snapshot's time in `snapshotAtMsec`."""
+    dumps = snapshot.withColumn("dump", partition_of_row())  # each `date=` folder is a snapshot of its own
+    undated = dumps.where(F.isnull(FAULT) & F.isnull("snapshotAtMsec"))
+    fallback = undated.groupBy("dump").agg(F.max("createdAtMsec").alias("newestMs"))
+    dated = dumps.join(F.broadcast(fallback), "dump", "left").withColumn(
+        "snapshotAtMsec", F.coalesce("snapshotAtMsec", "newestMs")
+    )
+    return as_actions(events, dated, "userId", "label", F.least("createdAtMsec", "snapshotAtMsec"))
+
+
+def with_fate(actions: DataFrame, days: Days) -> DataFrame:
+    too_new = F.coalesce("snapshotAtMsec", "timeMs") > start_ms(days.last)
+    return actions.withColumn("fate", fate({Fate.OTHER_ACTION: F.isnull("isApply"), Fate.OUTSIDE_DAYS: too_new}))
+
+
+def _midnights(actions: DataFrame, days: Days) -> DataFrame:
+    """Each `day` with its `midnightMs`, and `baseMs`: the time of the latest snapshot not after that."""
+    taken = actions.where(~F.col("isEvent")).select(F.collect_set("snapshotAtMsec").alias("takenMs"))
+    each_day = F.explode(F.sequence(F.lit(epoch_day(days.first)), F.lit(epoch_day(days.last))))
+    midnight = F.col("day").cast("long") * DAY_MS
+    midnights = taken.select("takenMs", each_day.alias("day")).withColumn("midnightMs", midnight)
+    base = F.array_max(F.filter("takenMs", lambda ms: ms <= F.col("midnightMs")))
+    return midnights.select("day", "midnightMs", base.alias("baseMs"))
+
+
+def daily_account_labels(actions: DataFrame, days: Days) -> DataFrame:
+    counted = actions.where(is_counted())
+    time, midnight, base = F.col("timeMs"), F.col("midnightMs"), F.col("baseMs")
+    is_known = F.when(F.col("isEvent"), time <= midnight).otherwise(F.col("snapshotAtMsec") == base)
+    is_superseded = F.col("isEvent") & base.isNotNull() & (time <= base)
+    known = counted.join(F.broadcast(_midnights(counted, days)), is_known, "inner")
+    last = F.max(F.when(~is_superseded, standing_key(F.col("expiresMs") <= midnight)))
+    decided = known.groupBy("userId", "label", "day").agg(last.alias("last"), F.max(source_key()).alias("by"))
+    active = decided.where(stands_as(F.col("last"), Standing.IN_FORCE))
+    source = sources.of_rank(source_rank(F.col("by")))  # a snapshot supersedes an event's standing, but not its source
+    day = yyyymmdd(F.col("day"), days)
+    return select_as(active, rows.UthDailyAccountLabel, dayYyyymmdd=day, source=source, countryCodes=None)

@@ -1,0 +1,61 @@
+"""A built month in a few figures, for the whole platform."""
+
+from datetime import datetime
+
+from pyspark.sql import Column, DataFrame
+from pyspark.sql import functions as F
+
+from uth_idl.settings import ReportSettings
+from uth_idl.sources import UNKNOWN
+from uth_idl.structs import COVERAGE_USER_ID
+from uth_jobs.columns import sources
+from uth_jobs.columns.actions import source_key, source_rank
+from uth_jobs.columns.lists import post_count, sum_of
+from uth_jobs.columns.times import quotient
+from uth_reporting.changes import ACCOUNT_DAYS, POSTS
+from uth_reporting.eligibility import created_before_ms
+
+
+def totals(months: DataFrame) -> DataFrame:
+    """For each stored post label and source: `accounts`, `posts` and `removed`."""
+    days = months.select("userId", F.inline("postLabelAgg")).select("userId", "label", "source", F.inline("days"))
+    return days.groupBy("label", "source").agg(
+        F.count_distinct("userId").alias("accounts"), F.sum("carried").alias("posts"), F.sum("removed").alias("removed")
+    )
+
+
+def median_delays(counted: DataFrame) -> DataFrame:
+    """From a post to the first apply event of a label, under the source that the post is reported with."""
+    delay = quotient(F.greatest(F.col("timeMs") - F.col("createdMs"), F.lit(0)), 1000)
+    applies = counted.where(F.col("isEvent") & F.col("isApply"))
+    posts = applies.groupBy("logicalId", "label").agg(F.min(delay).alias("delay"), F.max(source_key()).alias("by"))
+    source = sources.of_rank(source_rank(F.col("by")))
+    return posts.groupBy("label", source.alias("source")).agg(F.median("delay").alias("seconds"))
+
+
+def tallies(months: DataFrame) -> DataFrame:
+    """The fields of `uth_reporting.changes.Tally`."""
+
+    def tally(frame: DataFrame, figure: Column, label: Column, is_takedown: Column, amount: Column) -> DataFrame:
+        named = figure.alias("figure"), label.alias("label"), is_takedown.alias("is_takedown")
+        return frame.select(*named, amount.cast("long").alias("amount"))
+
+    label, is_takedown = F.col("label"), F.isnotnull("countryCodes")
+    posts = tally(months, F.lit(POSTS), F.lit(None).cast("string"), F.lit(False), post_count())
+    source = F.coalesce("source", F.lit(UNKNOWN))
+    on_posts = tally(months.select(F.inline("postLabelAgg")), source, label, is_takedown, sum_of("days", "carried"))
+    on_accounts = tally(
+        months.select(F.inline("accountLabelAgg")), F.lit(ACCOUNT_DAYS), label, is_takedown, F.size("activeDays")
+    )
+    every = posts.union(on_posts).union(on_accounts)
+    return every.groupBy("figure", "label", "is_takedown").agg(F.sum("amount").alias("amount"))
+
+
+def users_with_a_report(months: DataFrame, users: DataFrame, now: datetime, settings: ReportSettings) -> DataFrame:
+    """Each `userId` that passes the checks of `uth_reporting.eligibility`. A test holds the two together."""
+    posted = months.where(F.col("userId") != COVERAGE_USER_ID).select("userId", post_count().alias("posts"))
+    everyone = posted.join(users, "userId", "left" if settings.min_posts else "full")
+    passes = (F.coalesce("posts", F.lit(0)) >= settings.min_posts) & ~F.coalesce("suspended", F.lit(False))
+    if settings.min_account_age_days:
+        passes &= F.col("createdAtMsec") < created_before_ms(now, settings)
+    return everyone.where(passes).select("userId")

@@ -1,0 +1,36 @@
+"""The rows that become serving values: a built month, with its peer rates and its links."""
+
+from pyspark.sql import DataFrame
+from pyspark.sql import functions as F
+
+from uth_idl.structs import COVERAGE_USER_ID, rows
+from uth_jobs.columns.lists import field_of_each, sorted_list
+from uth_jobs.columns.schemas import record, schema_of
+
+
+def with_post_urls(months: DataFrame, links: DataFrame) -> DataFrame:
+    ids = F.array_distinct(F.flatten(F.array_compact(field_of_each("postLabelAgg", "postIds"))))
+    listed = links.join(months.select("userId", F.explode(ids).alias("tweetId")), ["userId", "tweetId"], "inner")
+    urls = sorted_list(record(rows.UthPostUrl, postId=F.col("tweetId"), url=F.col("url")))
+    return months.join(listed.groupBy("userId").agg(urls.alias("postUrls")), "userId", "left")
+
+
+def with_peers(months: DataFrame, rates: DataFrame) -> DataFrame:
+    """The rates go into the coverage row, which every reader has at hand."""
+    is_coverage = F.col("userId") == COVERAGE_USER_ID
+    listed = rates.select(sorted_list(F.struct(*rates.columns)).alias("peers"))
+    return months.where(~is_coverage).unionByName(months.where(is_coverage).crossJoin(listed), allowMissingColumns=True)
+
+
+def serving_values(months: DataFrame, rates: DataFrame | None, links: DataFrame | None) -> DataFrame:
+    """`userId` and the fields of `UthUserMonthAggregate`."""
+    if rates is not None:
+        months = with_peers(months, rates)
+    if links is not None:
+        months = with_post_urls(months, links)
+    present = months.columns
+    values = (
+        F.col(field.name) if field.name in present else F.lit(None).cast(field.dataType).alias(field.name)
+        for field in schema_of(rows.UthUserMonthAggregate)
+    )
+    return months.select("userId", *values)

@@ -1,0 +1,21 @@
+"""From the rows of `users` and `post_links` to one row for each key."""
+
+from pyspark.sql import DataFrame, Window
+from pyspark.sql import functions as F
+
+from uth_idl.structs import fields, inputs
+from uth_jobs.columns.faults import partition_of_row
+from uth_jobs.columns.schemas import select_as
+
+
+def current_users(users: DataFrame) -> DataFrame:
+    """A user's newest `date=` partition holds. Rows that still disagree give the greatest of each field."""
+    dated = users.withColumn("dump", partition_of_row()).withColumn(
+        "newest", F.max("dump").over(Window.partitionBy("userId"))
+    )
+    values = [F.max(field.name).alias(field.name) for field in fields(inputs.User) if field.name != "userId"]
+    return select_as(dated.where(F.col("dump") == F.col("newest")).groupBy("userId").agg(*values), inputs.User)
+
+
+def current_links(links: DataFrame) -> DataFrame:
+    return select_as(links.groupBy("tweetId", "userId").agg(F.max("url").alias("url")), inputs.PostLink)

@@ -1,0 +1,179 @@
+"""A folder of Delta tables with a manifest, written by one run at a time."""
+
+import logging
+from collections.abc import Iterator, Mapping
+from contextlib import AbstractContextManager, contextmanager
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+from pyspark.sql import Column, DataFrame, SparkSession
+from pyspark.sql import functions as F
+
+from uth_idl.days import Days, to_yyyymmdd
+from uth_idl.errors import Refused
+from uth_idl.manifest import FILE_NAME, DayEntry, Manifest
+from uth_idl.places import for_spark, local_path
+from uth_idl.settings import Settings
+from uth_idl.shaping import settings_in_use
+from uth_jobs.columns.schemas import schema_of, select_or_null
+from uth_jobs.engine import engine_of
+from uth_jobs.engine.frames import literal_words, no_rows_of, run_concurrently
+from uth_jobs.warehouse import tables
+from uth_jobs.warehouse.manifest_storage import LocalStorage, ManifestStorage, RemoteStorage
+from uth_jobs.warehouse.tables import Table
+
+log = logging.getLogger(__name__)
+
+
+def _erasure_digest() -> Column:
+    return F.sha2(F.col("userId").cast("string"), 256)
+
+
+class Warehouse:
+    def __init__(self, spark: SparkSession, location: str, settings: Settings) -> None:
+        self.spark, self.location, self.settings = spark, location, settings
+        self.engine = engine_of(spark)
+        self.files = self.engine.files
+        self.engine.warn_if_not_shared(location)
+        folder = local_path(location)
+        self.storage: ManifestStorage = (
+            LocalStorage(folder)
+            if folder
+            else RemoteStorage(self.files, for_spark(location), settings.warehouse.lock_seconds)
+        )
+        self._is_locked = False
+        self.manifest = self._load()
+
+    def _load(self) -> Manifest:
+        manifest = self.storage.load()
+        if manifest is None and any(self.has(table) for table in tables.DAILY):
+            raise Refused(f"{self.location} has tables but no {FILE_NAME}; restore it, or use an empty folder")
+        return manifest or Manifest(self.settings.posts.observation_days)
+
+    @contextmanager
+    def writing(self) -> Iterator[None]:
+        """Keeps other writers out: Delta does not on a local disk or on S3, and a day spans several tables."""
+        if self._is_locked:
+            yield
+            return
+        with self.storage.locked():
+            self.manifest, self._is_locked = self._load(), True
+            try:
+                yield
+            finally:
+                self._is_locked = False
+
+    def configured(self, key: str, value: str) -> AbstractContextManager[None]:
+        """Sets a property of the Spark session for the length of the block."""
+        return self.engine.configured(key, value)
+
+    def require_window(self) -> int:
+        built, wanted = self.manifest.observation_days, self.settings.posts.observation_days
+        if built != wanted:
+            raise Refused(
+                f"{self.location} was built with a window of {built} days, and [posts] observation_days is {wanted}; "
+                "change the setting, or use a new warehouse"
+            )
+        return built
+
+    def require_days(self) -> Days:
+        if self.manifest.span is None:
+            raise Refused(f"no day has run in {self.location}; check the path, or run `uth daily` first")
+        return self.manifest.span
+
+    def note_settings(self, job: str) -> None:
+        """Puts the settings that shape a job into the manifest, and warns of those that its last run had."""
+        used = settings_in_use(job, self.settings)
+        if dropped := [name for name in self.manifest.settings_used.get(job, ()) if name not in used]:
+            log.warning("the last %s had %s, and these settings do not", job, ", ".join(dropped))
+        self.manifest.settings_used[job] = used
+
+    def save_manifest(self) -> None:
+        self.storage.save(self.manifest)
+
+    def path(self, table: Table) -> str:
+        return f"{for_spark(self.location)}/{table.name}"
+
+    def has(self, table: Table) -> bool:
+        return self.engine.has_table(self.path(table))
+
+    def empty(self, table: Table) -> DataFrame:
+        return no_rows_of(self.spark, table.struct)
+
+    def _stored(self, table: Table) -> DataFrame:
+        """A field that the IDL has gained since the table was last written is null."""
+        frame = self.engine.read_table(self.path(table))
+        return frame if frame.schema == schema_of(table.struct) else select_or_null(frame, table.struct)
+
+    def read(self, table: Table) -> DataFrame:
+        return self._kept_rows(table, self._stored(table)) if self.has(table) else self.empty(table)
+
+    def delta(self, table: Table) -> Any:
+        """For callers with a classic session. The jobs go through `engine`."""
+        from uth_jobs.engine.classic import Classic
+
+        return Classic(self.spark).delta_table(self.path(table))
+
+    def is_erased(self) -> Column:
+        """Slow to plan for many users, which `without_erased` is not."""
+        return _erasure_digest().isin(self.manifest.erased)
+
+    def _joined_to_erased(self, frame: DataFrame, how: str) -> DataFrame:
+        digests = literal_words(self.spark, self.manifest.erased, "_erased")
+        return frame.join(F.broadcast(digests), _erasure_digest() == F.col("_erased"), how)
+
+    def without_erased(self, frame: DataFrame) -> DataFrame:
+        return self._joined_to_erased(frame, "left_anti") if self.manifest.erased else frame
+
+    def erased_rows(self, table: Table) -> DataFrame:
+        """Those that the table still holds."""
+        return self._joined_to_erased(self._stored(table), "left_semi")
+
+    def _kept_rows(self, table: Table, frame: DataFrame) -> DataFrame:
+        return self.without_erased(frame) if table in tables.PERSONAL else frame
+
+    def _write(self, table: Table, frame: DataFrame, mode: str, **options: str) -> None:
+        self.storage.require_lock()
+        if not self.has(table):
+            options = self.engine.new_table_options(self.settings.retention.old_file_hours)
+        if table in tables.MONTHLY:  # a publish reads at least a file at a time
+            options["maxRecordsPerFile"] = "100000"
+        self.engine.write_table(self._kept_rows(table, frame), self.path(table), mode, table.partition, options)
+
+    def replace(self, table: Table, frame: DataFrame, first: int, last: int) -> None:
+        """Replace the partitions from `first` to `last`, also those for which the frame has no row."""
+        self._write(
+            table, frame, "overwrite", replaceWhere=f"{table.partition} >= {first} AND {table.partition} <= {last}"
+        )
+
+    def delete(self, table: Table, first: int, last: int) -> None:
+        """Delete the partitions from `first` to `last`."""
+        if self.has(table):
+            self.replace(table, self.empty(table), first, last)
+
+    def overwrite(self, table: Table, frame: DataFrame) -> None:
+        self._write(table, frame, "overwrite")
+
+    def append(self, table: Table, frame: DataFrame) -> None:
+        self._write(table, frame, "append")
+
+    def write_days(
+        self, days: Days, daily: Mapping[Table, DataFrame], logs: Mapping[Table, DataFrame], entry: DayEntry
+    ) -> None:
+        """Write days to every daily table, and leave them unfinished in the manifest."""
+        self.manifest.record_days(days, replace(entry, complete=False))
+        self.save_manifest()
+        bounds = to_yyyymmdd(days.first), to_yyyymmdd(days.last)
+        run_concurrently(
+            [partial(self.replace, table, frame, *bounds) for table, frame in daily.items()]
+            + [partial(self.append, table, frame) for table, frame in logs.items()]
+        )
+
+    def replace_days(
+        self, days: Days, daily: Mapping[Table, DataFrame], logs: Mapping[Table, DataFrame], entry: DayEntry
+    ) -> None:
+        """Write days to every daily table. They count as run only once all the tables hold them."""
+        self.write_days(days, daily, logs, entry)
+        self.manifest.record_days(days, entry)
+        self.save_manifest()
