@@ -20,8 +20,9 @@ def spark():
     """The one session of a test run. Commands that run in this process find it and use it."""
     from uth_jobs.engine.session import start
 
-    with start(SparkSettings(master="local[2]", driver_memory="2g", conf=QUICK_SPARK)) as session:
-        yield session
+    session = start(SparkSettings(master="local[2]", driver_memory="2g", conf=QUICK_SPARK))
+    yield session
+    session.stop()
 
 
 @pytest.fixture(scope="session")

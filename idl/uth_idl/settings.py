@@ -11,6 +11,8 @@ from uth_idl.places import is_uri
 from uth_idl.sections import Layout, Section
 from uth_idl.sources import STORED
 
+SPARK, SAIL = ENGINES = ("spark", "sail")
+
 
 def _path() -> Any:
     """An optional path. In a file, it is relative to that file."""
@@ -82,8 +84,10 @@ class SparkSettings:
     max_broadcast_rows: int = 15_000_000
     conf: dict[str, str] = field(default_factory=dict)
     remote: str | None = None
+    engine: str = SPARK
 
     def __post_init__(self) -> None:
+        _among("engine", self.engine, ENGINES)
         if self.remote and not self.remote.startswith("sc://"):
             raise ValueError("remote must be the address of a Spark Connect server, like sc://host:15002")
 

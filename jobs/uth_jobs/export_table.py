@@ -10,7 +10,6 @@ from uth_idl.days import Month
 from uth_idl.errors import NoReport, Refused
 from uth_idl.structs import COVERAGE_USER_ID, inputs, rows
 from uth_jobs.columns.schemas import select_as
-from uth_jobs.columns.thrift_encoding import encoded
 from uth_jobs.engine import engine_of
 from uth_jobs.month_values import write_rates_and_get_values
 from uth_jobs.monthly import require_built
@@ -26,7 +25,8 @@ def rendered(
     month_values: DataFrame, users: DataFrame, reporter: Reporter, month: Month, now: datetime, suspended: set[int]
 ) -> DataFrame:
     """A `UthReportRow` for each user who gets a report."""
-    values = month_values.select("userId", encoded(rows.UthUserMonthAggregate).alias("value"))
+    engine = engine_of(month_values.sparkSession)
+    values = engine.encoded(month_values, rows.UthUserMonthAggregate)
     is_coverage = F.col("userId") == COVERAGE_USER_ID
     coverage = bytes(values.where(is_coverage).collect()[0].value)
 
@@ -34,11 +34,11 @@ def rendered(
         holdings = Holdings({month: StoredMonth(coverage, value)}, user, user_id in suspended)
         return reporter.answer(holdings, now, month).report_json
 
-    engine_of(values.sparkSession).ship_code()
+    engine.ship_code()
     # Arrow would need pyarrow on the nodes. Were it deterministic, Spark would run it again for the filter.
     report = F.udf(render, "string", useArrow=False).asNondeterministic()
     people = values.where(~is_coverage).join(
-        users.select("userId", encoded(inputs.User).alias("user")), "userId", "full"
+        engine.encoded(users, inputs.User).withColumnRenamed("value", "user"), "userId", "full"
     )
     texts = people.select("userId", report("userId", "value", "user").alias("reportJson"))
     return select_as(texts.where(F.isnotnull("reportJson")), rows.UthReportRow, monthBucket=month.bucket)

@@ -13,7 +13,8 @@ from uth_idl.sections import Section
 from uth_idl.settings import Settings
 from uth_jobs import plans, user_datasets
 from uth_jobs.accounting import Accounting
-from uth_jobs.engine.frames import no_rows_of
+from uth_jobs.columns.schemas import schema_of
+from uth_jobs.engine import engine_of
 from uth_jobs.export_table import rendered
 from uth_jobs.inputs.frames import FrameInputs
 from uth_jobs.monthly import build_month, require_covered
@@ -87,7 +88,10 @@ def reports(month: MonthTable, datasets: Mapping[str, DataFrame], now: datetime 
         raise Refused(
             "without the dataset users nobody passes the check of account age; or set min_account_age_days = 0"
         )
-    users, reporter = current.get(tables.USERS, no_rows_of(spark, tables.USERS.struct)), Reporter(settings)
+    users, reporter = (
+        current.get(tables.USERS, engine_of(spark).no_rows(schema_of(tables.USERS.struct))),
+        Reporter(settings),
+    )
     rates = peer_rates(month.rows, users, reporter.catalog, month.month) if Section.PEERS in settings.sections else None
     links = current.get(tables.POST_LINKS) if Section.POST_IDS in settings.sections else None
     moment = now or datetime.now(UTC)

@@ -25,7 +25,7 @@ _MOVED: dict[str, dict[str, str]] = {
         "HadoopHome": "warehouse.manifest_storage:RemoteStorage",
     },
     "inputs.layout": dict.fromkeys(("FILE", "FAULT", "IS_BAD", "FOUND", "fault", "with_faults"), "columns.faults"),
-    "inputs.listing": {"partition_of_row": "columns.faults"},
+    "inputs.listing": {"partition_of_row": "columns.faults", "literal_path": "engine.base"},
     "late_labels": {"*": "transforms.late_labels"},
     "lookups": {"*": "user_datasets", "Lookups": "user_datasets:UserDatasets"},
     "months": {"*": "transforms.user_months", "user_months": "monthly:build_month"},

@@ -7,7 +7,6 @@ from pyspark.sql import DataFrame, Row
 
 from uth_idl.settings import StoreSettings
 from uth_idl.structs import Struct
-from uth_jobs.columns.thrift_encoding import encoded
 from uth_jobs.warehouse import Warehouse
 from uth_reporting.store import Store, open_store
 
@@ -18,12 +17,11 @@ def _load_partition(warehouse: str, settings: StoreSettings, version: int, value
 
 
 def load(warehouse: Warehouse, store: Store, version: int, frame: DataFrame, struct: Struct) -> None:
-    values, settings = frame.select("userId", encoded(struct).alias("value")), warehouse.settings.store
-    if store.is_remote:
-        warehouse.engine.ship_code()
+    engine, settings = warehouse.engine, warehouse.settings.store
+    if store.is_remote and not engine.runs_in_this_process:
+        engine.ship_code()
         # Each task opens one connection. The shuffle lets the encoding before it use every core.
-        tasks = values.repartition(settings.max_connections)
+        tasks = engine.encoded(frame, struct).repartition(settings.max_connections)
         tasks.foreachPartition(partial(_load_partition, warehouse.location, settings, version))
-    else:  # the driver holds two partitions at a time
-        with warehouse.configured("spark.sql.files.maxPartitionBytes", "8m"):
-            store.load(version, ((row[0], row[1]) for row in values.toLocalIterator(prefetchPartitions=True)))
+    else:
+        store.load(version, engine.encoded_pairs(frame, struct))

@@ -30,7 +30,9 @@ def test_a_wrong_call_exits_2_and_writes_nothing(tmp_path, words, cause):
 
 def test_a_missing_java_is_named_with_no_traceback(tmp_path):
     command = [*UTH, "daily", "--date", "2026-07-01", "--warehouse", tmp_path / "w"]
-    done = subprocess.run(command, env=os.environ | {"JAVA_HOME": str(tmp_path)}, capture_output=True, text=True)
+    done = subprocess.run(
+        command, env=os.environ | {"JAVA_HOME": str(tmp_path), "UTH_ENGINE": "spark"}, capture_output=True, text=True
+    )
     assert (done.returncode, done.stderr) == (
         1,
         f"uth: Java 17 or later is needed, and there is no java in JAVA_HOME ({tmp_path})\n",

@@ -104,7 +104,7 @@ def test_by_default_the_run_fails_naming_file_field_and_count_and_commits_nothin
 def test_an_allowed_share_goes_to_rejects_with_its_reason_and_no_private_value(daily, tmp_path):
     add_bad_events(daily)
     (tmp_path / "uth.toml").write_text("[inputs]\nmax_reject_share = 0.5\n")
-    (daily["input"] / "posts" / "date=2026-06-30").mkdir()
+    (daily["input"] / "posts" / "date=2026-06-01").mkdir()
     _, printed, warned = uth("daily", config=tmp_path / "uth.toml", **daily)
     assert "posts has no date= folder for 2026-07-01" in warned
     (reject,) = table(daily["warehouse"], "rejects")

@@ -1,12 +1,13 @@
 import random
 
 import pytest
+from pyspark.sql import functions as F
 from thriftpy2.thrift import TType
 
 from tests.plans import frame_of
 from uth_idl import codec
 from uth_idl.structs import Kind, fields, from_dict, inputs, rows
-from uth_jobs.columns.thrift_encoding import encoded
+from uth_jobs.engine import engine_of
 
 SCALARS = {
     TType.BOOL: [True, False],
@@ -28,5 +29,8 @@ def any_value(chance, kind):
 def test_spark_writes_the_same_bytes_as_thriftpy2(spark, struct):
     chance = random.Random(5)
     values = [any_value(chance, Kind(TType.STRUCT, struct)) for _ in range(200)]
-    found = frame_of(spark, struct, values).select(encoded(struct)).collect()
-    assert [bytes(row[0]) for row in found] == [codec.encode(from_dict(struct, value)) for value in values]
+    frame = frame_of(spark, struct, values)
+    found = engine_of(spark).encoded_pairs(
+        frame if "userId" in frame.columns else frame.withColumn("userId", F.lit(1)), struct
+    )
+    assert [bytes(value) for _, value in found] == [codec.encode(from_dict(struct, value)) for value in values]

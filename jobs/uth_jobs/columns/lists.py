@@ -1,7 +1,12 @@
 """The lists of a month's rows."""
 
+from functools import reduce
+from operator import add
+
 from pyspark.sql import Column
 from pyspark.sql import functions as F
+
+_MOST_DAYS = 31
 
 
 def sorted_list(item: Column | str) -> Column:
@@ -13,8 +18,9 @@ def field_of_each(items: Column | str, name: str) -> Column:
     return F.transform(items, lambda item: item[name])
 
 
-def sum_of(items: str, name: str) -> Column:
-    return F.aggregate(items, F.lit(0).cast("long"), lambda so_far, item: so_far + item[name])
+def sum_of(days: str, name: str) -> Column:
+    """Over a list with an item for each day. Written out: Spark only interprets a lambda, and Sail trips on it."""
+    return reduce(add, (F.coalesce(F.get(days, place)[name], F.lit(0)) for place in range(_MOST_DAYS)))
 
 
 def post_count() -> Column:

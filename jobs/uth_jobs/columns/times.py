@@ -28,7 +28,8 @@ def day_of(ms: Column) -> Column:
 def yyyymmdd(day: Column, days: Days) -> Column:
     """The yyyymmdd of a day, or null outside `days`. A look-up: Spark's date functions are many times slower."""
     table = F.expr(f"array({','.join(str(to_yyyymmdd(each)) for each in days)})")
-    return F.get(table, (day - epoch_day(days.first)).try_cast("int"))
+    place = (day - epoch_day(days.first)).try_cast("int")
+    return F.when(place >= 0, F.get(table, place))  # Sail would count a negative place from the end
 
 
 def yyyymmdd_within(number: Column, days: Days) -> Column:

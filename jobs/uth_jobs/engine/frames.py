@@ -9,19 +9,11 @@ from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql import functions as F
 from pyspark.sql import types as T
 
-from uth_idl.structs import Struct
-from uth_jobs.columns.schemas import schema_of
-
 
 def literal_rows(spark: SparkSession, schema: T.StructType, values: Sequence[Mapping[str, Any]]) -> DataFrame:
     """A few rows from the driver. Unlike createDataFrame, this starts no Python worker."""
     parsed = F.from_json(F.lit(json.dumps(values)), T.ArrayType(schema))
     return spark.range(1, numPartitions=1).select(F.inline(parsed))
-
-
-def no_rows_of(spark: SparkSession, struct: Struct) -> DataFrame:
-    nulls = [F.lit(None).cast(field.dataType).alias(field.name) for field in schema_of(struct)]
-    return spark.range(1, numPartitions=1).select(*nulls).where(F.lit(False))
 
 
 def literal_words(spark: SparkSession, words: Sequence[str], name: str) -> DataFrame:

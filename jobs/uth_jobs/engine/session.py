@@ -4,14 +4,15 @@ import logging
 import os
 import threading
 import time
+import warnings
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 
 from pyspark.logger import PySparkLogger
 from pyspark.sql import SparkSession
 
-from uth_idl.errors import needing_extra
-from uth_idl.settings import SparkSettings
+from uth_idl.errors import Refused, needing_extra
+from uth_idl.settings import ENGINES, SAIL, SparkSettings
 from uth_jobs.engine import engine_of
 from uth_jobs.engine.failures import explained
 
@@ -19,14 +20,29 @@ log = logging.getLogger(__name__)
 
 _HEARTBEAT_SECONDS = 20
 
+warnings.filterwarnings("ignore", "PySpark does not yet fully support pandas")  # of which we use nothing
+
 
 def remote_of(settings: SparkSettings) -> str | None:
     return settings.remote or os.environ.get("SPARK_REMOTE")
 
 
+def engine_name(settings: SparkSettings) -> str:
+    name = os.environ.get("UTH_ENGINE") or settings.engine
+    if name not in ENGINES:
+        raise Refused(f"UTH_ENGINE: unknown engine {name!r} (known: {', '.join(ENGINES)})")
+    return name
+
+
 def start(settings: SparkSettings, *, verbose: bool = False) -> SparkSession:
     for name in ("DataFrameQueryContextLogger", "SQLQueryContextLogger"):  # they print each failed query as JSON
         PySparkLogger.getLogger(name).disabled = not verbose
+    if engine_name(settings) == SAIL:
+        if remote_of(settings):
+            raise Refused("the engine sail runs in this process; unset it, or [spark] remote and SPARK_REMOTE")
+        with needing_extra(SAIL):
+            from uth_jobs.engine.sail import start_sail
+        return start_sail(settings, verbose=verbose)
     if remote := remote_of(settings):
         with needing_extra("connect"):
             from uth_jobs.engine.connect import connect
@@ -63,6 +79,8 @@ def _active_session() -> SparkSession | None:
 def spark_session(settings: SparkSettings, *, verbose: bool = False) -> Iterator[SparkSession]:
     """The session that is already active, or one for the length of the block. Spark's failures become UthErrors."""
     with explained(), ExitStack() as stack:
-        spark = _active_session() or stack.enter_context(start(settings, verbose=verbose))
+        if (spark := _active_session()) is None:
+            spark = start(settings, verbose=verbose)
+            stack.callback(spark.stop)
         with _heartbeat(spark):
             yield spark

@@ -1,6 +1,8 @@
 """Parquet and Delta, whose columns have types of their own."""
 
 import re
+from functools import reduce
+from typing import NamedTuple
 
 from pyspark.errors import PySparkException
 from pyspark.sql import Column, DataFrame, SparkSession
@@ -12,14 +14,21 @@ from uth_idl.errors import Refused
 from uth_idl.structs import Struct
 from uth_jobs.columns.faults import FAULT, FILE, FOUND, PARTITION
 from uth_jobs.engine import engine_of
-from uth_jobs.engine.base import VERIFY_CHECKSUMS
 from uth_jobs.inputs import json_lines
 from uth_jobs.inputs.layout import MANY_MEMBERS, NO_MEMBER, UNION_NAME, Leaf, leaves, name_key, require_columns
-from uth_jobs.inputs.listing import Listing, literal_path
+from uth_jobs.inputs.listing import Listing
 
 
 class _Irregular(Exception):
     """The field is not in one plain column."""
+
+
+class Picked(NamedTuple):
+    """A table in the layout that all readers share."""
+
+    rows: DataFrame
+    is_parsed: bool
+    """Whether it had to go through the JSON reader."""
 
 
 def _quoted(name: str) -> Column:
@@ -31,11 +40,12 @@ def _column(schema: T.StructType, leaf: Leaf) -> Column:
     for top in schema:
         if leaf.is_union and re.search(f"{UNION_NAME}.", top.name, re.IGNORECASE):
             raise _Irregular
-        if leaf.parent and name_key(top.name) == name_key(leaf.parent):
+        if leaf.parent and name_key(top.name) == name_key(leaf.parent) and not isinstance(top.dataType, T.NullType):
             if not isinstance(top.dataType, T.StructType):
                 raise _Irregular
             inner = [field for field in top.dataType if name_key(field.name) == name_key(leaf.name)]
             found += [(_quoted(top.name)[field.name], field.dataType) for field in inner]
+    found = [(column, kind) for column, kind in found if not isinstance(kind, T.NullType)]
     if not found:
         return F.lit(None).cast(leaf.spark_type)
     (column, kind), *others = found
@@ -49,31 +59,31 @@ def _column(schema: T.StructType, leaf: Leaf) -> Column:
     return column
 
 
-def pick_fields(table: DataFrame, struct: Struct, place: str, file: Column) -> DataFrame:
-    """From typed columns to the layout that all readers share."""
-    schema = table.schema
+def pick_fields(table: DataFrame, struct: Struct, place: str, file: Column) -> Picked:
+    schema = T.StructType([field for field in table.schema if field.name != FILE])
     require_columns(struct, schema.names, place)
     origin = [file.alias(FILE), F.lit(None).cast("string").alias(FAULT)]
     try:
         columns = [_column(schema, leaf).alias(leaf.name) for leaf in leaves(struct)]
     except _Irregular:  # JSON in a text column, a map, two spellings of one name: the JSON reader knows these
         line = F.to_json(F.struct(*map(_quoted, schema.names))).alias("value")
-        return json_lines.parse(table.select(line, *origin), struct)
-    return table.select(*columns, *origin, F.lit(None).cast("array<string>").alias(FOUND))
+        return Picked(json_lines.parse(table.select(line, *origin), struct), is_parsed=True)
+    return Picked(table.select(*columns, *origin, F.lit(None).cast("array<string>").alias(FOUND)), is_parsed=False)
 
 
-def read_parquet(spark: SparkSession, listing: Listing, paths: list[str], struct: Struct) -> DataFrame:
+def parquet_parts(spark: SparkSession, listing: Listing, paths: list[str], struct: Struct) -> list[Picked]:
     root = listing.root.location
-    reader = spark.read.options(mergeSchema=len(paths) > 1, **VERIFY_CHECKSUMS)  # a later file may have a new member
-    if listing.fields_in_folders(paths, struct):
-        reader = reader.option("basePath", root)
     try:
-        table = reader.parquet(*map(literal_path, paths))
+        found = engine_of(spark).scan_parquet(paths, root if listing.fields_in_folders(paths, struct) else None)
+        return [pick_fields(table, struct, root, F.col(FILE)) for table in found]
     except PySparkException as error:
         if "MERGE" not in (error.getCondition() or ""):
             raise
         raise Refused(f"the Parquet files in {root} disagree on the type of a column") from error
-    return pick_fields(table, struct, root, F.input_file_name())
+
+
+def read_parquet(spark: SparkSession, listing: Listing, paths: list[str], struct: Struct) -> DataFrame:
+    return reduce(DataFrame.unionByName, (part.rows for part in parquet_parts(spark, listing, paths, struct)))
 
 
 def in_partition(file: Column) -> Column:
@@ -82,9 +92,9 @@ def in_partition(file: Column) -> Column:
     return F.when(folder.isNull() | file.contains(folder), file).otherwise(F.concat(file, folder))
 
 
-def read_delta(spark: SparkSession, listing: Listing, struct: Struct, days: Days) -> DataFrame:
+def delta_part(spark: SparkSession, listing: Listing, struct: Struct, days: Days) -> Picked:
     root, engine = listing.root.location, engine_of(spark)
-    table, file = engine.read_table(root), F.input_file_name()
+    table, file = engine.read_table(root), engine.file_of_table_row(root)
     if PARTITION in map(str.lower, engine.partition_columns(root)):
         file = in_partition(file)  # Delta knows a file's partition, and need not name a folder after it
         day = F.col(PARTITION).try_cast("date")
@@ -92,3 +102,7 @@ def read_delta(spark: SparkSession, listing: Listing, struct: Struct, days: Days
             day.isNull() | day.between(F.lit(str(days.first)).cast("date"), F.lit(str(days.last)).cast("date"))
         )
     return pick_fields(table, struct, root, file)
+
+
+def read_delta(spark: SparkSession, listing: Listing, struct: Struct, days: Days) -> DataFrame:
+    return delta_part(spark, listing, struct, days).rows

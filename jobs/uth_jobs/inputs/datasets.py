@@ -9,7 +9,7 @@ from typing import Self
 
 from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql import functions as F
-from pyspark.sql.types import DataType
+from pyspark.sql import types as T
 
 from uth_idl.days import Days
 from uth_idl.errors import Refused
@@ -21,7 +21,7 @@ from uth_jobs.engine import engine_of
 from uth_jobs.engine.files import Entry
 from uth_jobs.inputs import columnar, delimited, events, json_lines, thrift_records
 from uth_jobs.inputs.layout import leaves
-from uth_jobs.inputs.listing import Format, find_dataset, has_data_file, list_files, near_misses
+from uth_jobs.inputs.listing import Format, Listing, find_dataset, has_data_file, list_files, near_misses
 from uth_jobs.inputs.values import typed
 
 ALL_DAYS = Days(date.min, date.max)
@@ -80,10 +80,9 @@ class Input:
 
 
 def no_rows(spark: SparkSession, dataset: Dataset) -> DataFrame:
-    kinds: dict[str, DataType | str] = {leaf.name: leaf.spark_type for leaf in leaves(dataset.struct)}
-    kinds |= {FILE: "string", FAULT: "string", IS_BAD: "boolean", FOUND: "array<string>"}
-    nulls = [F.lit(None).cast(kind).alias(name) for name, kind in kinds.items()]
-    return dataset.finish(spark.range(0).select(*nulls).where(F.lit(False)))
+    kinds = {leaf.name: leaf.spark_type for leaf in leaves(dataset.struct)}
+    kinds |= {FILE: T.StringType(), FAULT: T.StringType(), IS_BAD: T.BooleanType(), FOUND: T.ArrayType(T.StringType())}
+    return dataset.finish(engine_of(spark).no_rows(T.StructType([T.StructField(*pair) for pair in kinds.items()])))
 
 
 class Inputs:
@@ -94,10 +93,11 @@ class Inputs:
         self._engine = engine_of(spark)
         self._files = self._engine.files
         self._kept: list[DataFrame] = []
+        self._read: dict[tuple[str, object], list[DataFrame]] = {}
         self._rejected_posts: list[tuple[DataFrame, str]] = []
         for location in (folder, *(getattr(settings, dataset.name) for dataset in ALL)):
             if location:
-                self._engine.warn_if_not_shared(location)
+                self._engine.check_location(location)
 
     def __enter__(self) -> Self:
         return self
@@ -165,22 +165,36 @@ class Inputs:
 
     def _typed_parts(self, dataset: Dataset, root: Entry, days: Days) -> tuple[list[DataFrame], frozenset[date]]:
         """A frame for each kind of file, and the days that have a `date=` folder."""
-        spark, struct, listing = self.spark, dataset.struct, list_files(self._files, root, days)
-        columns = [columnar.read_delta(spark, listing, struct, days)] if listing.is_delta else []
+        listing = list_files(self._files, root, days)
+        # Days that lead to the same files give the same rows, which need not be parsed again.
+        key = (
+            dataset.name,
+            days if listing.is_delta else tuple(path for paths in listing.files.values() for path in paths),
+        )
+        if key not in self._read:
+            self._read[key] = self._read_files(dataset, listing, days)
+        return self._read[key], frozenset(listing.days)
+
+    def _read_files(self, dataset: Dataset, listing: Listing, days: Days) -> list[DataFrame]:
+        spark, struct = self.spark, dataset.struct
+        columns = [columnar.delta_part(spark, listing, struct, days)] if listing.is_delta else []
         texts = []
         for kind, paths in listing.files.items():
             if kind is not Format.PARQUET and (keys := listing.fields_in_folders(paths, struct)):
                 raise Refused(f"{dataset.name} keeps {min(keys)} in the names of folders, which works for Parquet only")
             match kind:
                 case Format.PARQUET:
-                    columns.append(columnar.read_parquet(spark, listing, paths, struct))
+                    columns += columnar.parquet_parts(spark, listing, paths, struct)
                 case Format.JSON_LINES:
                     texts.append(json_lines.read(spark, paths, struct))
                 case Format.DELIMITED:
                     texts += delimited.read(spark, paths, struct)
                 case Format.THRIFT:
                     texts.append(thrift_records.read(spark, paths, struct))
-        parts = [dataset.finish(typed(frame, struct)) for frame in columns]
-        if texts:  # parsing costs far more than keeping the result
-            parts.append(self.keep(dataset.finish(typed(reduce(DataFrame.unionByName, texts), struct))))
-        return parts, frozenset(listing.days)
+        if texts:
+            columns.append(columnar.Picked(reduce(DataFrame.unionByName, texts), is_parsed=True))
+        return [self._finished(dataset, part) for part in columns]
+
+    def _finished(self, dataset: Dataset, part: columnar.Picked) -> DataFrame:
+        rows = dataset.finish(typed(part.rows, dataset.struct))
+        return self.keep(rows) if part.is_parsed else rows  # parsing costs far more than keeping the result

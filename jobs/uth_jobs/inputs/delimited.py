@@ -15,7 +15,6 @@ from uth_jobs.engine import engine_of
 from uth_jobs.engine.files import Files
 from uth_jobs.inputs import entries
 from uth_jobs.inputs.layout import MAX_LINE_BYTES, OPEN_QUOTE, WHOLE_ROW, leaves, name_key, require_columns
-from uth_jobs.inputs.listing import literal_path
 
 _SEPARATORS = ",;\t|"
 _MAX_HEADER_BYTES = 1 << 16
@@ -56,18 +55,7 @@ def _is_header(cells: list[Column], header: _Header, struct: Struct) -> Column:
 def _read_alike(spark: SparkSession, paths: list[str], header: _Header, struct: Struct) -> DataFrame:
     width, separator = len(header.names), header.separator
     cells = [F.col(f"_{place}") for place in range(width)]
-    table = spark.read.csv(
-        [literal_path(path) for path in paths],
-        schema=", ".join([*(f"_{place} string" for place in range(width)), "_ragged string"]),
-        sep=separator,
-        lineSep=header.line_end,
-        escape='"',
-        multiLine=True,
-        ignoreLeadingWhiteSpace=True,
-        ignoreTrailingWhiteSpace=True,
-        columnNameOfCorruptRecord="_ragged",
-        maxCharsPerColumn=MAX_LINE_BYTES,
-    ).withColumn(FILE, F.col("_metadata.file_path"))
+    table = engine_of(spark).scan_cells(paths, separator, header.line_end, width, MAX_LINE_BYTES)
     joined = F.concat_ws("\x01", *cells)
     # A quoted cell may span lines, but a line in it that has a cell for every column is a swallowed row.
     swallowed_row = rf"[\r\n]([^\r\n\x01{separator}]*[{separator}]){{{width - 1}}}"

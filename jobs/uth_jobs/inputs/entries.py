@@ -8,6 +8,7 @@ from pyspark.sql import functions as F
 
 from uth_idl.structs import Struct
 from uth_jobs.columns.faults import FAULT, FILE, FOUND, fault
+from uth_jobs.columns.lists import field_of_each
 from uth_jobs.columns.sources import stripped
 from uth_jobs.inputs.layout import MANY_MEMBERS, NO_MEMBER, UNION_NAME, Leaf, leaves, name_key, name_key_column
 
@@ -34,7 +35,7 @@ def _keyed(entries: Column, prefix: str = "") -> Column:
 
 
 def _values(key: str, *otherwise: str) -> Column:
-    found = F.array_distinct(F.filter("_keyed", lambda entry: entry["key"] == key)["value"])
+    found = F.array_distinct(field_of_each(F.filter("_keyed", lambda entry: entry["key"] == key), "value"))
     return F.when(F.size(found) > 0, found).otherwise(_values(*otherwise)) if otherwise else found
 
 
@@ -42,7 +43,7 @@ def _members(text: Column) -> Column:
     """The union is an object, or a member's bare name, or spread over columns like `….toolAction.agentTool`."""
     spread = F.transform("_keyed", lambda entry: F.regexp_extract(entry["name"], _MEMBER_COLUMN, 1))
     named = F.array_distinct(F.array_remove(spread, ""))
-    set_members = F.filter(of_json(text), lambda entry: entry["value"].isNotNull())["key"]
+    set_members = field_of_each(F.filter(of_json(text), lambda entry: entry["value"].isNotNull()), "key")
     return (
         F.when(text.startswith("{"), set_members).when(text.isNotNull(), F.array(text)).when(F.size(named) > 0, named)
     )
@@ -85,5 +86,5 @@ def pick_fields(frame: DataFrame, struct: Struct) -> DataFrame:
         *(_value(leaf).alias(leaf.name) for leaf in wanted),
         FILE,
         F.coalesce(FAULT, *faults).alias(FAULT),
-        F.col(ENTRIES)["key"].alias(FOUND),
+        field_of_each(ENTRIES, "key").alias(FOUND),
     )

@@ -13,7 +13,6 @@ from uth_jobs.columns.faults import PARTITION
 from uth_jobs.engine.files import Entry
 from uth_jobs.inputs import columnar, datasets
 from uth_jobs.inputs.datasets import Dataset, Inputs
-from uth_jobs.inputs.values import typed
 
 
 class FrameInputs(Inputs):
@@ -39,6 +38,4 @@ class FrameInputs(Inputs):
         frame, origin = self._frames[dataset.name], F.lit(root.location)
         if PARTITION in map(str.lower, frame.columns):
             origin = columnar.in_partition(origin)
-        return [
-            dataset.finish(typed(columnar.pick_fields(frame, dataset.struct, dataset.name, origin), dataset.struct))
-        ], frozenset()
+        return [self._finished(dataset, columnar.pick_fields(frame, dataset.struct, dataset.name, origin))], frozenset()

@@ -6,9 +6,9 @@ from pyspark.sql import functions as F
 from uth_idl.structs import Struct
 from uth_jobs.columns.faults import FAULT, FILE, fault
 from uth_jobs.columns.sources import stripped
+from uth_jobs.engine import engine_of
 from uth_jobs.inputs import entries
 from uth_jobs.inputs.layout import JSON_LIST, MAX_LINE_BYTES, WHOLE_ROW
-from uth_jobs.inputs.listing import literal_path
 
 
 def parse(lines: DataFrame, struct: Struct) -> DataFrame:
@@ -27,10 +27,14 @@ def parse(lines: DataFrame, struct: Struct) -> DataFrame:
 
 
 def read(spark: SparkSession, paths: list[str], struct: Struct) -> DataFrame:
-    lines = spark.read.text([literal_path(path) for path in paths]).select(
-        # Files that were joined with `cat` have a byte order mark in the middle.
-        F.btrim("value", F.lit("\ufeff")).alias("value"),
-        F.col("_metadata.file_path").alias(FILE),
-        F.lit(None).cast("string").alias(FAULT),
+    lines = (
+        engine_of(spark)
+        .scan_lines(paths)
+        .select(
+            # Files that were joined with `cat` have a byte order mark in the middle.
+            F.btrim("value", F.lit("\ufeff")).alias("value"),
+            FILE,
+            F.lit(None).cast("string").alias(FAULT),
+        )
     )
     return parse(lines.where(stripped(F.col("value")) != ""), struct)

@@ -48,11 +48,6 @@ def _hidden(entry: Entry) -> bool:
     return entry.name.startswith(("_", "."))
 
 
-def literal_path(location: str) -> str:
-    """Spark reads a path as a glob pattern."""
-    return re.sub(r"[\\\[\]{}*?]", r"\\\g<0>", location)
-
-
 def find_dataset(files: Files, folder: str, name: str) -> Entry | None:
     """The file or sub-folder of an input folder that is named after a dataset."""
     root = files.find(folder)

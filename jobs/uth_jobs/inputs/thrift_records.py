@@ -16,7 +16,6 @@ from uth_jobs.columns.faults import FAULT, FILE
 from uth_jobs.engine import engine_of
 from uth_jobs.inputs import json_lines
 from uth_jobs.inputs.layout import BROKEN_FRAMING, MAX_LINE_BYTES, WHOLE_ROW
-from uth_jobs.inputs.listing import literal_path
 
 
 def _plain(record: Record) -> dict[str, Any]:
@@ -43,7 +42,7 @@ def read(spark: SparkSession, paths: list[str], struct: Struct) -> DataFrame:
     name = struct.__name__  # the class itself does not pickle
 
     def records(files: Iterable[tuple[Any, ...]]) -> Iterator[tuple[str, str | None, str | None]]:
-        for path, content in files:
+        for content, path in files:
             packed = io.BytesIO(content)
             stream = gzip.GzipFile(fileobj=packed) if path.lower().endswith(".gz") else packed
             try:
@@ -51,7 +50,7 @@ def read(spark: SparkSession, paths: list[str], struct: Struct) -> DataFrame:
             except (EOFError, OSError, zlib.error):
                 yield path, None, f"{WHOLE_ROW}: {BROKEN_FRAMING}"
 
-    files = spark.read.format("binaryFile").load([literal_path(path) for path in paths]).select("path", "content")
+    files = engine_of(spark).scan_bytes(paths)
     schema = T.StructType([T.StructField(column, T.StringType()) for column in (FILE, "value", FAULT)])
     lines = engine_of(spark).map_rows(files, records, schema)
     return json_lines.parse(lines, struct)

@@ -60,10 +60,10 @@ def _value(leaf: Leaf, given: Column, kind: T.DataType) -> Column:
     if isinstance(kind, T.TimestampType):
         return F.unix_millis(given)
     if isinstance(kind, T.TimestampNTZType):
-        return F.timestamp_diff("MILLISECOND", F.expr("TIMESTAMP_NTZ '1970-01-01'"), given)
+        return F.unix_millis(F.concat(given.cast("string"), F.lit("Z")).try_cast("timestamp"))  # as UTC, in any session
     if isinstance(kind, T.StringType) and isinstance(target, T.IntegralType):
         # A float holds 15 digits exactly, so "1001.0" has lost nothing.
-        number = F.regexp_extract(given, r"^([+-]?\d+$|\d{1,15}(?=\.0+$))", 1).try_cast(target)
+        number = F.regexp_replace(given, r"(?s)^(?:([+-]?[0-9]+)|([0-9]{1,15})\.0+|.*)$", "$1$2").try_cast(target)
         return F.coalesce(number, _iso_ms(given)) if _is_time(leaf) else number
     return given if kind == target else given.try_cast(target)
 

@@ -18,7 +18,7 @@ from uth_idl.settings import Settings
 from uth_idl.shaping import settings_in_use
 from uth_jobs.columns.schemas import schema_of, select_or_null
 from uth_jobs.engine import engine_of
-from uth_jobs.engine.frames import literal_words, no_rows_of, run_concurrently
+from uth_jobs.engine.frames import literal_words, run_concurrently
 from uth_jobs.warehouse import tables
 from uth_jobs.warehouse.manifest_storage import LocalStorage, ManifestStorage, RemoteStorage
 from uth_jobs.warehouse.tables import Table
@@ -35,7 +35,7 @@ class Warehouse:
         self.spark, self.location, self.settings = spark, location, settings
         self.engine = engine_of(spark)
         self.files = self.engine.files
-        self.engine.warn_if_not_shared(location)
+        self.engine.check_location(location)
         folder = local_path(location)
         self.storage: ManifestStorage = (
             LocalStorage(folder)
@@ -99,7 +99,7 @@ class Warehouse:
         return self.engine.has_table(self.path(table))
 
     def empty(self, table: Table) -> DataFrame:
-        return no_rows_of(self.spark, table.struct)
+        return self.engine.no_rows(schema_of(table.struct))
 
     def _stored(self, table: Table) -> DataFrame:
         """A field that the IDL has gained since the table was last written is null."""
