@@ -2,8 +2,9 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 DEMO := build/demo
+ENGINE ?= spark
 
-.PHONY: demo serve test test-system test-cluster lint dist bench constraints clean
+.PHONY: demo serve test test-on-sail test-on-spark test-system test-cluster lint dist bench constraints clean
 
 # The stem names an extra of pyproject.toml.
 $(VENV)/.has-%: pyproject.toml constraints.txt
@@ -13,22 +14,31 @@ $(VENV)/.has-%: pyproject.toml constraints.txt
 
 .PRECIOUS: $(VENV)/.has-%
 
-demo: $(VENV)/.has-base
-	$(BIN)/uth demo --out $(DEMO)
+demo: $(VENV)/.has-$(if $(filter sail,$(ENGINE)),sail,base)
+	UTH_ENGINE=$(ENGINE) $(BIN)/uth demo --out $(DEMO)
 
 serve: $(VENV)/.has-base
 	$(BIN)/uth report --warehouse $(DEMO)/warehouse --user 1001 --month 2026-07 >/dev/null 2>&1 || $(BIN)/uth demo --out $(DEMO) >/dev/null
 	$(BIN)/uth serve --demo --warehouse $(DEMO)/warehouse --config $(DEMO)/uth.toml
 
-test: $(VENV)/.has-test
-	$(BIN)/pytest
+test: test-on-sail test-on-spark
 
-# Needs PostgreSQL and Chromium.
+test-on-sail: $(VENV)/.has-test
+	UTH_ENGINE=sail $(BIN)/pytest --ignore tests/jobs/test_plan_shape.py
+
+# Whole runs take ten times as long on Spark, so they are left to test-system.
+test-on-spark: $(VENV)/.has-test
+	UTH_ENGINE=spark $(BIN)/pytest tests/jobs
+
+# Needs PostgreSQL, PgBouncer, promtool and Chromium.
 test-system: $(VENV)/.has-dev
-	$(BIN)/pytest -m 'postgres or faults or web or install'
+	UTH_ENGINE=sail $(BIN)/pytest -m 'postgres or faults or web or install or released'
+	UTH_ENGINE=spark $(BIN)/pytest -m on_spark
 
-test-cluster: $(VENV)/.has-test
-	$(BIN)/pytest -m cluster
+# Each of these needs a Spark session of another kind, and so a process of its own.
+test-cluster: $(VENV)/.has-dev dist
+	UTH_ENGINE=sail $(BIN)/pytest -m 'cluster or connect'
+	UTH_ENGINE=spark $(BIN)/pytest -m remote_storage
 
 lint: $(VENV)/.has-dev
 	$(BIN)/ruff check .

@@ -7,7 +7,7 @@ from urllib.parse import unquote, urlsplit
 
 from uth_idl.settings import SparkSettings
 from uth_jobs.engine.archive import build_zip
-from uth_jobs.engine.session import start
+from uth_jobs.engine.jvm import start_jvm
 
 _ROOT = Path(__file__).parents[1]
 
@@ -16,7 +16,7 @@ def copy_jars(folder: Path) -> None:
     folder.mkdir(exist_ok=True)
     for old in folder.glob("*.jar"):
         old.unlink()
-    with start(SparkSettings(master="local[1]")) as spark:
+    with start_jvm(SparkSettings(master="local[1]")) as spark:
         for jar in str(spark.conf.get("spark.jars")).split(","):
             shutil.copy(unquote(urlsplit(jar).path), folder)
 

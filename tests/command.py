@@ -5,6 +5,7 @@ import json
 from contextlib import redirect_stderr, redirect_stdout
 from typing import NamedTuple
 
+import click
 from deltalake import DeltaTable
 
 from uth_cli.main import run
@@ -15,10 +16,13 @@ class Result(NamedTuple):
     out: str
     err: str
 
+    def require_success(self):
+        assert self.status == 0, self.err
+        return self
+
     @property
     def json(self):
-        assert self.status == 0, self.err
-        return json.loads(self.out)
+        return json.loads(self.require_success().out)
 
     def refusal(self, status=2):
         """The one line that names the cause."""
@@ -42,9 +46,12 @@ def attempt(*words, **options):
 
 
 def uth(*words, **options):
-    result = attempt(*words, **options)
-    assert result.status == 0, result.err
-    return result
+    return attempt(*words, **options).require_success()
+
+
+def commands_of(group, name):
+    for word, command in group.commands.items():
+        yield from commands_of(command, f"{name} {word}") if isinstance(command, click.Group) else [f"{name} {word}"]
 
 
 def table(warehouse, name):

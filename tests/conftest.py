@@ -9,6 +9,7 @@ from tests import scenario
 from tests.command import uth
 from tests.postgres import postgres_server
 from tests.processes import QUICK_SPARK
+from tests.servers import S3_KEY, S3_SECRET, s3_server
 from uth_idl.settings import SparkSettings
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
@@ -38,6 +39,26 @@ def postgres_url(postgres):
     with psycopg.connect(postgres, autocommit=True) as connection:
         connection.execute(f"CREATE DATABASE {name}")
     return f"{postgres.rpartition('/')[0]}/{name}"
+
+
+@pytest.fixture(scope="session")
+def s3(tmp_path_factory):
+    with s3_server(tmp_path_factory.mktemp("s3")) as address:
+        yield address
+
+
+@pytest.fixture(scope="session")
+def s3_input(s3, tmp_path_factory):
+    """The scenario's input, on that server."""
+    import s3fs
+
+    folder = scenario.july_world().write(tmp_path_factory.mktemp("upload"))
+    system = s3fs.S3FileSystem(
+        key=S3_KEY, secret=S3_SECRET, endpoint_url=s3, client_kwargs={"region_name": "us-east-1"}
+    )
+    for file in folder.rglob("*.parquet"):
+        system.pipe_file(f"uth/input/{file.relative_to(folder)}", file.read_bytes())
+    return "s3a://uth/input"
 
 
 @pytest.fixture(scope="session")

@@ -9,6 +9,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import psycopg
+from psycopg.conninfo import conninfo_to_dict
 
 from tests.processes import free_port, wait_for
 
@@ -53,3 +54,26 @@ def postgres_server():
                 yield url
             finally:
                 server.send_signal(signal.SIGINT)
+
+
+@contextmanager
+def pgbouncer(url, port):
+    """In transaction mode, with fewer server connections than its clients have. Gives the URL through it."""
+    target = conninfo_to_dict(url)
+    program = shutil.which("pgbouncer", path=f"{os.environ['PATH']}:/usr/sbin")
+    assert program, "these tests need pgbouncer"
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder).chmod(0o755)
+        Path(folder, "pgbouncer.ini").write_text(
+            f"[databases]\n* = host=127.0.0.1 port={target['port']} user=uth\n"
+            f"[pgbouncer]\nlisten_addr = 127.0.0.1\nlisten_port = {port}\nunix_socket_dir =\nauth_type = any\n"
+            "pool_mode = transaction\ndefault_pool_size = 3\nserver_round_robin = 1\n"
+        )
+        user = "nobody" if os.geteuid() == 0 else None
+        with subprocess.Popen([program, "-q", "pgbouncer.ini"], cwd=folder, user=user) as pooler:
+            try:
+                through = url.replace(f":{target['port']}/", f":{port}/")
+                wait_for(lambda: _answers(through))
+                yield through
+            finally:
+                pooler.kill()

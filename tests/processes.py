@@ -7,8 +7,12 @@ import sys
 import time
 from contextlib import contextmanager
 
+from tests.command import Result, command_line
+
 UTH = [sys.executable, "-m", "uth_cli"]
-QUICK_SPARK = {"spark.driver.extraJavaOptions": "-XX:TieredStopAtLevel=1", "spark.sql.shuffle.partitions": "2"}
+# A test's JVM lives too briefly for the optimising compiler to pay. Without it, the code cache would shrink too far.
+QUICK_JVM = "-XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=512m"
+QUICK_SPARK = {"spark.driver.extraJavaOptions": QUICK_JVM, "spark.sql.shuffle.partitions": "2"}
 SECRET = "a secret for tests, of more than 32 bytes"
 
 
@@ -25,11 +29,18 @@ def wait_for(condition, seconds=300):
     return found
 
 
+def in_process_of_its_own(*words, program=UTH, env=None, cwd=None, **options):
+    done = subprocess.run(
+        [*program, *command_line(*words, **options)], env=env, cwd=cwd, capture_output=True, text=True
+    )
+    return Result(done.returncode, done.stdout, done.stderr)
+
+
 @contextmanager
-def serving(*arguments, log=None, secret=SECRET):
+def serving(*arguments, log=None, secret=SECRET, program=UTH):
     """`uth serve` on a free port, where it could find no Java. Gives its address."""
     env = os.environ | {"UTH_JWT_SECRET": secret, "JAVA_HOME": os.devnull}
-    command = [*UTH, "serve", "--port", "0", *map(str, arguments)]
+    command = [*program, "serve", "--port", "0", *map(str, arguments)]
     with subprocess.Popen(command, env=env, stdout=subprocess.PIPE, stderr=log, text=True) as server:
         try:
             yield server.stdout.readline().split()[1]

@@ -28,13 +28,17 @@ for module in (jobs, reports, serve, insight, upkeep, imports, demo):
         cli.add_command(command)
 
 
+class _Terminated(KeyboardInterrupt):
+    """SIGTERM. After any other kind of exception, py4j would go on using the connection that it cut short."""
+
+
 def _explain(error: BaseException) -> tuple[str, int]:
     if isinstance(error, UthError):
         return str(error), error.exit_status
     if isinstance(error, click.UsageError):
         return error.format_message() + (f" (see `{error.ctx.command_path} --help`)" if error.ctx else ""), 2
     if isinstance(error, click.Abort):
-        return "interrupted", 130
+        return ("terminated", 143) if isinstance(error.__cause__, _Terminated) else ("interrupted", 130)
     if isinstance(error, ModuleNotFoundError):
         return f"this needs the Python package {error.name}, which is not installed here", 1
     if isinstance(error, OSError):
@@ -60,8 +64,7 @@ def run(arguments: Sequence[str]) -> int:
 def _stop(number: int, frame: object) -> NoReturn:
     """Unwinds, which frees the locks. By default a process would die on the spot."""
     signal.signal(number, signal.SIG_DFL)
-    click.echo("uth: terminated", err=True)
-    sys.exit(128 + number)
+    raise _Terminated
 
 
 def main() -> NoReturn:

@@ -1,10 +1,13 @@
+import os
 import re
+import subprocess
+import sys
 from dataclasses import fields
 from pathlib import Path
 
-import click
 import pytest
 
+from tests.command import commands_of
 from uth_cli.main import cli
 from uth_idl.sections import Section
 from uth_idl.settings import Settings
@@ -19,27 +22,80 @@ def page(name):
     return (ROOT / "docs" / f"{name}.md").read_text()
 
 
-def commands(group, name):
-    for word, command in group.commands.items():
-        yield from commands(command, f"{name} {word}") if isinstance(command, click.Group) else [f"{name} {word}"]
+def rows(text):
+    """The cells of each row of a page's tables."""
+    return [re.split(r"(?<!\\)\|", line)[1:-1] for line in text.splitlines() if line.startswith("|")]
 
 
-DATASETS = [found for found in vars(datasets).values() if isinstance(found, datasets.Dataset)]
-NAMES = {
-    "commands": list(commands(cli, "uth")),
-    "settings": [key.name for table in vars(Settings()).values() for key in fields(table)],
-    "report": list(Section),
-    "architecture": [table.name for table in tables.ALL],
-    "inputs": [name for found in DATASETS for name in (found.name, *(leaf.name for leaf in leaves(found.struct)))],
+def names_in(cell):
+    return set(re.findall(r"[\w-]+(?: [a-z]+)*", " , ".join(re.findall(r"`([^`]+)`", cell))))
+
+
+def first_cells(text):
+    return {name for row in rows(text) for name in names_in(row[0])}
+
+
+def settings_listed(text):
+    """A row with an empty first cell belongs to the table of the row above."""
+    table = None
+    for row in rows(text):
+        table = next(iter(names_in(row[0])), table)
+        yield from ((table, key) for key in names_in(row[1]))
+
+
+def fields_listed(text):
+    section = text.partition("## Datasets")[2].partition("\n## ")[0]
+    return [(dataset, field) for row in rows(section) for dataset in names_in(row[0]) for field in names_in(row[1])]
+
+
+WANTED = {
+    "commands": (first_cells, list(commands_of(cli, "uth"))),
+    "settings": (
+        settings_listed,
+        [(name, key.name) for name, table in vars(Settings()).items() for key in fields(table)],
+    ),
+    "report": (first_cells, list(Section)),
+    "architecture": (first_cells, [table.name for table in tables.ALL]),
+    "inputs": (fields_listed, [(found.name, leaf.name) for found in datasets.ALL for leaf in leaves(found.struct)]),
 }
 
 
-@pytest.mark.parametrize("name", NAMES)
-def test_every_command_setting_section_table_and_field_is_documented(name):
-    assert [word for word in NAMES[name] if not re.search(rf"[`{{ ]{word}[`?]", page(name))] == []
+def undocumented(name, text):
+    listed, wanted = WANTED[name]
+    found = set(listed(text))
+    return [item for item in wanted if item not in found]
+
+
+@pytest.mark.parametrize("name", WANTED)
+def test_every_command_setting_section_table_and_field_has_its_own_row(name):
+    assert undocumented(name, page(name)) == []
+
+
+def test_that_check_fails_when_any_row_of_a_setting_or_of_a_dataset_is_deleted():
+    datasets_table = page("inputs").partition("## Formats")[0]
+    for name, part in (("settings", page("settings")), ("inputs", datasets_table)):
+        for line in [line for line in part.splitlines() if line.startswith("|")][2:]:
+            assert undocumented(name, page(name).replace(f"{line}\n", "")), line
+
+
+def test_the_tutorial_runs_and_prints_what_it_shows(tmp_path):
+    blocks = re.findall(r"```(sh|text)\n(.*?)```", page("tutorial"), re.DOTALL)
+    env = os.environ | {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
+    script = "".join(block for kind, block in blocks if kind == "sh")
+    printed = subprocess.check_output(["sh", "-ec", script], cwd=tmp_path, env=env, text=True)
+    assert [
+        line for kind, block in blocks if kind == "text" for line in block.splitlines() if line not in printed
+    ] == []
 
 
 def test_every_link_between_files_leads_somewhere():
     pages = [ROOT / "README.md", *ROOT.glob("docs/*.md")]
     links = [file.parent / link for file in pages for link in re.findall(r"\]\((?!http)([^)#]+)", file.read_text())]
     assert links and [link for link in links if not link.exists()] == []
+
+
+def test_every_link_to_a_heading_finds_it():
+    for file in [ROOT / "README.md", *ROOT.glob("docs/*.md")]:
+        for target, anchor in re.findall(r"\]\((?!http)([^)#]*)#([^)]+)", file.read_text()):
+            headings = re.findall(r"^#+ (.*)", (file.parent / (target or file.name)).read_text(), re.MULTILINE)
+            assert anchor in [re.sub(r"[^\w -]", "", text.lower()).replace(" ", "-") for text in headings], file

@@ -8,6 +8,7 @@ from collections import Counter
 
 import pyarrow.parquet as pq
 import pytest
+from deltalake import DeltaTable, write_deltalake
 
 from tests.command import attempt, table, uth
 from tests.scenario import ERASED, SERVED, SETTINGS, july_world, result_of
@@ -208,3 +209,17 @@ def test_explain_shows_each_action_with_its_fate_and_which_decided_the_source(fi
     ]
     assert text.split()[-3:] == ["SPAM", "automated", "True"]
     assert not [word for word in PRIVATE if word in text.lower()]
+
+
+def test_a_table_that_is_older_than_a_field_reads_it_as_null_and_gains_it_with_the_next_write(house, tmp_path):
+    before, folder = result_of(house), house["warehouse"] / "daily_account_labels"
+    older = DeltaTable(folder).to_pyarrow_table(engine="datafusion").drop_columns("countryCodes")
+    write_deltalake(folder, older, mode="overwrite", schema_mode="overwrite", partition_by=["dayYyyymmdd"])
+    uth("monthly", month="2026-07", as_of="2026-08-07", **house)
+    uth("daily", input=tmp_path / "input", date="2026-08-07", **house)
+    uth("monthly", month="2026-07", as_of="2026-08-07", **house)
+    assert result_of(house) == before
+
+
+def test_a_warehouse_elsewhere_with_no_store_is_refused_before_any_job():
+    assert "set [store] url" in attempt("run", warehouse="s3a://bucket/uth", date="2026-07-01").refusal()

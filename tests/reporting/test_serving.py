@@ -1,10 +1,15 @@
+from datetime import date
+
 import pytest
 
 from tests.stored import JULY, JUNE, month_record, publish, publish_users
-from uth_idl.days import Month, parse_moment, to_ms
+from uth_idl import codec
+from uth_idl.days import Days, Month, parse_moment, to_ms
+from uth_idl.finality import final_on
 from uth_idl.settings import ReportSettings
-from uth_reporting.month_choice import choose_month
+from uth_reporting.month_choice import choose_month, expected_month
 from uth_reporting.serving import Reporter, State
+from uth_reporting.store import Holdings, StoredMonth
 from uth_reporting.store.sqlite import SqliteStore
 
 NOW = parse_moment("2026-08-15")
@@ -75,3 +80,21 @@ def test_the_keys_follow_the_thresholds_and_an_age_of_zero_turns_its_check_off(s
 
 def test_export_gives_the_eligible_in_order_of_id_also_those_with_no_row(store):
     assert [user for user, _ in Reporter(ReportSettings(min_posts=0)).export(store, JULY, NOW)] == [1, 2, 6]
+
+
+@pytest.mark.parametrize("window", [1, 7, 20, 45, 365])
+def test_whatever_the_window_every_day_of_the_year_has_a_default_month(window):
+    for today in Days(date(2026, 1, 1), date(2026, 12, 31)):
+
+        def final(month, today=today):  # the newest day that can have run is yesterday
+            return final_on(month, window) < today
+
+        now = parse_moment(str(today))
+        assert choose_month(now, final, window) >= expected_month(now, window)
+
+
+def test_the_window_is_taken_from_the_store(tmp_path):
+    may, record = Month(2026, 5), month_record(0, month=Month(2026, 5))
+    record.daysIncluded.postObservationDays = 45
+    answer = Reporter(ReportSettings()).answer(Holdings({may: StoredMonth(codec.encode(record), None)}), NOW)
+    assert (answer.month, answer.state) == (may, State.NOT_ELIGIBLE)

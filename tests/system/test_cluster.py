@@ -4,22 +4,18 @@ import json
 import os
 import signal
 import subprocess
-import sys
 import venv
 from contextlib import ExitStack, suppress
-from pathlib import Path
 
 import httpx
-import pyspark
 import pytest
 
 from tests import scenario
 from tests.command import command_line, table, uth
-from tests.processes import free_port, wait_for
+from tests.processes import QUICK_JVM, free_port, wait_for
+from tests.servers import DIST, SPARK_HOME, delta_jars
 
 pytestmark = pytest.mark.cluster
-
-SPARK_HOME = Path(pyspark.__file__).parent
 
 
 def state_of(port):
@@ -36,7 +32,7 @@ def cluster(tmp_path):
         "SPARK_HOME": str(SPARK_HOME),
         "SPARK_LOCAL_IP": "127.0.0.1",
         "PYSPARK_PYTHON": str(tmp_path / "bare" / "bin" / "python"),
-        "JAVA_TOOL_OPTIONS": "-XX:TieredStopAtLevel=1",
+        "JAVA_TOOL_OPTIONS": QUICK_JVM,
         "SPARK_MASTER_OPTS": "-Dspark.master.rest.enabled=false",
     }
     port, web_port = free_port(), free_port()
@@ -64,9 +60,7 @@ def cluster(tmp_path):
 
 def test_submitted_jobs_keep_their_configuration_and_give_the_local_runs_bytes(first_run, cluster, tmp_path):
     url, web_port, env = cluster
-    dist, house = tmp_path / "dist", scenario.prepare(tmp_path)
-    subprocess.run([sys.executable, Path(__file__).parents[2] / "jobs" / "build_dist.py", dist], check=True)
-    jars = ",".join(map(str, dist.glob("jars/*.jar")))
+    house = scenario.prepare(tmp_path)
     conf = {"ui.enabled": "false", "sql.shuffle.partitions": 2, "databricks.delta.snapshotPartitions": 1}
 
     def submit(*words, **options):
@@ -74,19 +68,20 @@ def test_submitted_jobs_keep_their_configuration_and_give_the_local_runs_bytes(f
             *(f"--conf=spark.{key}={value}" for key, value in conf.items()),
             master=url,
             name="given",
-            jars=jars,
-            py_files=dist / "uth.zip",
+            jars=delta_jars(),
+            py_files=DIST / "uth.zip",
         )
         command = [
             SPARK_HOME / "bin" / "spark-submit",
             *spark,
-            dist / "submit.py",
+            DIST / "submit.py",
             *command_line(*words, **options, **house),
         ]
         done = subprocess.run(command, env=env, cwd=tmp_path, capture_output=True, text=True, timeout=600)
         assert done.returncode == 0, done.stdout[-3000:] + done.stderr[-3000:]
+        return done.stdout + done.stderr
 
-    submit("daily", input=tmp_path / "input", **scenario.DAYS)
+    assert "is taken as a path on each node's own disk" in submit("daily", input=tmp_path / "input", **scenario.DAYS)
     submit("monthly", month="2026-07", as_of=scenario.DAYS["to"])
     uth("publish", month="2026-07", input=tmp_path / "input", **house)
     submit("export", to_table=True, **scenario.SERVED)  # this one runs our Python on the executors

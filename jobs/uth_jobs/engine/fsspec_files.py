@@ -60,7 +60,12 @@ class FsspecFiles(Files):
 
     def create(self, location: str, data: bytes = b"", *, overwrite: bool) -> None:
         with _reaching(location) as (system, path):
-            system.pipe_file(path, data, mode="overwrite" if overwrite else "create")
+            try:
+                system.pipe_file(path, data, mode="overwrite" if overwrite else "create")
+            except OSError as error:  # stores differ in how they refuse the loser of a race
+                if not overwrite and system.exists(path):
+                    raise FileExistsError(location) from error
+                raise
 
     def delete(self, location: str) -> None:
         with _reaching(location) as (system, path), suppress(FileNotFoundError):

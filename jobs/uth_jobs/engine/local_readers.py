@@ -1,17 +1,22 @@
 """Reads files in Python, as Spark's own readers would. It is for Sail, whose tasks run in this process."""
 
 import csv
+import re
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
 import fsspec
+import pyarrow as pa
+import pyarrow.parquet as pq
 
 from uth_idl.places import local_path
 
 Row = tuple[Any, ...]
 _LONGEST_CELL = 1 << 30
+# A Parquet file's first page header, in Thrift's compact encoding: its type and two sizes, and then field 4, the CRC.
+_PAGE_WITH_CHECKSUM = re.compile(rb"PAR1(\x15[\x80-\xff]*[\x00-\x7f]){3}\x15")
 
 
 def file_name(location: str) -> str:
@@ -48,6 +53,15 @@ def cells(location: str, separator: str, width: int) -> Iterator[Row]:
 
 def content(location: str) -> Iterator[Row]:
     yield (Path(str(local_path(location))).read_bytes(),)
+
+
+def checked_parquet_schema(path: str) -> pa.Schema:
+    """Sail does not look at page checksums, so a file that has them is read through once here."""
+    with Path(path).open("rb") as stream, pq.ParquetFile(path, page_checksum_verification=True) as file:
+        if _PAGE_WITH_CHECKSUM.match(stream.read(64)):
+            for _ in file.iter_batches():
+                pass
+        return file.schema_arrow.remove_metadata()
 
 
 def each_file(read: Callable[[str], Iterable[Row]], locations: Iterable[Row]) -> Iterator[Row]:

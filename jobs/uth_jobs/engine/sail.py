@@ -14,7 +14,6 @@ from urllib.parse import unquote
 
 import deltalake
 import pyarrow as pa
-import pyarrow.parquet as pq
 from pysail.spark import SparkConnectServer
 from pyspark.sql import Column, DataFrame, SparkSession
 from pyspark.sql import functions as F
@@ -80,13 +79,6 @@ def _as_nullable(kind: Any) -> Any:
     return T.ArrayType(_as_nullable(kind.elementType)) if isinstance(kind, T.ArrayType) else kind
 
 
-def _parquet_schema(location: str) -> pa.Schema:
-    try:
-        return pq.read_schema(_path(location)).remove_metadata()
-    except (pa.ArrowException, OSError) as error:
-        raise damaged(location) from error
-
-
 class Sail(Connect):
     is_on_this_machine = runs_in_this_process = True
 
@@ -150,11 +142,17 @@ class Sail(Connect):
     def scan_bytes(self, paths: list[str]) -> DataFrame:
         return self._read_in_python(paths, local_readers.content, {"content": T.BinaryType()})
 
+    def _checked_schema(self, location: str) -> pa.Schema:
+        try:
+            return local_readers.checked_parquet_schema(_path(location))
+        except (pa.ArrowException, OSError) as error:
+            raise damaged(location) from error
+
     def scan_parquet(self, paths: list[str], partitioned_from: str | None) -> list[DataFrame]:
         groups: dict[tuple[pa.Schema, str], list[str]] = defaultdict(list)
         for path in paths:
             origin = path if len(paths) <= _MOST_NAMED_FILES else f"{path.rpartition('/')[0]}/*"
-            groups[_parquet_schema(path), origin].append(path)
+            groups[self._checked_schema(path), origin].append(path)
         alike: dict[tuple[Any, ...], list[DataFrame]] = defaultdict(list)
         for (schema, origin), files in groups.items():
             keys = dict(re.findall(r"/([^/=]+)=([^/]*)(?=/)", origin.removeprefix(partitioned_from or origin)))

@@ -1,0 +1,158 @@
+"""Mistyped days, days that run again, and forgotten settings."""
+
+import json
+import shlex
+
+import pytest
+
+from tests import scenario
+from tests.command import attempt, table, uth
+from tests.scenario import DAYS, SERVED, SETTINGS, july_world, result_of
+from tests.world import PERSON, RULE, at
+from uth_idl.schedule import today
+
+
+def status(house):
+    return uth("status", json=True, **house).json
+
+
+def clean_run(world, folder):
+    house = scenario.prepare(folder)
+    uth("run", input=world.write(folder / "input"), **house, **DAYS)
+    return result_of(house)
+
+
+@pytest.mark.parametrize(
+    "words",
+    ["run --date", "daily --date", "import daily in --date", "monthly --month 2026-07 --as-of", "run --catch-up --to"],
+)
+def test_a_day_that_has_not_begun_is_refused_before_any_write(tmp_path, words):
+    assert "2062-08-08 has not begun" in attempt(*words.split(), "2062-08-08", warehouse=tmp_path / "w").refusal()
+    assert not list(tmp_path.iterdir())
+
+
+def test_a_far_day_is_warned_of_drives_no_retention_and_can_be_forgotten(house, tmp_path):
+    before, days = result_of(house), status(house)
+    assert (
+        "is far from the days that have run" in uth("daily", input=tmp_path / "input", date="2026-11-08", **house).err
+    )
+    assert status(house)["far"] == [{"from": "2026-11-08", "to": "2026-11-08"}]
+    house["config"].write_text(SETTINGS + "[retention]\ndaily_days = 30")
+    assert "daily rows are deleted" not in uth("maintain", **house).out
+    uth("forget", date="2026-11-08", **house)
+    assert (result_of(house), status(house)) == (before, days)
+
+
+def test_forgetting_a_mistyped_first_day_gives_the_first_day_back(house, tmp_path):
+    uth("daily", input=tmp_path / "input", date="2025-07-28", **house)
+    assert "have not run" in attempt("monthly", month="2026-07", as_of=DAYS["to"], **house).refusal()
+    assert "first day is 2026-07-28" in uth("forget", from_="2025-01-01", to="2025-12-31", **house).out
+    uth("monthly", month="2026-07", as_of=DAYS["to"], **house)
+    assert "has not run" in attempt("forget", date="2025-07-28", **house).refusal()
+
+
+def test_forgetting_a_day_deletes_the_months_built_from_it_and_catching_up_mends_all(house, tmp_path):
+    before = result_of(house)
+    assert "2026-07 was built from it" in uth("forget", date="2026-07-30", **house).out
+    assert "not published" in attempt("report", user=1, **house, **SERVED).refusal(3)
+    assert {row["monthBucket"] for row in table(house["warehouse"], "user_months")} == {202608}
+    assert 20260730 not in {row["asOfYyyymmdd"] for row in table(house["warehouse"], "daily_post_labels")}
+    uth("run", catch_up=True, to=DAYS["to"], input=tmp_path / "input", **house)
+    assert result_of(house) == before
+    again = uth("run", catch_up=True, to=DAYS["to"], input=tmp_path / "input", **house)
+    assert again.out == "everything is up to date through 2026-08-07\n"
+
+
+def without_a_post(world):
+    del world.rows["posts"][1]
+
+
+def with_an_account_label_from_noon(world):
+    world.account(2, at(29, 12), RULE, "Compromised")
+
+
+def with_an_expiry_that_the_day_does_not_show(world):
+    world.account(1, at(29, 12), PERSON, expires=at(31))
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        pytest.param(without_a_post, marks=pytest.mark.on_spark),
+        with_an_account_label_from_noon,
+        with_an_expiry_that_the_day_does_not_show,
+    ],
+)
+def test_a_changed_day_run_alone_keeps_the_old_month_and_gives_the_command_that_mends_it(house, tmp_path, change):
+    served, world = result_of(house)["export"], july_world()
+    change(world)
+    line = attempt("run", input=world.write(tmp_path / "input"), date="2026-07-29", **house).refusal(1)
+    assert result_of(house)["export"] == served
+    assert status(house)["stale"] and status(house)["months"][0]["stale"]
+    assert "whose input has changed" in attempt("monthly", month="2026-07", as_of=DAYS["to"], **house).refusal()
+    uth(*shlex.split(line.partition("Run: uth ")[2]))
+    assert not status(house)["stale"]
+    assert result_of(house) == clean_run(world, tmp_path / "clean")
+    assert result_of(house)["export"] != served
+
+
+def test_catching_up_runs_stale_days(house, tmp_path):
+    world = july_world()
+    without_a_post(world)
+    assert "must run again" in uth("daily", input=world.write(tmp_path / "input"), date="2026-07-29", **house).err
+    uth("run", catch_up=True, to=DAYS["to"], input=tmp_path / "input", **house)
+    assert result_of(house) == clean_run(world, tmp_path / "clean")
+
+
+def test_a_day_whose_input_came_after_the_later_days_ran_makes_them_stale(spark, tmp_path):
+    house, world = scenario.prepare(tmp_path), july_world()
+    world.rows["posts"] = [row for place, row in enumerate(world.rows["posts"]) if place % 4]
+    uth("daily", input=world.write(tmp_path / "late"), from_="2026-07-29", to=DAYS["to"], **house)
+    assert "must run again" in attempt("run", input=tmp_path / "input", date="2026-07-28", **house).refusal(1)
+
+
+@pytest.mark.parametrize("kind", ["same", "shuffled and doubled", "cut to its days", "another section"])
+def test_an_unchanged_day_runs_again_quietly(house, tmp_path, kind):
+    before, world = result_of(house)["export"], july_world()
+    if kind == "shuffled and doubled":
+        world = world.shuffled_and_doubled()
+    if kind == "cut to its days":
+        world.rows["posts"] = [row for place, row in enumerate(world.rows["posts"]) if place % 4 < 2]
+        world.rows["label_events"] = [row for row in world.rows["label_events"] if row["timestampMs"] < at(30)]
+    if kind == "another section":
+        house["config"].write_text(SETTINGS + 'sections = ["post_ids"]')
+    result = uth("run", input=world.write(tmp_path / "input"), date="2026-07-29", **house)
+    house["config"].write_text(SETTINGS)
+    assert "must run again" not in result.err and result_of(house)["export"] == before
+
+
+def test_catching_up_needs_a_first_day_goes_through_yesterday_and_repeats_a_day_that_had_not_ended(spark, tmp_path):
+    house = scenario.prepare(tmp_path) | {"input": tmp_path / "input"}
+    assert "give --from" in attempt("run", catch_up=True, **house).refusal()
+    first = today().fromordinal(today().toordinal() - 2)
+    uth("run", catch_up=True, from_=first, **house)
+    found = uth("status", json=True, warehouse=house["warehouse"]).json
+    assert found["daysRun"] == [{"from": str(first), "to": str(first.fromordinal(first.toordinal() + 1))}]
+    assert "has not ended" in uth("daily", date=today(), **house).err
+    assert "posts: " in uth("run", catch_up=True, to=today(), **house).out
+
+
+def test_a_writing_command_without_the_settings_that_built_the_warehouse_is_refused(house, tmp_path, monkeypatch):
+    house["config"].write_text(SETTINGS + 'sections = ["late_labels"]')
+    day, bare = {"input": tmp_path / "input", "date": DAYS["to"]}, {"warehouse": house["warehouse"]}
+    uth("run", **day, **house)
+    manifest = (house["warehouse"] / "manifest.json").read_text()
+    for words in (
+        ["run", "--date=2026-08-07"],
+        ["monthly", "--month=2026-07", "--as-of=2026-08-07"],
+        ["publish", "--month=2026-07"],
+    ):
+        assert "was built with the section late_labels" in attempt(*words, **bare).refusal()
+    assert (house["warehouse"] / "manifest.json").read_text() == manifest
+    uth("suspend", user=2, **bare)  # which no section bears on
+    monkeypatch.setenv("UTH_CONFIG", str(house["config"]))
+    uth("run", **day, **bare)
+    assert "lateLabels" in uth("report", user=1, **bare, **SERVED).json
+    house["config"].write_text(SETTINGS)
+    assert "the last daily had the section late_labels" in uth("daily", **day, **bare).err
+    assert json.loads((house["warehouse"] / "manifest.json").read_text())["settings_used"]["daily"] == []
