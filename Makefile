@@ -24,7 +24,7 @@ serve: $(VENV)/.has-base
 test: test-on-sail test-on-spark
 
 test-on-sail: $(VENV)/.has-test
-	UTH_ENGINE=sail $(BIN)/pytest --ignore tests/jobs/test_plan_shape.py
+	UTH_ENGINE=sail $(BIN)/pytest
 
 # Whole runs take ten times as long on Spark, so they are left to test-system.
 test-on-spark: $(VENV)/.has-test

@@ -4,6 +4,7 @@ import uuid
 import psycopg
 import pytest
 from hypothesis import settings
+from pyspark.sql import is_remote
 
 from tests import scenario
 from tests.command import uth
@@ -24,6 +25,14 @@ def spark():
     session = start(SparkSettings(master="local[2]", driver_memory="2g", conf=QUICK_SPARK))
     yield session
     session.stop()
+
+
+@pytest.fixture(scope="session")
+def classic(spark):
+    """For tests that look into Spark's JVM."""
+    if is_remote():
+        pytest.skip("this engine has no JVM")
+    return spark
 
 
 @pytest.fixture(scope="session")

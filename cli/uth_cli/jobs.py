@@ -134,7 +134,7 @@ def daily(input_folder: str | None, warehouse: str, days: Days, allow_empty: boo
         try:
             require_no_stale_days_after(house, days)
         except StaleDays as error:  # nothing false can follow, since `uth monthly` refuses stale days
-            log.warning("%s", _with_remedy(error))
+            log.warning("%s; then build and publish the months", _with_remedy(error))
 
 
 @click.command()
@@ -156,10 +156,12 @@ def _publish(
     warehouse: str, months: list[Month], input_folder: str | None, review: "Review", settings: Settings
 ) -> None:
     from uth_jobs import publish, user_datasets
-    from uth_jobs.inputs import Inputs
+    from uth_jobs.input_warnings import warn_of_near_misses
+    from uth_jobs.inputs import Inputs, datasets
     from uth_jobs.warehouse import tables
 
     with opened_to_write(warehouse, settings) as house, Inputs(house.spark, input_folder, settings.inputs) as inputs:
+        warn_of_near_misses(inputs, [datasets.USERS, datasets.POST_LINKS])
         found = user_datasets.read_checked(inputs)
         if not months and not (found and tables.USERS in found.tables):
             raise Refused("the dataset users is missing or empty: give an --input that holds it, or set [inputs] users")

@@ -124,6 +124,8 @@ def forget(warehouse: str, days: Days, settings: Settings) -> None:
     click.echo(f"forgot {days}; " + (f"the warehouse's first day is {span.first}" if span else "no day is left"))
     for month in months:
         click.echo(f"{month} was built from it, and is deleted and no longer served")
+        if span and month.first < span.first <= month.last:
+            log.warning("%s now begins on %s; to cover all of it, run again --from %s", month, span.first, month.first)
 
 
 def _if_there(storage: "ManifestStorage", warehouse: str, settings: Settings) -> "ManifestStorage | None":

@@ -48,6 +48,8 @@ class MonthEntry:
     """Whether a day that it was built from has run again since."""
     published: bool = False
     """Whether this build has reached a store."""
+    withdrawn: bool = False
+    """Whether it was then rolled back."""
 
 
 @dataclass
@@ -61,6 +63,8 @@ class StoreEntry:
     """Its path from the warehouse, which still holds when the folder around both is moved."""
     identity: str | None = None
     """What the store calls itself, by which it is known at a new address."""
+    warehouse: str | None = None
+    """Where the warehouse lay when it published there."""
 
 
 def erasure_digest(user_id: int) -> str:

@@ -58,7 +58,7 @@ def days_to_catch_up(manifest: Manifest, first: date | None, last: date) -> list
 
 
 def months_to_catch_up(manifest: Manifest, last: date) -> list[Month]:
-    """The months whose daily rows are all there up to `last`, and newer than what was built from them."""
+    """The months with daily rows up to `last` that are newer than what was built from them."""
     span = manifest.span
     if span is None or last < span.first:
         return []
@@ -66,6 +66,6 @@ def months_to_catch_up(manifest: Manifest, last: date) -> list[Month]:
     def is_behind(month: Month) -> bool:
         needed, entry = manifest.days_needed(month, last), manifest.months.get(str(month))
         is_built = entry is not None and not entry.stale and entry.as_of >= str(needed.last)
-        return not (is_built or manifest.has_expired(month) or manifest.gaps(needed))
+        return not (is_built or manifest.has_expired(month))
 
-    return list(filter(is_behind, Days(span.first, last).months()))
+    return list(filter(is_behind, sorted({Month.of(day) for day in manifest.entries() if day <= last})))

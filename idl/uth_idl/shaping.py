@@ -15,11 +15,12 @@ _SECTIONS = {
     "daily": DAILY_SECTIONS,
     "monthly": (Section.POST_IDS, Section.LATE_LABELS),
     "publish": (Section.POST_IDS, Section.PEERS),
+    "maintain": (),
 }
 
 
 def settings_in_use(job: str, settings: Settings) -> list[str]:
-    """The names of those that bear on `daily`, `monthly` or `publish`, and are not at their default."""
+    """The names of those that bear on `daily`, `monthly`, `publish` or `maintain`, and are not at their default."""
     defaults = Settings()
     names = [f"the section {section}" for section in _SECTIONS[job] if section in settings.report.sections]
     if job == "daily":
@@ -27,8 +28,10 @@ def settings_in_use(job: str, settings: Settings) -> list[str]:
             if getattr(settings.posts, key.name) != getattr(defaults.posts, key.name):
                 names.append(f"[posts] {key.name}")
         names += [f"[inputs] {key.name}" for key in fields(settings.inputs) if _is_path(settings, key.name)]
-        if settings.retention != defaults.retention:
-            names.append(RETENTION)
+    if job in ("daily", "maintain") and settings.retention != defaults.retention:
+        names.append(RETENTION)
+    if job == "publish" and settings.publish.max_change is not None:
+        names.append("[publish] max_change")
     if job == "publish" and settings.store.url:
         names.append(STORE_URL)
     return names

@@ -80,6 +80,9 @@ def run_daily(warehouse: Warehouse, input_folder: str | None, days: Days, *, all
             datasets=present,
         )
         rerun = Rerun(warehouse, inputs, days)
+        if not allow_empty:
+            rerun.require_posts_of_stale_days(merged_tables(parts)[tables.ELIGIBLE_POSTS])
         warehouse.note_settings("daily")
         _write(warehouse, days, parts, accounting, entry, rerun.settle)
+        input_warnings.warn_of_silence(warehouse.manifest, days, accounting)
         return accounting

@@ -54,13 +54,13 @@ def write_reports(warehouse: Warehouse, month: Month, now: datetime) -> int:
         with all_stores(warehouse.location, warehouse.manifest, warehouse.settings.store) as stores:
             suspended = warehouse.storage.suspensions().union(*(store.suspensions() for store in stores))
             served = [found for store in stores for found in store.publications() if found.month == month]
-        is_published = warehouse.manifest.months[str(month)].published
-        if is_published and any(found.is_rolled_back for found in served):
+        build = warehouse.manifest.months[str(month)]
+        if build.withdrawn or (build.published and any(found.is_rolled_back for found in served)):
             raise Refused(
                 f"this build of {month} was withdrawn by a rollback; build the month again, "
                 "or use `uth export` without --to-table for the version that is served"
             )
-        if served and not is_published:
+        if served and not build.published:
             log.warning("this build of %s is not published, so the table may differ from what is served", month)
         values, reporter = write_rates_and_get_values(warehouse, month), Reporter(warehouse.settings.report)
         reports = rendered(values, warehouse.read(tables.USERS), reporter, month, now, suspended)

@@ -6,11 +6,11 @@ from uth_idl.days import Days, Month, to_yyyymmdd
 from uth_idl.errors import Refused
 from uth_jobs.engine.frames import run_concurrently
 from uth_jobs.warehouse import Warehouse, tables
-from uth_jobs.warehouse.stores import all_stores_to_write
+from uth_jobs.warehouse.stores import stores_to_withdraw_from
 
 
 def _forget_months(warehouse: Warehouse, months: list[Month]) -> None:
-    with all_stores_to_write(warehouse.location, warehouse.manifest, warehouse.settings.store) as stores:
+    with stores_to_withdraw_from(warehouse.location, warehouse.manifest, warehouse.settings.store) as stores:
         for store in stores:
             store.withdraw(months)
     for month in months:

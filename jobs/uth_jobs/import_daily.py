@@ -1,5 +1,7 @@
 """`uth import daily`: takes over the daily rows that the original wrote."""
 
+import logging
+
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
@@ -16,12 +18,14 @@ from uth_jobs.columns.faults import with_faults
 from uth_jobs.columns.schemas import select_or_null
 from uth_jobs.columns.times import date_of_yyyymmdd, yyyymmdd_within
 from uth_jobs.daily import commit
-from uth_jobs.input_warnings import warn_of_days
+from uth_jobs.input_warnings import warn_of_days, warn_of_near_misses
 from uth_jobs.inputs import Dataset, Input, Inputs
 from uth_jobs.plans import Plan
 from uth_jobs.transforms.tallies import accounts_by_label, label_counts
 from uth_jobs.warehouse import Warehouse, tables
 from uth_jobs.warehouse.tables import Table
+
+log = logging.getLogger(__name__)
 
 
 def _post_labels(frame: DataFrame, window: int) -> DataFrame:
@@ -72,10 +76,13 @@ def import_daily(warehouse: Warehouse, folder: str, days: Days, *, allow_empty: 
         found = {
             table: source.read(dataset, days.reaching_back(window)) for table, dataset in _datasets(window).items()
         }
+        warn_of_near_misses(source, [rows.dataset for rows in found.values()])
         if not any(dataset.root for dataset in found.values()):
             raise Refused(f"{folder} holds none of {', '.join(table.name for table in found)}")
         for rows in found.values():
             source.require_data(rows.dataset, allow_empty=allow_empty)
+            if not rows.root:
+                log.warning("%s has no %s, so that table gets no row for these days", folder, rows.dataset.name)
         warn_of_days(warehouse.manifest, days)
         plans = [_plan(table, rows, days) for table, rows in found.items() if rows.root or not warehouse.has(table)]
         return commit(warehouse, "import", days, plans)

@@ -3,16 +3,23 @@
 import logging
 from collections.abc import Collection, Iterable
 from datetime import timedelta
+from statistics import mean
 
 from uth_idl import schedule
+from uth_idl.cohorts import POST
 from uth_idl.days import Days, stretches
 from uth_idl.manifest import Manifest
 from uth_idl.text import listed_with_counts
-from uth_jobs.inputs import Input, Inputs
+from uth_jobs.accounting import Accounting
+from uth_jobs.inputs import Dataset, Input, Inputs, datasets
 from uth_reporting.catalog import Catalog
 from uth_reporting.status import LABEL_COUNTS, lacking_labels
 
 log = logging.getLogger(__name__)
+
+_DAY = timedelta(1)
+_TELLING_SILENCE = 20
+"""So many applies, expected from the days before and all absent, are no chance."""
 
 
 def warn_of_days(manifest: Manifest, days: Days) -> None:
@@ -22,10 +29,12 @@ def warn_of_days(manifest: Manifest, days: Days) -> None:
         log.warning(
             "%s is far from the days that have run (%s); if that is a slip, `uth forget` undoes it", days, manifest.span
         )
+    elif manifest.days and not any(day in Days(days.first - _DAY, days.last + _DAY) for day in manifest.entries()):
+        log.warning("%s leaves a gap beside the days that have run (%s)", days, manifest.span)
 
 
-def warn_of_near_misses(inputs: Inputs) -> None:
-    for name, dataset in inputs.near_misses().items():
+def warn_of_near_misses(inputs: Inputs, wanted: Collection[Dataset] = datasets.ALL) -> None:
+    for name, dataset in inputs.near_misses(wanted).items():
         log.warning("%s is not read; did you mean to name it %s?", name, dataset)
 
 
@@ -50,4 +59,20 @@ def warn_of_lacking_labels(manifest: Manifest, days: Days, catalog: Catalog) -> 
                 "no report shows these %s: %s. Add them to the catalog, or to its list `hidden`",
                 LABEL_COUNTS[kind],
                 listed_with_counts(counts),
+            )
+
+
+def warn_of_silence(manifest: Manifest, days: Days, accounting: Accounting) -> None:
+    """A feed that has stalled looks like days on which nobody got a label."""
+    for dataset in (datasets.POSTS, datasets.LABEL_EVENTS):
+        if not accounting.fates(dataset.name).total():
+            log.warning("%s has no row for %s", dataset.name, days)
+    applies = {day: sum(entry.labels.get(POST, {}).values()) for day, entry in manifest.entries().items()}
+    for silent in stretches(day for day, count in applies.items() if not count and day <= days.last):
+        before = [count for day, count in applies.items() if 0 < (silent.first - day).days <= schedule.FAR_DAYS]
+        if silent.last >= days.first and before and mean(before) * len(silent) >= _TELLING_SILENCE:
+            log.warning(
+                "no post got a label on %s, after %.0f a day before; if the input was late, run those days again",
+                silent,
+                mean(before),
             )

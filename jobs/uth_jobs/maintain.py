@@ -7,7 +7,7 @@ from uth_idl.days import Month, to_yyyymmdd
 from uth_idl.retention import first_month_kept, last_month_of_daily_rows_to_delete
 from uth_jobs.engine.frames import run_concurrently
 from uth_jobs.warehouse import Warehouse, tables
-from uth_jobs.warehouse.stores import all_stores_to_write
+from uth_jobs.warehouse.stores import stores_to_withdraw_from
 
 log = logging.getLogger(__name__)
 
@@ -21,7 +21,7 @@ def _expire_days(warehouse: Warehouse, through: Month) -> None:
 
 def _expire_months(warehouse: Warehouse, before: Month) -> None:
     manifest = warehouse.manifest
-    with all_stores_to_write(warehouse.location, manifest, warehouse.settings.store) as stores:
+    with stores_to_withdraw_from(warehouse.location, manifest, warehouse.settings.store) as stores:
         manifest.months = {name: entry for name, entry in manifest.months.items() if name >= str(before)}
         warehouse.save_manifest()
         for store in stores:
@@ -40,6 +40,8 @@ def maintain(warehouse: Warehouse) -> list[str]:
 
     warehouse.require_days()
     with warehouse.writing(), engine.free_to_vacuum():
+        warehouse.note_settings("maintain")
+        warehouse.save_manifest()
         paths = [warehouse.path(table) for table in tables.ALL if warehouse.has(table)]
         run_concurrently(partial(engine.keep_old_files, path, retention.old_file_hours) for path in paths)
         if through := last_month_of_daily_rows_to_delete(warehouse.manifest, retention):

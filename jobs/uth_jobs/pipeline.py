@@ -58,6 +58,18 @@ def run(
         return months
 
 
+def _months_to_publish(warehouse: Warehouse) -> list[Month]:
+    """The builds that have reached no store, and those that this store has lost."""
+    served, found = served_months(warehouse.location, warehouse.settings.store), []
+    for month in warehouse.manifest.built_months():
+        entry = warehouse.manifest.months[str(month)]
+        if entry.withdrawn and month not in served:
+            log.warning("%s is not published, since its build was rolled back; run its days again", month)
+        elif month not in served or not entry.published:
+            found.append(month)
+    return found
+
+
 def catch_up(
     warehouse: Warehouse,
     input_folder: str | None,
@@ -83,12 +95,15 @@ def catch_up(
         require_no_stale_days_after(warehouse, Days(last, last))
         first_kept = first_month_kept(manifest, warehouse.settings.retention)
         for month in schedule.months_to_catch_up(manifest, last):
-            if first_kept is None or month >= first_kept:
+            if gaps := manifest.gaps(manifest.days_needed(month, last)):
+                log.warning(
+                    "%s is not built, since it needs days that have not run: %s", month, ", ".join(map(str, gaps))
+                )
+            elif first_kept is None or month >= first_kept:
                 _build(warehouse, month, last)
-        served = served_months(warehouse.location, warehouse.settings.store)
-        months = [m for m in manifest.built_months() if m not in served or not manifest.months[str(m)].published]
-        if months:
+        months = _months_to_publish(warehouse)
+        if months or found:
             publish(warehouse, months, found, review)
-            if found:
-                on_accounting(found.accounting)
+        if found:
+            on_accounting(found.accounting)
         return months

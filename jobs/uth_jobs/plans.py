@@ -19,6 +19,8 @@ from uth_jobs.transforms.post_sums import daily_post_labels
 from uth_jobs.warehouse import tables
 from uth_jobs.warehouse.tables import Table
 
+_DISPUTED = "is in another row too, with another author, time or first version"
+
 
 @dataclass
 class Plan:
@@ -85,12 +87,14 @@ def _has_takedowns(inputs: Inputs, settings: Settings) -> bool:
 
 
 def plans(inputs: Inputs, days: Days, settings: Settings) -> list[Plan]:
+    """Rows of one post that disagree show only once they are grouped. They are then rejected, and it starts over."""
     seen = days.reaching_back(settings.posts.observation_days)
     post_rows, versions = reading.posts(inputs, seen)
+    if inputs.reject_posts(posts.disputed_ids(versions, days, seen), _DISPUTED):
+        return plans(inputs, days, settings)
     actions = reading.post_actions(inputs, seen, settings)
     placed = inputs.keep(reading.placed(actions, versions, days, settings).drop("ownMs", FAULT))
-    disputed = posts.disputed_ids(versions, days, seen).union(placed.where("isDisputed").select("tweetId"))
-    if inputs.reject_posts(disputed, "is in another row too, with another author, time or first version"):
+    if inputs.reject_posts(placed.where("isDisputed").select("tweetId"), _DISPUTED):
         return plans(inputs, days, settings)
     found = [
         _plan_posts(post_rows, versions, days, settings),

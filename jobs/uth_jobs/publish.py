@@ -106,7 +106,8 @@ class _Publish:
             manifest.store = None if stores.is_default(store, warehouse.location) else store.name
             warehouse.note_settings("publish")
         for month in self.staged:
-            manifest.months[str(month)].published = True
+            entry = manifest.months[str(month)]
+            entry.published, entry.withdrawn = True, False
         warehouse.save_manifest()
 
     def _write_peer_rates(self) -> None:

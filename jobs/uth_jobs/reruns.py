@@ -15,6 +15,7 @@ from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
 from uth_idl.days import Days, from_yyyymmdd, stretches
+from uth_idl.errors import Refused
 from uth_idl.sections import DAILY_SECTIONS, Section
 from uth_idl.settings import Settings
 from uth_jobs import plans
@@ -70,6 +71,10 @@ def _differing(one: Digests, other: Digests) -> set[date]:
     return {key.day for key in one.keys() | other.keys() if one.get(key) != other.get(key)}
 
 
+def _without_posts(before: Digests, after: Digests) -> set[date]:
+    return {key.day for key in before.keys() - after.keys() if key.table == tables.ELIGIBLE_POSTS.name}
+
+
 class Rerun:
     """Make it before the days are written, and call `settle` after."""
 
@@ -77,8 +82,9 @@ class Rerun:
         self.warehouse, self.inputs, self.days = warehouse, inputs, days
         entries = warehouse.manifest.entries()
         held = {day: entry for day, entry in entries.items() if entry.complete and not entry.expired}
-        self._is_repeat = all(day in held for day in days)
-        self._before = _digests(_stored(warehouse, days)) if any(day in held for day in days) else {}
+        self._was_cut_short = any(not entry.complete for day, entry in entries.items() if day in days)
+        self._repeated = {day for day in days if day in held}
+        self._before = _digests(_stored(warehouse, days)) if self._repeated else {}
         self._later = [day for day, entry in held.items() if day > days.last and not entry.early]
         self._compared: list[date] = []
         self._differing: set[date] = set()
@@ -111,8 +117,17 @@ class Rerun:
                 fresh |= _digests(_comparable(kept, sections))
                 stored |= _digests(_comparable(_stored(self.warehouse, days, frames), sections))
         self._differing = _differing(stored, fresh) & set(self._later)
-        lost = [key.day for key in stored.keys() - fresh.keys() if key.table == tables.ELIGIBLE_POSTS.name]
-        self._input_ends = min(lost, default=date.max)
+        if lost := _without_posts(stored, fresh):  # an export that ends there has only a part of the day before
+            self._input_ends = min(lost) - timedelta(1)
+
+    def require_posts_of_stale_days(self, eligible_posts: DataFrame) -> None:
+        """We asked for these days to run again. If that would empty one, the input does not reach it."""
+        stale = set(self.warehouse.manifest.stale_days()) & self._repeated
+        if stale and (lost := stale & _without_posts(self._before, _digests({tables.ELIGIBLE_POSTS: eligible_posts}))):
+            raise Refused(
+                f"this input has no post for {', '.join(map(str, stretches(lost)))}, which had posts and is stale; "
+                "give an input that reaches those days, or add --allow-empty. Nothing was written"
+            )
 
     def settle(self) -> None:
         """Warns of rows that are gone, and marks the later days in the manifest."""
@@ -121,8 +136,12 @@ class Rerun:
             if emptied := stretches(key.day for key in self._before.keys() - after.keys() if key.table == table.name):
                 log.warning("%s had rows for %s, and now has none", table.name, ", ".join(map(str, emptied)))
         stale = self._differing
-        if self._is_repeat and not _differing(self._before, after):
+        if not (self._was_cut_short or _differing(self._before, after) & self._repeated):
             # An input that was cut to the days of this run says nothing of the later ones.
+            if stale and max(stale) >= self._input_ends and len(self._repeated) < len(self.days):
+                log.warning(
+                    "the input does not reach the days after %s; run them again if they lacked its rows", self.days
+                )
             stale = {day for day in stale if day < self._input_ends}
         manifest = self.warehouse.manifest
         for day in set(self._compared) - self._differing:

@@ -1,15 +1,17 @@
 """`uth publish --rollback`."""
 
 import logging
+from contextlib import suppress
 
 from uth_idl import codec
 from uth_idl.days import Month
-from uth_idl.errors import Refused
+from uth_idl.errors import Refused, UthError
 from uth_idl.manifest import Manifest
 from uth_idl.places import local_path
 from uth_idl.settings import StoreSettings
 from uth_idl.structs import rows
 from uth_jobs.warehouse import stores, tables
+from uth_jobs.warehouse.manifest_storage import LocalStorage
 from uth_reporting.month_choice import is_final
 from uth_reporting.store import Store, open_store
 
@@ -31,11 +33,22 @@ def _objection(store: Store, warehouse: str, month: Month) -> str | None:
     return None
 
 
+def _note_withdrawn(storage: LocalStorage, month: Month) -> None:
+    """The store knows it too, but may be lost. A run that holds the lock must not hold up a rollback."""
+    with suppress(UthError, OSError), storage.locked():
+        manifest = storage.load()
+        if manifest and (entry := manifest.months.get(str(month))) and entry.published:
+            entry.withdrawn = True
+            storage.save(manifest)
+
+
 def roll_back(warehouse: str, settings: StoreSettings, month: Month, *, accept: bool = False) -> None:
     with open_store(warehouse, settings) as store, store.exclusive():
         if not accept and (objection := _objection(store, warehouse, month)):
             raise Refused(f"{objection}; if you mean that, add --accept")
         store.roll_back(month)
     folder = local_path(warehouse)
+    if folder and folder.is_dir():
+        _note_withdrawn(LocalStorage(folder), month)
     if folder and (folder / tables.REPORTS.name).exists():
         log.warning("the table %s is a copy, which a rollback does not reach", tables.REPORTS.name)

@@ -60,7 +60,7 @@ def test_forgetting_a_day_deletes_the_months_built_from_it_and_catching_up_mends
     uth("run", catch_up=True, to=DAYS["to"], input=tmp_path / "input", **house)
     assert result_of(house) == before
     again = uth("run", catch_up=True, to=DAYS["to"], input=tmp_path / "input", **house)
-    assert again.out == "everything is up to date through 2026-08-07\n"
+    assert again.out.endswith("everything is up to date through 2026-08-07\n") and "posts: " not in again.out
 
 
 def without_a_post(world):
@@ -118,6 +118,7 @@ def test_an_unchanged_day_runs_again_quietly(house, tmp_path, kind):
         world = world.shuffled_and_doubled()
     if kind == "cut to its days":
         world.rows["posts"] = [row for place, row in enumerate(world.rows["posts"]) if place % 4 < 2]
+        world.post(2, at(30, 2))  # the export was made that night
         world.rows["label_events"] = [row for row in world.rows["label_events"] if row["timestampMs"] < at(30)]
     if kind == "another section":
         house["config"].write_text(SETTINGS + 'sections = ["post_ids"]')
@@ -156,3 +157,21 @@ def test_a_writing_command_without_the_settings_that_built_the_warehouse_is_refu
     house["config"].write_text(SETTINGS)
     assert "the last daily had the section late_labels" in uth("daily", **day, **bare).err
     assert json.loads((house["warehouse"] / "manifest.json").read_text())["settings_used"]["daily"] == []
+
+
+def test_the_remedy_does_not_empty_stale_days_with_an_input_that_ends_before_them(house, tmp_path):
+    served, world = result_of(house)["export"], july_world()
+    world.rows["posts"] = world.rows["posts"][:2]
+    line = attempt("run", input=world.write(tmp_path / "input"), date="2026-07-29", **house).refusal(1)
+    assert "has no post for 2026-07-30 to 2026-07-31" in attempt(*shlex.split(line.partition("Run: uth ")[2])).refusal()
+    assert "has no post" in attempt("run", catch_up=True, to=DAYS["to"], input=tmp_path / "input", **house).refusal()
+    assert result_of(house)["export"] == served
+
+
+def test_catching_up_loads_changed_users_though_no_month_is_due(house, tmp_path):
+    world = july_world()
+    world.rows["users"][0]["suspended"] = True
+    for row in world.rows["users"][1:]:
+        row["suspended"] = False
+    uth("run", catch_up=True, to=DAYS["to"], input=world.write(tmp_path / "input"), **house)
+    assert "suspended" in attempt("report", user=1, **house, **SERVED).refusal(3)

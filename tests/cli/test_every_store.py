@@ -124,3 +124,11 @@ def test_postgres_is_known_by_its_port_and_reached_without_its_settings(house, p
     assert uth("stores", **house).out.strip() == postgres_url.replace("uth:hunter2@", "")
     uth("erase", user=ERASED, **house)
     assert (is_served(postgres, 1), is_served(postgres, ERASED)) == (True, False)
+
+
+def test_forgetting_a_day_reaches_every_store_but_not_from_a_copy_of_the_warehouse(three, tmp_path):
+    copy = shutil.copytree(three[0]["warehouse"], tmp_path / "staging" / "warehouse")
+    uth("forget", date="2026-07-30", **three[0] | {"warehouse": copy})
+    assert all(is_served(house, 1) for house in three)
+    uth("forget", date="2026-07-30", **three[0])
+    assert not any(is_served(house, 1) for house in three)

@@ -139,3 +139,27 @@ def test_a_flipped_bit_in_a_parquet_page_is_refused(fresh):
     pq.write_table(pa.Table.from_pylist(world.rows["posts"]), file, write_page_checksum=True, **plain)
     file.write_bytes(file.read_bytes().replace(author.to_bytes(8, "little"), (author ^ 1).to_bytes(8, "little")))
     assert "it is damaged" in attempt("daily", **fresh, **DAY).refusal()
+
+
+def test_a_feed_that_has_stalled_is_warned_of_once_the_silence_is_telling(fresh):
+    world = World()
+    for user in range(1, 11):
+        world.apply(world.post(user, at(1)), at(1, 1))
+    world.write(fresh["input"])
+    assert "warning" not in uth("daily", from_="2026-07-01", to="2026-07-02", **fresh).err
+    assert (
+        "no post got a label on 2026-07-02 to 2026-07-03, after 10 a day"
+        in uth("daily", date="2026-07-03", **fresh).err
+    )
+    assert "leaves a gap" in uth("daily", date="2026-07-09", **fresh).err
+
+
+def test_import_daily_and_publish_name_a_misspelt_dataset_too(house, tmp_path):
+    world = World()
+    world.add("daily_eligible_posts", userId=1, authoredYyyymmdd=20260808, count=9)
+    world.add("daily_post_label", userId=1)
+    world.add("user", userId=1)
+    folder = world.write(tmp_path / "other")
+    warned = uth("import", "daily", folder, date="2026-08-08", **house).err
+    assert "did you mean to name it daily_post_labels?" in warned and "has no daily_post_labels" in warned
+    assert "did you mean to name it users?" in uth("publish", month="2026-07", input=folder, **house).err

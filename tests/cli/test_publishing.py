@@ -118,3 +118,17 @@ def test_a_rollback_shows_in_status_and_its_version_is_neither_exported_nor_caug
     assert "withdrawn by a rollback" in attempt("export", to_table=True, **house, **SERVED).refusal()
     uth("publish", **JULY, **house)
     assert "rolled back" not in uth("status", **house).out
+
+
+def test_a_build_that_was_rolled_back_is_not_served_again_when_the_store_is_lost(house, tmp_path):
+    uth("publish", **JULY, **house)
+    uth("publish", rollback=True, **JULY, **house)
+    (house["warehouse"] / "serving.sqlite").unlink()
+    assert "was rolled back" in uth("run", catch_up=True, to=DAYS["to"], input=tmp_path / "input", **house).err
+    assert "not published" in attempt("report", user=1, **house, **SERVED).refusal(3)
+
+
+def test_forgetting_the_settings_does_not_turn_the_guard_off(house):
+    house["config"].write_text(SETTINGS + "[publish]\nmax_change = 0.5")
+    uth("publish", **JULY, **house)
+    assert "[publish] max_change" in attempt("publish", warehouse=house["warehouse"], **JULY).refusal()

@@ -16,21 +16,22 @@ from uth_jobs.monthly import build_month
 from uth_jobs.transforms import user_months
 from uth_jobs.warehouse import tables
 
+pytestmark = pytest.mark.usefixtures("classic")
+
 
 def plan_of(frame):
     return frame._jdf.queryExecution().executedPlan().toString()
 
 
 def shuffles(frame):
-    """Without those inside a cached frame, which run once."""
-    text = frame._jdf.queryExecution().executedPlan().toString()
-    kept, depth = [], None
-    for line in text.splitlines():
-        indent = re.search(r"\w|$", line).start()
-        if depth is None or indent <= depth:
-            depth = indent if "InMemoryRelation" in line else None
-            kept.append(line)
-    return sum(bool(re.search(r"\bExchange ", line)) for line in kept)
+    """Without those inside a cached frame, which run once and are no children of its scan."""
+
+    def count(node):
+        children = node.children()
+        return (node.nodeName() == "Exchange") + sum(count(children.apply(place)) for place in range(children.size()))
+
+    plan = frame._jdf.queryExecution().executedPlan()
+    return count(plan.executedPlan() if plan.nodeName() == "AdaptiveSparkPlan" else plan)
 
 
 @pytest.fixture(scope="module")
@@ -46,7 +47,7 @@ def folder(tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def planned(spark, folder):
+def planned(classic, spark, folder):
     with Inputs(spark, folder, Settings().inputs) as inputs:
         yield {days: plans.merged_tables(plans.plans(inputs, days, Settings())) for days in (july(9), july(2, 9))}
 

@@ -43,6 +43,7 @@ def count_files(folder):
     return sum(len(names) for _, _, names in os.walk(folder))
 
 
+@pytest.mark.on_spark
 def test_a_day_killed_between_its_tables_is_not_run_and_keeps_other_runs_out_until_it_dies(house, tmp_path, clean):
     warehouse, daily = house["warehouse"], {"input": tmp_path / "input"} | DAYS | house
     with frozen(lambda: list(warehouse.glob("daily_*/_delta_log/*1.json")), "daily", **daily):

@@ -4,7 +4,7 @@ import logging
 import socket
 import tempfile
 import threading
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -12,6 +12,7 @@ from typing import Any
 import pyarrow as pa
 from pyspark.errors import PySparkException
 from pyspark.sql import DataFrame, SparkSession
+from pyspark.sql import functions as F
 from pyspark.sql import types as T
 from pyspark.sql.connect.client.core import DefaultChannelBuilder
 from pyspark.sql.pandas.types import to_arrow_schema
@@ -64,6 +65,13 @@ class Connect(Engine):
     def is_on_this_machine(self) -> bool:
         is_here = self.spark.client.host in ("localhost", "127.0.0.1", "[::1]")
         return is_here and str(self.spark.conf.get("spark.master", "local")).startswith("local")
+
+    def write_table(
+        self, frame: DataFrame, path: str, mode: str, partition: str | None, options: Mapping[str, str]
+    ) -> None:
+        # A type that travels as an object gets an explicit collation, with which other readers of Delta fail.
+        plain = (F.col(field.name).cast(field.dataType.simpleString()).alias(field.name) for field in frame.schema)
+        super().write_table(frame.select(*plain), path, mode, partition, options)
 
     def ship_code(self) -> None:
         with _shipping, tempfile.TemporaryDirectory() as folder:

@@ -35,6 +35,8 @@ def _explain(trace: str) -> UthError:
         return damaged(unquote(file[1]))
     if "OutOfMemoryError" in trace or "Not enough memory to build and broadcast" in trace:
         return UthError(f"Spark ran out of memory; {_more_memory()}, or run fewer days at a time")
+    if re.search("Resources exhausted|Not enough memory to continue", trace):
+        return UthError('Sail ran out of memory; raise [spark] driver_memory, run fewer days, or use engine = "spark"')
     if re.search(r"(ClassNotFoundException|DATA_SOURCE_NOT_FOUND).*delta|DELTA_CONFIGURE_SPARK_SESSION", trace):
         if is_remote():
             return UthError("the Spark Connect server lacks Delta; start it with Delta's jars, extension and catalog")

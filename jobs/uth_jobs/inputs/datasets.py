@@ -1,6 +1,6 @@
 """The datasets by name, and the one way to read any of them."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from datetime import date
 from functools import cached_property, reduce
@@ -133,13 +133,14 @@ class Inputs:
                 "if it is really empty, add --allow-empty. Nothing was written"
             )
 
-    def near_misses(self) -> dict[str, str]:
+    def near_misses(self, wanted: Collection[Dataset]) -> dict[str, str]:
         """What lies in the folder and is not read, but is named almost like a dataset, with that dataset's name."""
         if not self.folder:
             return {}
         paths = [for_spark(path) for dataset in ALL if (path := getattr(self.settings, dataset.name))]
-        found = near_misses(self._files, for_spark(self.folder), [dataset.name for dataset in ALL])
-        return {name: meant for name, meant in found.items() if not any(f"/{name}/" in f"{path}/" for path in paths)}
+        found = near_misses(self._files, for_spark(self.folder), {dataset.name for dataset in (*ALL, *wanted)})
+        unread = {name: meant for name, meant in found.items() if not any(f"/{name}/" in f"{path}/" for path in paths)}
+        return {name: meant for name, meant in unread.items() if any(meant == dataset.name for dataset in wanted)}
 
     def locate(self, dataset: Dataset) -> Entry | None:
         if configured := getattr(self.settings, dataset.name, None):

@@ -49,12 +49,16 @@ def versions(posts: DataFrame, history: DataFrame | None = None) -> DataFrame:
     )
 
 
+def _has_id_from(start: int) -> Column:
+    """It names plain columns, so Parquet can skip the row groups of older posts."""
+    first_id = first_snowflake(start)
+    return (F.col("tweetId") >= first_id) | (F.col("initialTweetId") >= first_id)
+
+
 def created_in(post_versions: DataFrame, days: Days) -> DataFrame:
     """The versions that the last of `days` sees, of the posts created in those days, with that `day`."""
     start, end, created = start_ms(days.first), end_ms(days.last), F.col("createdMs")
-    # This follows from the rest. It names plain columns, so Parquet can skip the row groups of older posts.
-    first_id = first_snowflake(start)
-    may_be = (F.col("tweetId") >= first_id) | (F.col("initialTweetId") >= first_id) | (F.col("createdAtMsec") >= start)
+    may_be = _has_id_from(start) | (F.col("createdAtMsec") >= start)  # this follows from the rest
     seen = post_versions.where(may_be & (created >= start) & (F.greatest(created, "ownMs") < end))
     return seen.withColumn("day", day_of(created))
 
@@ -67,9 +71,7 @@ def rows_disagree() -> Column:
 
 def disputed_ids(post_versions: DataFrame, days: Days, seen: Days) -> DataFrame:
     """Each `tweetId` of `days` whose rows disagree. Only with `createdAtMsec` can one id be on another day too."""
-    suspects = created_in(post_versions, days).union(
-        created_in(post_versions, seen).where(F.isnotnull("createdAtMsec"))
-    )
+    suspects = created_in(post_versions, seen).where(_has_id_from(start_ms(days.first)) | F.isnotnull("createdAtMsec"))
     ids = suspects.where("isEligible").groupBy("tweetId").agg(rows_disagree().alias("isDisputed"))
     return ids.where("isDisputed").select("tweetId")
 

@@ -1,18 +1,21 @@
 """The serving stores that belong to a warehouse. What must hold for a person has to reach every one of them."""
 
+import logging
 import os
 import re
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 
 from uth_idl.days import Month
 from uth_idl.errors import Refused, UthError
-from uth_idl.manifest import Manifest, StoreEntry
-from uth_idl.places import local_path
+from uth_idl.manifest import FILE_NAME, Manifest, StoreEntry
+from uth_idl.places import for_spark, local_path
 from uth_idl.settings import StoreSettings
 from uth_reporting.store import DEFAULT_FILE, NothingPublished, Store, is_postgres, open_store
+
+log = logging.getLogger(__name__)
 
 
 def _file_of(entry: StoreEntry, warehouse: str) -> Path | None:
@@ -54,7 +57,7 @@ def remember(store: Store, warehouse: str, manifest: Manifest) -> None:
     if is_last_published_to(store, warehouse, manifest):
         manifest.store = store.name
     others = [entry for entry in manifest.stores if not _is_entry_of(store, entry, warehouse)]
-    manifest.stores = [*others, StoreEntry(store.name, store.address, relative, store.identity())]
+    manifest.stores = [*others, StoreEntry(store.name, store.address, relative, store.identity(), for_spark(warehouse))]
 
 
 def drop(name: str, manifest: Manifest) -> None:
@@ -113,6 +116,23 @@ def all_stores_to_write(warehouse: str, manifest: Manifest, settings: StoreSetti
             with store.exclusive():
                 store.require_write_access()
         yield found
+
+
+def _is_from_an_original(entry: StoreEntry, warehouse: str) -> bool:
+    """Whether this warehouse is a copy, and the one that published there still exists."""
+    origin = local_path(entry.warehouse) if entry.warehouse else None
+    return origin is not None and origin != local_path(warehouse) and (origin / FILE_NAME).exists()
+
+
+def stores_to_withdraw_from(
+    warehouse: str, manifest: Manifest, settings: StoreSettings
+) -> AbstractContextManager[list[Store]]:
+    """As `all_stores_to_write`. But a copy, made to try something out, leaves the original's stores in service."""
+    inherited = [entry for entry in manifest.stores if _is_from_an_original(entry, warehouse)]
+    for entry in inherited:
+        log.warning("%s belongs to %s, and is left alone unless the settings name it", entry.name, entry.warehouse)
+    own = replace(manifest, stores=[entry for entry in manifest.stores if entry not in inherited])
+    return all_stores_to_write(warehouse, own, settings)
 
 
 def served_months(warehouse: str, settings: StoreSettings) -> set[Month]:
