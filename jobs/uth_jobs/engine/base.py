@@ -33,6 +33,8 @@ _BYTES_A_BROADCAST_ROW = 250
 _NO_TABLE = ("PATH_NOT_FOUND", "DELTA_PATH_DOES_NOT_EXIST", "DELTA_TABLE_NOT_FOUND", "DELTA_MISSING_DELTA_TABLE")
 _FILE_RETENTION = "delta.deletedFileRetentionDuration"
 _RETENTION_CHECK = "spark.databricks.delta.retentionDurationCheck.enabled"
+_LISTING_TASKS = "spark.sql.sources.parallelPartitionDiscovery.parallelism"
+"""VACUUM lists a table in this many tasks, 10,000 by default, which takes minutes however small the table is."""
 # Column statistics would copy user ids into the log, and a deletion vector would leave a deleted row in its file.
 _ERASABLE = {"delta.dataSkippingNumIndexedCols": "0", "delta.enableDeletionVectors": "false"}
 
@@ -207,7 +209,7 @@ class Engine(ABC):
     @contextmanager
     def free_to_vacuum(self) -> Iterator[None]:
         """Delta's floor of a week protects other writers, and the warehouse's lock has already kept them out."""
-        with self.configured(_RETENTION_CHECK, "false"):
+        with self.configured(_RETENTION_CHECK, "false"), self.configured(_LISTING_TASKS, "8"):
             yield
 
     def keep_old_files(self, path: str, hours: int) -> None:
