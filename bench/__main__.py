@@ -4,10 +4,22 @@ from pathlib import Path
 
 import click
 
-from bench import load
+from bench import cold, load
 from bench.scenarios import Bench
 
-SCENARIOS = {run.__name__: run for run in (Bench.day, Bench.range, Bench.month, load.serve, Bench.sections, Bench.demo)}
+SCENARIOS = {
+    run.__name__: run
+    for run in (
+        cold.cold_day,
+        cold.cold_month,
+        cold.demo,
+        Bench.day,
+        Bench.range,
+        Bench.month,
+        load.serve,
+        Bench.sections,
+    )
+}
 
 
 @click.command()

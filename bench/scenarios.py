@@ -1,9 +1,6 @@
 """The scenarios of the jobs. Each prints its figures."""
 
 import shutil
-import subprocess
-import sys
-import time
 from dataclasses import dataclass
 from datetime import date
 from functools import cached_property
@@ -26,7 +23,7 @@ _DAILY_COLUMNS = {
     "daily_post_labels": "asOfYyyymmdd, userId, authoredYyyymmdd, label, source, carried, removed, isFinal",
     "daily_account_labels": "dayYyyymmdd, userId, label",
 }
-_MONTH_COLUMNS = """userId, coalesce(eligiblePostAgg, []),
+MONTH_COLUMNS = """userId, coalesce(eligiblePostAgg, []),
     coalesce(list_transform(postLabelAgg, lambda x: (x.label, coalesce(x.source, ''), x.days)), []),
     coalesce(list_transform(accountLabelAgg, lambda x: (x.label, x.activeDays)), [])"""
 
@@ -38,7 +35,7 @@ def _line(name: str, cold: Timing, warm: Timing) -> None:
     )
 
 
-def _require_same_day(*folders: Path) -> None:
+def require_same_day(*folders: Path) -> None:
     for table, columns in _DAILY_COLUMNS.items():
         require_equal(table, columns, *folders, where=f"{columns.partition(',')[0]} = {to_yyyymmdd(DAY.last)}")
 
@@ -70,7 +67,7 @@ class Bench:
         found = dict(zip(steps, timed("spark", list(steps.values())), strict=True))
         for name in ("skewed", "tenth"):
             timed("duckdb", [steps[name] | {"out": self.fresh("duckdb")}])
-            _require_same_day(self.work / name, self.work / "duckdb")
+            require_same_day(self.work / name, self.work / "duckdb")
         return found | {"warm": min(found["first"], found["second"], key=lambda timing: timing.seconds)}
 
     def day(self) -> None:
@@ -81,7 +78,7 @@ class Bench:
             cold, *warm = timed(engine, [step(job, DAY, self.fresh(engine), input=self.input())] * 3)
             others[engine] = min(warm, key=lambda timing: timing.seconds)
             _line(name, cold, others[engine])
-        _require_same_day(self.work / "day", self.work / "spark", self.work / "duckdb")
+        require_same_day(self.work / "day", self.work / "spark", self.work / "duckdb")
         print(f"  the original's plan takes {others['spark'].seconds / ours.seconds:.1f}x our time")
         print(f"  we take {ours.seconds / others['duckdb'].seconds:.1f}x DuckDB's time")
         tenth, skewed = self.ours["tenth"].seconds, self.ours["skewed"].seconds
@@ -96,7 +93,7 @@ class Bench:
         found, _ = timed(
             "spark", [step("daily", days, house, input=self.input()) for days in (Days(MONTH.first, MONTH.last), rest)]
         )
-        _require_same_day(house, self.work / "day")
+        require_same_day(house, self.work / "day")
         whole, single = found.start_up + found.seconds, cold.start_up + cold.seconds
         print(
             f"  {whole:.0f} s with start-up, shuffle {found.shuffle_bytes / 1e6:,.0f} MB, "
@@ -119,7 +116,7 @@ class Bench:
         house, out = self.warehouse(), self.fresh("duckdb")
         ours = timed("spark", [step("monthly", ALL_DAYS, house)] * 2)
         duck = timed("duckdb", [step("monthly", Days(MONTH.first, MONTH.last), out, input=house)] * 2)
-        require_equal("user_months", _MONTH_COLUMNS, house, out, where="userId <> -1")
+        require_equal("user_months", MONTH_COLUMNS, house, out, where="userId <> -1")
         _line("uth", *ours)
         _line("DuckDB", *duck)
         print(f"  we take {ours[1].seconds / duck[1].seconds:.1f}x DuckDB's time")
@@ -147,9 +144,3 @@ class Bench:
         found = iter(timed("spark", steps)[1:])
         for name in choices:
             print(f"  {name:<12}", *(f"{job} {next(found).seconds:5.1f} s " for job in ("day", "monthly", "publish")))
-
-    def demo(self) -> None:
-        """`uth demo`, from start to end."""
-        began = time.perf_counter()
-        subprocess.run([sys.executable, "-m", "uth_cli", "demo", "--quiet"], check=True, stdout=subprocess.DEVNULL)
-        print(f"  {time.perf_counter() - began:.1f} s")

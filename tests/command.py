@@ -6,6 +6,7 @@ from contextlib import redirect_stderr, redirect_stdout
 from typing import NamedTuple
 
 import click
+import pyarrow.parquet as pq
 from deltalake import DeltaTable
 
 from uth_cli.main import run
@@ -57,3 +58,8 @@ def commands_of(group, name):
 def table(warehouse, name):
     """A table's rows in a fixed order, as a program without Spark reads them."""
     return sorted(DeltaTable(warehouse / name).to_pyarrow_table(engine="datafusion").to_pylist(), key=repr)
+
+
+def contents(folder):
+    for file in filter(lambda path: path.is_file(), folder.rglob("*")):
+        yield str(pq.ParquetFile(file).read().to_pylist()) if file.suffix == ".parquet" else file.read_text("latin-1")

@@ -28,7 +28,7 @@ def _clear(warehouse: Warehouse, table: Table) -> None:
             )
     elif not erased.isEmpty():
         warehouse.overwrite(table, warehouse.read(table))
-    warehouse.engine.vacuum(warehouse.path(table), 0)
+    warehouse.engine.tables.vacuum(warehouse.path(table), 0)
 
 
 def erase(warehouse: Warehouse, user_ids: Sequence[int]) -> None:
@@ -38,7 +38,7 @@ def erase(warehouse: Warehouse, user_ids: Sequence[int]) -> None:
     with (
         warehouse.writing(),
         all_stores_to_write(warehouse.location, warehouse.manifest, warehouse.settings.store) as stores,
-        warehouse.engine.free_to_vacuum(),
+        warehouse.engine.tables.free_to_vacuum(),
     ):
         warehouse.manifest.erased = sorted({*warehouse.manifest.erased, *map(erasure_digest, user_ids)})
         warehouse.save_manifest()

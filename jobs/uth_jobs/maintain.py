@@ -35,15 +35,15 @@ def maintain(warehouse: Warehouse) -> list[str]:
 
     def tidy(path: str) -> None:
         warehouse.storage.require_lock()
-        engine.compact(path)
-        engine.vacuum(path, retention.old_file_hours)
+        engine.tables.compact(path)
+        engine.tables.vacuum(path, retention.old_file_hours)
 
     warehouse.require_days()
-    with warehouse.writing(), engine.free_to_vacuum():
+    with warehouse.writing(), engine.tables.free_to_vacuum():
         warehouse.note_settings("maintain")
         warehouse.save_manifest()
         paths = [warehouse.path(table) for table in tables.ALL if warehouse.has(table)]
-        run_concurrently(partial(engine.keep_old_files, path, retention.old_file_hours) for path in paths)
+        run_concurrently(partial(engine.tables.keep_old_files, path, retention.old_file_hours) for path in paths)
         if through := last_month_of_daily_rows_to_delete(warehouse.manifest, retention):
             _expire_days(warehouse, through)
             done.append(f"daily rows are deleted through {through.last}")

@@ -25,7 +25,7 @@ _MOVED: dict[str, dict[str, str]] = {
         "HadoopHome": "warehouse.manifest_storage:RemoteStorage",
     },
     "inputs.layout": dict.fromkeys(("FILE", "FAULT", "IS_BAD", "FOUND", "fault", "with_faults"), "columns.faults"),
-    "inputs.listing": {"partition_of_row": "columns.faults", "literal_path": "engine.base"},
+    "inputs.listing": {"partition_of_row": "columns.faults", "literal_path": "engine.scans"},
     "late_labels": {"*": "transforms.late_labels"},
     "lookups": {"*": "user_datasets", "Lookups": "user_datasets:UserDatasets"},
     "months": {"*": "transforms.user_months", "user_months": "monthly:build_month"},
@@ -52,6 +52,9 @@ def _forward_moved_names(module: ModuleType) -> None:
     moves = _MOVED[module.__name__.removeprefix(f"{_PACKAGE}.")]
 
     def find(name: str) -> Any:
+        if name == "__all__" and _REST in moves:  # for `from … import *`
+            home = importlib.import_module(f"{_PACKAGE}.{moves[_REST]}")
+            return [key for key in {*vars(home), *moves} if key[0].isalpha()]
         target = moves.get(name) or moves.get(_REST)
         if target is None or name.startswith("__"):
             raise AttributeError(f"module {module.__name__!r} has no attribute {name!r}")

@@ -6,11 +6,10 @@ import subprocess
 import sys
 from collections import Counter
 
-import pyarrow.parquet as pq
 import pytest
 from deltalake import DeltaTable, write_deltalake
 
-from tests.command import attempt, table, uth
+from tests.command import attempt, contents, table, uth
 from tests.scenario import ERASED, SERVED, SETTINGS, july_world, result_of
 from tests.stored import SCHEMA
 from tests.world import PRIVATE, RULE, World, at
@@ -30,11 +29,6 @@ def test_no_private_value_reaches_a_file_or_the_output(first_run):
     _, house, printed = first_run
     for text in [printed.out + printed.err, *contents(house["warehouse"])]:
         assert not [word for word in PRIVATE if word in text.lower()]
-
-
-def contents(folder):
-    for file in filter(lambda path: path.is_file(), folder.rglob("*")):
-        yield str(pq.ParquetFile(file).read().to_pylist()) if file.suffix == ".parquet" else file.read_text("latin-1")
 
 
 def test_every_input_row_is_accounted_for_in_print_and_in_the_runs_table(first_run):

@@ -19,6 +19,7 @@ from uth_idl.errors import UthError
 from uth_idl.manifest import Manifest
 from uth_idl.settings import SparkSettings
 from uth_jobs.engine import engine_of
+from uth_jobs.engine.conf import configured
 from uth_jobs.engine.session import start
 from uth_jobs.warehouse.lease import Lease
 from uth_jobs.warehouse.manifest_storage import RemoteStorage
@@ -159,7 +160,7 @@ def test_on_s3_a_killed_run_keeps_others_out_until_its_lock_expires_and_the_retr
     every_file = (
         spark.read.option("recursiveFileLookup", True).option("pathGlobFilter", "*.parquet").schema("userId long")
     )
-    with engine_of(spark).configured("spark.databricks.delta.formatCheck.enabled", "false"):
+    with configured(spark, "spark.databricks.delta.formatCheck.enabled", "false"):
         for name in ("daily_post_labels", "user_months", "users"):
             held = {row.userId for row in every_file.parquet(f"{house['warehouse']}/{name}").collect()}
             assert 2 in held and ERASED not in held

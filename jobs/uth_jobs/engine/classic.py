@@ -7,10 +7,23 @@ from pyspark.sql import DataFrame
 from pyspark.sql.types import StructType
 
 from uth_jobs.engine.base import Engine, RowFunction
+from uth_jobs.engine.delta_tables import DeltaTables
 from uth_jobs.engine.hadoop import HadoopFiles
 
 
+class ClassicTables(DeltaTables):
+    def exists(self, path: str) -> bool:
+        return DeltaTable.isDeltaTable(self.spark, path)
+
+    def delta_table(self, path: str) -> DeltaTable:
+        return DeltaTable.forPath(self.spark, path)
+
+
 class Classic(Engine):
+    @property
+    def tables(self) -> ClassicTables:
+        return ClassicTables(self.spark)
+
     @cached_property
     def files(self) -> HadoopFiles:
         return HadoopFiles(self.spark)
@@ -35,9 +48,3 @@ class Classic(Engine):
     def map_rows(self, frame: DataFrame, function: RowFunction, schema: StructType) -> DataFrame:
         # Arrow would be quicker, but the nodes of a cluster need not have pyarrow.
         return self.spark.createDataFrame(frame.rdd.mapPartitions(function), schema)
-
-    def has_table(self, path: str) -> bool:
-        return DeltaTable.isDeltaTable(self.spark, path)
-
-    def delta_table(self, path: str) -> DeltaTable:
-        return DeltaTable.forPath(self.spark, path)

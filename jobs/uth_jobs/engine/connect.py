@@ -21,6 +21,7 @@ from uth_idl.batches import in_batches
 from uth_idl.errors import Refused, UthError
 from uth_jobs.engine.archive import build_zip
 from uth_jobs.engine.base import ANY_SESSION, Engine, RowFunction
+from uth_jobs.engine.delta_tables import DeltaTables
 from uth_jobs.engine.fsspec_files import FsspecFiles
 
 log = logging.getLogger(__name__)
@@ -56,7 +57,18 @@ def connect(remote: str, conf: dict[str, str]) -> SparkSession:
     return spark
 
 
+class _Tables(DeltaTables):
+    def write(self, frame: DataFrame, path: str, mode: str, partition: str | None, options: Mapping[str, str]) -> None:
+        # A type that travels as an object gets an explicit collation, with which other readers of Delta fail.
+        plain = (F.col(field.name).cast(field.dataType.simpleString()).alias(field.name) for field in frame.schema)
+        super().write(frame.select(*plain), path, mode, partition, options)
+
+
 class Connect(Engine):
+    @property
+    def tables(self) -> DeltaTables:
+        return _Tables(self.spark)
+
     @cached_property
     def files(self) -> FsspecFiles:
         return FsspecFiles()
@@ -65,13 +77,6 @@ class Connect(Engine):
     def is_on_this_machine(self) -> bool:
         is_here = self.spark.client.host in ("localhost", "127.0.0.1", "[::1]")
         return is_here and str(self.spark.conf.get("spark.master", "local")).startswith("local")
-
-    def write_table(
-        self, frame: DataFrame, path: str, mode: str, partition: str | None, options: Mapping[str, str]
-    ) -> None:
-        # A type that travels as an object gets an explicit collation, with which other readers of Delta fail.
-        plain = (F.col(field.name).cast(field.dataType.simpleString()).alias(field.name) for field in frame.schema)
-        super().write_table(frame.select(*plain), path, mode, partition, options)
 
     def ship_code(self) -> None:
         with _shipping, tempfile.TemporaryDirectory() as folder:

@@ -74,7 +74,7 @@ def pick_fields(table: DataFrame, struct: Struct, place: str, file: Column) -> P
 def parquet_parts(spark: SparkSession, listing: Listing, paths: list[str], struct: Struct) -> list[Picked]:
     root = listing.root.location
     try:
-        found = engine_of(spark).scan_parquet(paths, root if listing.fields_in_folders(paths, struct) else None)
+        found = engine_of(spark).scans.parquet(paths, root if listing.fields_in_folders(paths, struct) else None)
         return [pick_fields(table, struct, root, F.col(FILE)) for table in found]
     except PySparkException as error:
         if "MERGE" not in (error.getCondition() or ""):
@@ -94,8 +94,8 @@ def in_partition(file: Column) -> Column:
 
 def delta_part(spark: SparkSession, listing: Listing, struct: Struct, days: Days) -> Picked:
     root, engine = listing.root.location, engine_of(spark)
-    table, file = engine.read_table(root), engine.file_of_table_row(root)
-    if PARTITION in map(str.lower, engine.partition_columns(root)):
+    table, file = engine.tables.read(root), engine.tables.file_of_row(root)
+    if PARTITION in map(str.lower, engine.tables.partition_columns(root)):
         file = in_partition(file)  # Delta knows a file's partition, and need not name a folder after it
         day = F.col(PARTITION).try_cast("date")
         table = table.where(

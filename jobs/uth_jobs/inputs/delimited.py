@@ -55,7 +55,7 @@ def _is_header(cells: list[Column], header: _Header, struct: Struct) -> Column:
 def _read_alike(spark: SparkSession, paths: list[str], header: _Header, struct: Struct) -> DataFrame:
     width, separator = len(header.names), header.separator
     cells = [F.col(f"_{place}") for place in range(width)]
-    table = engine_of(spark).scan_cells(paths, separator, header.line_end, width, MAX_LINE_BYTES)
+    table = engine_of(spark).scans.cells(paths, separator, header.line_end, width, MAX_LINE_BYTES)
     joined = F.concat_ws("\x01", *cells)
     # A quoted cell may span lines, but a line in it that has a cell for every column is a swallowed row.
     swallowed_row = rf"[\r\n]([^\r\n\x01{separator}]*[{separator}]){{{width - 1}}}"

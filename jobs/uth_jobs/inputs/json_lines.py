@@ -29,7 +29,7 @@ def parse(lines: DataFrame, struct: Struct) -> DataFrame:
 def read(spark: SparkSession, paths: list[str], struct: Struct) -> DataFrame:
     lines = (
         engine_of(spark)
-        .scan_lines(paths)
+        .scans.lines(paths)
         .select(
             # Files that were joined with `cat` have a byte order mark in the middle.
             F.btrim("value", F.lit("\ufeff")).alias("value"),

@@ -50,7 +50,7 @@ def read(spark: SparkSession, paths: list[str], struct: Struct) -> DataFrame:
             except (EOFError, OSError, zlib.error):
                 yield path, None, f"{WHOLE_ROW}: {BROKEN_FRAMING}"
 
-    files = engine_of(spark).scan_bytes(paths)
+    files = engine_of(spark).scans.bytes(paths)
     schema = T.StructType([T.StructField(column, T.StringType()) for column in (FILE, "value", FAULT)])
     lines = engine_of(spark).map_rows(files, records, schema)
     return json_lines.parse(lines, struct)

@@ -18,6 +18,7 @@ from uth_idl.settings import Settings
 from uth_idl.shaping import settings_in_use
 from uth_jobs.columns.schemas import schema_of, select_or_null
 from uth_jobs.engine import engine_of
+from uth_jobs.engine.conf import configured
 from uth_jobs.engine.frames import literal_words, run_concurrently
 from uth_jobs.warehouse import tables
 from uth_jobs.warehouse.manifest_storage import LocalStorage, ManifestStorage, RemoteStorage
@@ -66,7 +67,7 @@ class Warehouse:
 
     def configured(self, key: str, value: str) -> AbstractContextManager[None]:
         """Sets a property of the Spark session for the length of the block."""
-        return self.engine.configured(key, value)
+        return configured(self.spark, key, value)
 
     def require_window(self) -> int:
         built, wanted = self.manifest.observation_days, self.settings.posts.observation_days
@@ -96,14 +97,14 @@ class Warehouse:
         return f"{for_spark(self.location)}/{table.name}"
 
     def has(self, table: Table) -> bool:
-        return self.engine.has_table(self.path(table))
+        return self.engine.tables.exists(self.path(table))
 
     def empty(self, table: Table) -> DataFrame:
         return self.engine.no_rows(schema_of(table.struct))
 
     def _stored(self, table: Table) -> DataFrame:
         """A field that the IDL has gained since the table was last written is null."""
-        frame = self.engine.read_table(self.path(table))
+        frame = self.engine.tables.read(self.path(table))
         return frame if frame.schema == schema_of(table.struct) else select_or_null(frame, table.struct)
 
     def read(self, table: Table) -> DataFrame:
@@ -111,9 +112,9 @@ class Warehouse:
 
     def delta(self, table: Table) -> Any:
         """For callers with a classic session. The jobs go through `engine`."""
-        from uth_jobs.engine.classic import Classic
+        from uth_jobs.engine.classic import ClassicTables
 
-        return Classic(self.spark).delta_table(self.path(table))
+        return ClassicTables(self.spark).delta_table(self.path(table))
 
     def is_erased(self) -> Column:
         """Slow to plan for many users, which `without_erased` is not."""
@@ -136,10 +137,10 @@ class Warehouse:
     def _write(self, table: Table, frame: DataFrame, mode: str, **options: str) -> None:
         self.storage.require_lock()
         if not self.has(table):
-            options = self.engine.new_table_options(self.settings.retention.old_file_hours)
+            options = self.engine.tables.new_table_options(self.settings.retention.old_file_hours)
         if table in tables.MONTHLY:  # a publish reads at least a file at a time
             options["maxRecordsPerFile"] = "100000"
-        self.engine.write_table(self._kept_rows(table, frame), self.path(table), mode, table.partition, options)
+        self.engine.tables.write(self._kept_rows(table, frame), self.path(table), mode, table.partition, options)
 
     def replace(self, table: Table, frame: DataFrame, first: int, last: int) -> None:
         """Replace the partitions from `first` to `last`, also those for which the frame has no row."""

@@ -11,14 +11,16 @@ from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
-from dataclasses import dataclass, field
 from types import TracebackType
-from typing import Any, NamedTuple, Self
+from typing import Any, Self
 
 from uth_idl.batches import in_batches
 from uth_idl.days import Month
 from uth_idl.errors import Refused, UthError
 from uth_idl.structs import COVERAGE_USER_ID
+from uth_reporting.store.records import Holdings, NothingPublished, Publication, StoredMonth
+
+__all__ = ["STORE_FORMAT", "USERS", "Holdings", "NothingPublished", "Publication", "Store", "StoredMonth"]
 
 STORE_FORMAT = 2
 
@@ -51,40 +53,6 @@ _READ = f"""
 
 # A rollback deletes the values of the version `w`, but its row stays until the month `p` is published again.
 _WITHDRAWN = "w.month = p.month AND w.version > p.version AND w.published_at_ms IS NOT NULL"
-
-
-class NothingPublished(Refused):
-    def __init__(self, store: str) -> None:
-        super().__init__(f"there is no serving store at {store}; check the path, or run `uth publish` first")
-
-
-class StoredMonth(NamedTuple):
-    coverage: bytes
-    """The `UthUserMonthAggregate` of user -1."""
-    value: bytes | None
-    """The user's own, if they had any post or label."""
-
-
-@dataclass
-class Holdings:
-    """All that a store holds for one user at one moment."""
-
-    months: dict[Month, StoredMonth] = field(default_factory=dict)
-    user: bytes | None = None
-    suspended: bool = False
-
-
-@dataclass(frozen=True)
-class Publication:
-    month: Month
-    version: int
-    previous: int | None
-    users: int
-    published_at_ms: int
-    coverage: bytes
-    is_rolled_back: bool = False
-    """Whether a newer version was served, and then withdrawn."""
-    previous_coverage: bytes | None = None
 
 
 def _sql_lists(user_ids: Iterable[int]) -> Iterator[str]:

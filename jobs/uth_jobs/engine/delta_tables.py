@@ -1,0 +1,77 @@
+"""Delta tables by their paths, through delta-spark's data source and its SQL."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+
+from pyspark.errors import AnalysisException
+from pyspark.sql import Column, DataFrame, SparkSession
+from pyspark.sql import functions as F
+
+from uth_jobs.engine.conf import configured
+
+_NO_TABLE = ("PATH_NOT_FOUND", "DELTA_PATH_DOES_NOT_EXIST", "DELTA_TABLE_NOT_FOUND", "DELTA_MISSING_DELTA_TABLE")
+_FILE_RETENTION = "delta.deletedFileRetentionDuration"
+_RETENTION_CHECK = "spark.databricks.delta.retentionDurationCheck.enabled"
+_LISTING_TASKS = "spark.sql.sources.parallelPartitionDiscovery.parallelism"
+"""VACUUM lists a table in this many tasks, 10,000 by default, which takes minutes however small the table is."""
+# Column statistics would copy user ids into the log, and a deletion vector would leave a deleted row in its file.
+_ERASABLE = {"delta.dataSkippingNumIndexedCols": "0", "delta.enableDeletionVectors": "false"}
+
+
+def _named(path: str) -> str:
+    return "delta.`" + path.replace("`", "``") + "`"
+
+
+def file_retention(hours: int) -> dict[str, str]:
+    """VACUUM goes by this property, and discards any argument but 0."""
+    return {_FILE_RETENTION: f"interval {hours} hours"} if hours else {}
+
+
+class DeltaTables:
+    def __init__(self, spark: SparkSession) -> None:
+        self.spark = spark
+
+    def file_of_row(self, path: str) -> Column:
+        return F.input_file_name()
+
+    def read(self, path: str) -> DataFrame:
+        return self.spark.read.format("delta").load(path)
+
+    def exists(self, path: str) -> bool:
+        try:
+            return bool(self.read(path).columns)
+        except AnalysisException as error:
+            if any(condition in str(error) for condition in _NO_TABLE):
+                return False
+            raise
+
+    def partition_columns(self, path: str) -> list[str]:
+        return list(self.spark.sql(f"DESCRIBE DETAIL {_named(path)}").collect()[0].partitionColumns)
+
+    def new_table_options(self, old_file_hours: int) -> dict[str, str]:
+        return _ERASABLE | file_retention(old_file_hours)
+
+    def write(self, frame: DataFrame, path: str, mode: str, partition: str | None, options: Mapping[str, str]) -> None:
+        """A column that the IDL has gained is added to the table in the same commit."""
+        writer = frame.write.format("delta").mode(mode).options(mergeSchema="true", **options)
+        (writer.partitionBy(partition) if partition else writer).save(path)
+
+    def compact(self, path: str) -> None:
+        self.spark.sql(f"OPTIMIZE {_named(path)}").collect()
+
+    @contextmanager
+    def free_to_vacuum(self) -> Iterator[None]:
+        """Delta's floor of a week protects other writers, and the warehouse's lock has already kept them out."""
+        with configured(self.spark, _RETENTION_CHECK, "false"), configured(self.spark, _LISTING_TASKS, "8"):
+            yield
+
+    def keep_old_files(self, path: str, hours: int) -> None:
+        """Must come before any other commit: a checkpoint forgets when older files were last used."""
+        held = dict(map(tuple, self.spark.sql(f"SHOW TBLPROPERTIES {_named(path)}").collect()))
+        for key, value in file_retention(hours).items():
+            if held.get(key) != value:
+                self.spark.sql(f"ALTER TABLE {_named(path)} SET TBLPROPERTIES ('{key}' = '{value}')").collect()
+
+    def vacuum(self, path: str, hours: int) -> None:
+        """Deletes the files that have been unused for longer than `keep_old_files` said, or for 0 all unused ones."""
+        self.spark.sql(f"VACUUM {_named(path)} RETAIN {hours:d} HOURS").collect()
