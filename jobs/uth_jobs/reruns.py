@@ -16,6 +16,7 @@ from pyspark.sql import functions as F
 
 from uth_idl.days import Days, from_yyyymmdd, stretches
 from uth_idl.errors import Refused
+from uth_idl.schedule import FAR_DAYS, strays
 from uth_idl.sections import DAILY_SECTIONS, Section
 from uth_idl.settings import Settings
 from uth_jobs import plans
@@ -85,7 +86,9 @@ class Rerun:
         self._was_cut_short = any(not entry.complete for day, entry in entries.items() if day in days)
         self._repeated = {day for day in days if day in held}
         self._before = _digests(_stored(warehouse, days)) if self._repeated else {}
-        self._later = [day for day, entry in held.items() if day > days.last and not entry.early]
+        mistyped = [far for far in strays(warehouse.manifest) if (far.first - days.last).days > FAR_DAYS]
+        later = (day for day, entry in held.items() if day > days.last and not entry.early)
+        self._later = [day for day in later if not any(day in far for far in mistyped)]
         self._compared: list[date] = []
         self._differing: set[date] = set()
         self._input_ends = date.max

@@ -1,12 +1,14 @@
 """Mistyped days, days that run again, and forgotten settings."""
 
 import json
+import os
 import shlex
 
 import pytest
 
 from tests import scenario
 from tests.command import attempt, table, uth
+from tests.processes import in_process_of_its_own
 from tests.scenario import DAYS, SERVED, SETTINGS, july_world, result_of
 from tests.world import PERSON, RULE, at
 from uth_idl.schedule import today
@@ -17,8 +19,9 @@ def status(house):
 
 
 def clean_run(world, folder):
-    house = scenario.prepare(folder)
-    uth("run", input=world.write(folder / "input"), **house, **DAYS)
+    """Always on Sail, where it takes seconds."""
+    house, on_sail = scenario.prepare(folder), os.environ | {"UTH_ENGINE": "sail"}
+    in_process_of_its_own("run", input=world.write(folder / "input"), env=on_sail, **house, **DAYS).require_success()
     return result_of(house)
 
 
@@ -32,15 +35,17 @@ def test_a_day_that_has_not_begun_is_refused_before_any_write(tmp_path, words):
 
 
 def test_a_far_day_is_warned_of_drives_no_retention_and_can_be_forgotten(house, tmp_path):
-    before, days = result_of(house), status(house)
+    before, days = result_of(house), status(house)["daysRun"]
     assert (
         "is far from the days that have run" in uth("daily", input=tmp_path / "input", date="2026-11-08", **house).err
     )
     assert status(house)["far"] == [{"from": "2026-11-08", "to": "2026-11-08"}]
+    assert "comparing" not in uth("daily", input=tmp_path / "input", date=DAYS["to"], **house).err
+    uth("run", catch_up=True, to=DAYS["to"], input=tmp_path / "input", **house)
     house["config"].write_text(SETTINGS + "[retention]\ndaily_days = 30")
     assert "daily rows are deleted" not in uth("maintain", **house).out
     uth("forget", date="2026-11-08", **house)
-    assert (result_of(house), status(house)) == (before, days)
+    assert (result_of(house), status(house)["daysRun"]) == (before, days)
 
 
 def test_forgetting_a_mistyped_first_day_gives_the_first_day_back(house, tmp_path):

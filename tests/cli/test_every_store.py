@@ -118,9 +118,10 @@ def test_a_file_with_a_line_that_is_no_id_erases_nobody(house, tmp_path):
 
 
 @pytest.mark.postgres
-def test_postgres_is_known_by_its_port_and_reached_without_its_settings(house, postgres_url):
+def test_postgres_is_known_by_its_port_and_reached_without_its_settings(house, postgres_url, tmp_path):
     postgres = with_store(house, "pg", postgres_url)
     uth("publish", **JULY, **postgres)
+    assert "3 reports, 0 added, 0 lost, 0 changed" in uth("publish", input=tmp_path / "input", **JULY, **postgres).out
     assert uth("stores", **house).out.strip() == postgres_url.replace("uth:hunter2@", "")
     uth("erase", user=ERASED, **house)
     assert (is_served(postgres, 1), is_served(postgres, ERASED)) == (True, False)

@@ -39,7 +39,7 @@ def folder(tmp_path_factory):
     root = tmp_path_factory.mktemp("partitioned")
     for day in (1, 2, 9, 10):
         world = World()
-        world.apply(world.post(1, at(day, 1)), at(day, 2), RULE)
+        world.apply(world.post(1, at(day, 1), nsfwAdmin=True), at(day, 2), RULE)
         for name in ("posts", "label_events"):
             (root / name).mkdir(exist_ok=True)
             (world.write(root / ".day") / name).rename(root / name / f"date=2026-07-{day:02}")

@@ -90,6 +90,10 @@ class Engine(ABC):
         heap = min(bytes_of(str(conf.get(f"spark.{holder}.memory", "1g"))) for holder in holders)
         return heap // _BYTES_A_BROADCAST_ROW
 
+    def long_text(self, text: str) -> DataFrame:
+        """One row, with the column `text`. As a literal, Spark would hash and print it at each step of planning."""
+        return self.spark.createDataFrame([(text,)], "text string")
+
     def no_rows(self, schema: StructType) -> DataFrame:
         nulls = [F.lit(None).cast(field.dataType).alias(field.name) for field in schema]
         return self.spark.range(0).select(*nulls).where(F.lit(False))  # the optimiser drops whatever it empties

@@ -16,11 +16,6 @@ def literal_rows(spark: SparkSession, schema: T.StructType, values: Sequence[Map
     return spark.range(1, numPartitions=1).select(F.inline(parsed))
 
 
-def literal_words(spark: SparkSession, words: Sequence[str], name: str) -> DataFrame:
-    """A column of texts that hold no space. They travel as one value, so a great many do not swell the plan."""
-    return spark.range(1, numPartitions=1).select(F.explode(F.split(F.lit(" ".join(words)), " ")).alias(name))
-
-
 def run_concurrently(tasks: Iterable[Callable[[], object]]) -> None:
     """Run Spark actions at once: a Delta commit is mostly driver work, which leaves the executors idle."""
     with ThreadPoolExecutor(max_workers=8) as pool:

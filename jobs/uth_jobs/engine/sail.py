@@ -7,6 +7,7 @@ from functools import partial
 import pyarrow as pa
 from pysail.spark import SparkConnectServer
 from pyspark.sql import DataFrame, SparkSession
+from pyspark.sql import functions as F
 from pyspark.sql import types as T
 from pyspark.sql.pandas.types import to_arrow_schema
 
@@ -71,6 +72,9 @@ class Sail(Connect):
 
     def rows_that_fit_a_broadcast(self) -> int:
         return 2**63
+
+    def long_text(self, text: str) -> DataFrame:
+        return self.spark.range(1).select(F.lit(text).alias("text"))
 
     def no_rows(self, schema: T.StructType) -> DataFrame:
         """Sail's optimiser loses track of columns when it sees that a frame is empty."""

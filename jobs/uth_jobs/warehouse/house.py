@@ -19,7 +19,7 @@ from uth_idl.shaping import settings_in_use
 from uth_jobs.columns.schemas import schema_of, select_or_null
 from uth_jobs.engine import engine_of
 from uth_jobs.engine.conf import configured
-from uth_jobs.engine.frames import literal_words, run_concurrently
+from uth_jobs.engine.frames import run_concurrently
 from uth_jobs.warehouse import tables
 from uth_jobs.warehouse.manifest_storage import LocalStorage, ManifestStorage, RemoteStorage
 from uth_jobs.warehouse.tables import Table
@@ -44,6 +44,7 @@ class Warehouse:
             else RemoteStorage(self.files, for_spark(location), settings.warehouse.lock_seconds)
         )
         self._is_locked = False
+        self._erased: tuple[list[str], DataFrame] | None = None
         self.manifest = self._load()
 
     def _load(self) -> Manifest:
@@ -121,7 +122,13 @@ class Warehouse:
         return _erasure_digest().isin(self.manifest.erased)
 
     def _joined_to_erased(self, frame: DataFrame, how: str) -> DataFrame:
-        digests = literal_words(self.spark, self.manifest.erased, "_erased")
+        if self._erased is None or self._erased[0] != self.manifest.erased:
+            words = F.explode(F.split("text", " ")).alias("_erased")
+            self._erased = (
+                list(self.manifest.erased),
+                self.engine.long_text(" ".join(self.manifest.erased)).select(words),
+            )
+        digests = self._erased[1]
         return frame.join(F.broadcast(digests), _erasure_digest() == F.col("_erased"), how)
 
     def without_erased(self, frame: DataFrame) -> DataFrame:
