@@ -3,7 +3,7 @@
 import json
 import random
 from collections import defaultdict
-from datetime import date
+from datetime import date, timedelta
 from pathlib import Path
 from typing import Any
 
@@ -75,6 +75,10 @@ def _platform() -> _Platform:
             if other % 3 == 0 and platform.random.random() < 0.1:
                 label = platform.random.choice(["SPAM_HIGH_RECALL", "NSFW_HIGH_RECALL"])
                 platform.label(post, label, platform.random.choice([_RULE, _RULE, _MODEL, _PERSON]))
+    for day in Days(MONTH.last + timedelta(1), DAYS.last):  # the platform goes on while July's window closes
+        post = (start_ms(day) - SNOWFLAKE_EPOCH_MS) << SNOWFLAKE_SHIFT
+        platform.add("posts", tweetId=post, userId=USER + 1)
+        platform.label(post, "SPAM_HIGH_RECALL", _RULE)
     return platform
 
 
