@@ -50,11 +50,11 @@ def daily(folder: str, warehouse: str, days: Days, allow_empty: bool, settings: 
         print_accounting(import_daily(house, folder, days, allow_empty=allow_empty))
 
 
-def _run(importer: "Importer", out: Path, as_json: bool) -> None:
+def _run(importer: "Importer", out: Path, as_json: bool, settings: Settings) -> None:
     from uth_importers.catalogs import SETTINGS_FILE
     from uth_importers.output import run_import
 
-    outcome = run_import(importer, out)
+    outcome = run_import(importer, out, settings.posts)
     if not any(out.glob("posts*")):
         outcome.warnings.append(f"{out} has no posts yet, and a label counts only once posts names its author")
     for warning in outcome.warnings:
@@ -75,7 +75,7 @@ def atproto(files: tuple[Path, ...], out: Path, labeler: str | None, as_json: bo
 
     if labeler and not re.fullmatch(DID, labeler):
         raise click.BadParameter("write a DID, like did:plc:...", param_hint="--labeler")
-    _run(AtprotoImporter(files, settings.atproto, labeler), out, as_json)
+    _run(AtprotoImporter(files, settings.atproto, labeler), out, as_json, settings)
 
 
 @import_.command("replies")
@@ -103,7 +103,7 @@ def import_replies(
 
     if not files and not inferred:
         raise click.UsageError("give at least one file")
-    _run(RepliesImporter(files, inferred, by_collection=by_collection), out, as_json)
+    _run(RepliesImporter(files, inferred, by_collection=by_collection), out, as_json, settings)
 
 
 @import_.command()
@@ -115,7 +115,7 @@ def verdicts(folder: Path, out: Path, as_json: bool, settings: Settings) -> None
     """Import the frozen fact-check verdicts that pass the gate and the audit, and list the rest."""
     from uth_importers.verdicts.importer import VerdictsImporter
 
-    _run(VerdictsImporter(folder), out, as_json)
+    _run(VerdictsImporter(folder), out, as_json, settings)
 
 
 @click.group()

@@ -1,9 +1,10 @@
 """Takes checked values out of outside records. What is wrong skips the record, and never quotes it."""
 
 import re
+from functools import lru_cache
 from typing import Any
 
-from uth_idl.days import EARLIEST_MS, LATEST_MS, parse_moment, to_ms
+from uth_idl.days import EARLIEST_MS, LATEST_MS, SNOWFLAKE_EPOCH_MS, SNOWFLAKE_SHIFT, parse_moment, to_ms
 from uth_idl.errors import Refused
 from uth_idl.labels import MAX_LABEL_LENGTH, is_valid_label
 from uth_importers.files import Unreadable
@@ -12,6 +13,8 @@ Object = dict[str, Any]
 
 UNREADABLE = "the record is"
 """How the reason starts when a record is of no known kind at all."""
+
+_BOOLEANS = dict.fromkeys(("true", "t", "1", "1.0"), True) | dict.fromkeys(("false", "f", "0", "0.0", ""), False)
 
 
 class Skip(Exception):
@@ -43,13 +46,23 @@ def parts(record: Object, name: str) -> list[Object]:
 
 def optional_text(record: Object, name: str) -> str:
     value = record.get(name)
-    return value.strip().encode(errors="replace").decode() if isinstance(value, str) else ""
+    if not isinstance(value, str):
+        return ""
+    return value.strip() if value.isascii() else value.strip().encode(errors="replace").decode()
 
 
 def text(record: Object, name: str) -> str:
     if value := optional_text(record, name):
         return value
     raise Skip(f"{name} is missing, or is not text")
+
+
+def boolean(record: Object, name: str) -> bool | None:
+    """Also as SQL databases write it. An absent one is false, and None says that the field is something else."""
+    value = record.get(name)
+    if value is None:
+        return False
+    return _BOOLEANS.get(str(value).strip().lower()) if isinstance(value, str | int | float) else None
 
 
 def is_believable(ms: int) -> bool:
@@ -65,6 +78,10 @@ def time_ms(record: Object, name: str) -> int:
     raise Skip(f"{name} is not an ISO 8601 time")
 
 
+def snowflake_ms(post: int) -> int:
+    return (post >> SNOWFLAKE_SHIFT) + SNOWFLAKE_EPOCH_MS
+
+
 def number_id(record: Object, name: str) -> int:
     value = record.get(name)
     digits = str(value).strip() if isinstance(value, str | int) else ""
@@ -73,8 +90,13 @@ def number_id(record: Object, name: str) -> int:
     return int(digits)
 
 
+@lru_cache(maxsize=1024)
+def _is_label(name: str) -> bool:
+    return is_valid_label(name) and name.isprintable()  # it also becomes a key of the catalog
+
+
 def label_name(value: Any) -> str:
     name = value.strip() if isinstance(value, str) else ""
-    if not is_valid_label(name) or not name.isprintable():  # it also becomes a key of the catalog
+    if not _is_label(name):
         raise Skip(f"a label is not a name of 1 to {MAX_LABEL_LENGTH} characters")
     return name

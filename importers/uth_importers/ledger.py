@@ -1,8 +1,8 @@
-"""The facts of all imports into one folder, in SQLite. The datasets are written anew from it, so nothing doubles."""
+"""The facts of all imports into one folder, in SQLite. The datasets are written from it, so nothing doubles."""
 
 import hashlib
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
@@ -13,7 +13,16 @@ from uth_idl.errors import Refused, UthError
 from uth_idl.ids import canonical, stable_id
 
 FILE_NAME = "imports.sqlite"
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+
+
+def identity(name: str) -> tuple[int, bytes]:
+    """The name's stable id, and a second digest. That, and not the name, is kept to notice two names with one id."""
+    return stable_id(name), hashlib.blake2b(canonical(name).encode(), digest_size=12).digest()
+
+
+def id_clash(name: str, number: int) -> Refused:
+    return Refused(f"{name} has the id {number}, and so has another name; nothing was imported. Leave it out")
 
 
 class Ledger:
@@ -28,22 +37,42 @@ class Ledger:
     def sql(self, statement: str, *values: Any) -> sqlite3.Cursor:
         return self._db.execute(statement, values)
 
+    def sql_for_each(self, statement: str, rows: Iterable[Sequence[Any]]) -> None:
+        self._db.executemany(statement, rows)
+
     def create_tables(self, *definitions: str) -> None:
         for definition in definitions:
             self.sql(f"CREATE TABLE IF NOT EXISTS {definition}")
+
+    def create_temporary(self, name: str, definition: str) -> None:
+        """An empty table that ends with the connection."""
+        self.sql(f"DROP TABLE IF EXISTS temp.{name}")
+        self.sql(f"CREATE TEMP TABLE {name} {definition}")
 
     def commit(self) -> None:
         self._db.commit()
 
     def id_of(self, name: str) -> int:
-        """The name's stable id. A second digest, and not the name, is kept to notice two names with one id."""
-        number, digest = stable_id(name), hashlib.blake2b(canonical(name).encode(), digest_size=12).digest()
+        """The name's stable id."""
+        number, digest = identity(name)
         ((held,),) = self.sql(
             "INSERT INTO ids VALUES (?, ?) ON CONFLICT DO UPDATE SET id = id RETURNING digest", number, digest
         )
         if held != digest:
-            raise Refused(f"{name} has the id {number}, and so has another name; nothing was imported. Leave it out")
+            raise id_clash(name, number)
         return number
+
+    def record_ids(self, table: str) -> None:
+        """Does what `id_of` does, for a whole table of `id`, `digest` and `name`."""
+        try:
+            self.sql(
+                f"""INSERT INTO ids SELECT id, digest FROM {table} WHERE true ORDER BY id
+                    ON CONFLICT DO UPDATE SET digest = NULL WHERE digest <> excluded.digest"""
+            )
+        except sqlite3.IntegrityError as error:  # a digest cannot be null
+            self.sql(f"INSERT OR IGNORE INTO ids SELECT id, digest FROM {table}")
+            found = self.sql(f"SELECT name, id FROM {table} AS new JOIN ids USING (id) WHERE new.digest <> ids.digest")
+            raise id_clash(*found.fetchone()) from error
 
 
 @contextmanager
@@ -52,7 +81,8 @@ def open_ledger(folder: Path) -> Iterator[Ledger]:
     folder.mkdir(parents=True, exist_ok=True)
     try:
         with filelock.FileLock(folder / ".import.lock", timeout=0), closing(sqlite3.connect(folder / FILE_NAME)) as db:
-            db.execute("PRAGMA cache_size = -131072")
+            db.executescript("PRAGMA page_size = 16384; PRAGMA temp.page_size = 16384; PRAGMA cache_size = -131072")
+            db.execute("BEGIN")  # so that a change of format is dropped too
             yield Ledger(db)
     except filelock.Timeout as error:
         raise UthError(f"another import is writing to {folder}; try again when it has ended") from error

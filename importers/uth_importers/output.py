@@ -1,28 +1,36 @@
-"""Runs an importer against an output folder, in which it owns `<dataset>/<importer>.jsonl`."""
+"""Runs an importer against an output folder, in which it owns some files of each of its datasets."""
 
 import json
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable
+from functools import partial
 from pathlib import Path
 from typing import Any, ClassVar
 
 from uth_idl.errors import Refused
-from uth_importers import catalogs, files
-from uth_importers.fields import Object, as_object
+from uth_idl.settings import PostSettings
+from uth_importers import catalogs, dataset_files, files
+from uth_importers.dataset_files import NO_DAY, DatasetFiles, draft_of, write_draft
+from uth_importers.fields import Object, Skip, as_object
+from uth_importers.lateness import late_warnings
 from uth_importers.ledger import FILE_NAME, Ledger, open_ledger
 from uth_importers.outcome import Outcome
 
 Row = dict[str, Any]
 
+APPLIED, REMOVED = "Applied", "Removed"
+
 
 def event(time_ms: int, *, is_apply: bool = True, source: str | None = None) -> Row:
     """The fields that post events and account events share."""
-    return {"actionType": "Applied" if is_apply else "Removed", "timestampMs": time_ms, "source": source}
+    return {"actionType": APPLIED if is_apply else REMOVED, "timestampMs": time_ms, "source": source}
 
 
 class Importer(ABC):
     name: ClassVar[str]
     datasets: ClassVar[tuple[str, ...]]
+    writes_by_day: ClassVar[bool] = False
+    """Whether it overrides `lines`, and itself marks the files that it makes stale. Otherwise all are written anew."""
 
     def __init__(self) -> None:
         self.outcome = Outcome()
@@ -31,8 +39,10 @@ class Importer(ABC):
         """Calls `add` with each record's place and the record. One that it skips is accounted for."""
         with self.outcome.one_file(path):
             for place, value in files.values(path):
-                with self.outcome.reading(place):
+                try:  # not `outcome.reading`, which costs as much as parsing the record
                     add(place, as_object(value))
+                except Skip as reason:
+                    self.outcome.skip(place, str(reason))
 
     @abstractmethod
     def read(self, ledger: Ledger) -> None:
@@ -46,17 +56,19 @@ class Importer(ABC):
     def entries(self, ledger: Ledger) -> Iterable[catalogs.Entry]:
         """What the catalog says about each label in those rows."""
 
+    def lines(self, ledger: Ledger, dataset: str, day: int) -> Iterable[str]:
+        """The JSON lines of the dataset's file for an epoch day, or for NO_DAY."""
+        return map(_line, self.rows(ledger, dataset)) if day == NO_DAY else ()
 
-def _write(file: Path, lines: Iterable[str]) -> int:
-    """Whole or not at all. The jobs do not read a file whose name starts with a dot."""
-    file.parent.mkdir(exist_ok=True)
-    draft, count = file.with_name(f".{file.name}.new"), 0
-    with draft.open("w", encoding="utf-8", newline="\n") as stream:
-        for line in lines:
-            stream.write(line)
-            count += 1
-    draft.replace(file)
-    return count
+    def delays_ms(self, ledger: Ledger) -> Iterable[int]:
+        """After `read`: the time from a post to the first apply, for each label on a post that was just read."""
+        return ()
+
+
+def _write(file: Path, text: str) -> None:
+    """Whole or not at all."""
+    write_draft(file, [text])
+    draft_of(file).replace(file)
 
 
 def _line(row: Row) -> str:
@@ -70,23 +82,37 @@ def _check_folder(folder: Path, importer: Importer) -> None:
             raise Refused(f"{other} is in the way of the folder {folder / dataset}; move it into that folder")
         if (folder / dataset / "_delta_log").exists():
             raise Refused(f"{folder / dataset} is a Delta table, to which an import cannot add; use another --out")
-        if (folder / dataset / f"{importer.name}.jsonl").exists() and not (folder / FILE_NAME).exists():
+        if DatasetFiles(folder, importer.name, dataset).sizes_on_disk() and not (folder / FILE_NAME).exists():
             raise Refused(f"{folder} holds an earlier import but not its {FILE_NAME}; restore it, or use another --out")
 
 
-def run_import(importer: Importer, folder: Path) -> Outcome:
+def _write_datasets(importer: Importer, ledger: Ledger, folder: Path) -> None:
+    """All files are drafted before any is put in place, so the folder is in between two states only for a moment."""
+    datasets = [DatasetFiles(folder, importer.name, dataset) for dataset in importer.datasets]
+    for owned in datasets:
+        owned.draft(ledger, partial(importer.lines, ledger, owned.dataset))
+    for owned in datasets:
+        owned.put_in_place(ledger)
+        importer.outcome.datasets[owned.dataset] = owned.row_count(ledger)
+    ledger.commit()
+
+
+def run_import(importer: Importer, folder: Path, post_settings: PostSettings | None = None) -> Outcome:
     outcome = importer.outcome
     _check_folder(folder, importer)
     with open_ledger(folder) as ledger:
+        ledger.create_tables(dataset_files.TABLE)
         importer.read(ledger)
+        if not importer.writes_by_day:
+            for dataset in importer.datasets:
+                dataset_files.mark_stale(ledger, importer.name, dataset, [NO_DAY])
+        outcome.warnings += late_warnings(importer.delays_ms(ledger), post_settings or PostSettings())
         catalogs.record_entries(ledger, importer.name, importer.entries(ledger))
         ledger.commit()
-        for dataset in importer.datasets:
-            lines = map(_line, importer.rows(ledger, dataset))
-            outcome.datasets[dataset] = _write(folder / dataset / f"{importer.name}.jsonl", lines)
+        _write_datasets(importer, ledger, folder)
         catalog, warnings = catalogs.catalog_text(ledger)
         outcome.warnings += warnings
-        _write(folder / catalogs.CATALOG_FILE, [catalog])
+        _write(folder / catalogs.CATALOG_FILE, catalog)
         if not (folder / catalogs.SETTINGS_FILE).exists():
-            _write(folder / catalogs.SETTINGS_FILE, [catalogs.STARTER_SETTINGS])
+            _write(folder / catalogs.SETTINGS_FILE, catalogs.STARTER_SETTINGS)
     return outcome

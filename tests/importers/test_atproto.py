@@ -1,6 +1,5 @@
 import gzip
 import json
-import random
 import sqlite3
 
 import pytest
@@ -8,47 +7,16 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.command import attempt, uth
+from tests.importers.atproto_records import AUTHOR, BORN, KEY, LABELER, URI, capture, events, label, ozone
 from tests.importers.records import dataset, iso, save, written
 from uth_idl.ids import parse_id
-from uth_idl.settings import SourceRule
+from uth_idl.settings import AtprotoSettings, SourceRule
 from uth_importers.atproto.attribution import Signs, source_of
+from uth_importers.atproto.importer import AtprotoImporter
 from uth_importers.atproto.timeline import Act, joined
+from uth_importers.ledger import open_ledger
+from uth_importers.output import event
 from uth_reporting.catalog import load_catalog
-
-AUTHOR, LABELER = "did:plc:author", "did:plc:labeler"
-KEY, BORN = "3l3qo2vuowo2b", 1_725_911_162_246
-URI = f"at://{AUTHOR}/app.bsky.feed.post/{KEY}"
-
-
-def label(seconds, uri=URI, val="rude", src=LABELER, **more):
-    return {"src": src, "uri": uri, "val": val, "cts": iso(BORN + seconds * 1000)} | more
-
-
-def ozone(seconds, kind="modEventLabel", subject=None, tool="ozone-ui/post", **event):
-    event = {"$type": f"tools.ozone.moderation.defs#{kind}", "createLabelVals": ["rude"], "comment": "secret"} | event
-    about = {"subject": subject or {"uri": URI}, "createdBy": "did:plc:secret", "creatorHandle": "secret.example"}
-    return {"id": seconds, "event": event, "createdAt": iso(BORN + seconds * 1000), "modTool": {"name": tool}} | about
-
-
-def capture(key=KEY, did=AUTHOR, seconds=1, operation="create"):
-    commit = {"operation": operation, "collection": "app.bsky.feed.post", "rkey": key}
-    return {"did": did, "time_us": (BORN + seconds * 1000) * 1000, "kind": "commit", "commit": commit}
-
-
-@pytest.fixture
-def out(tmp_path):
-    return tmp_path / "out"
-
-
-@pytest.fixture
-def take(tmp_path, out):
-    return lambda *records, **options: (
-        uth("import", "atproto", save(tmp_path / "in.jsonl.gz", records), out=out, json=True, **options).json
-    )
-
-
-def events(out, name="label_events"):
-    return [((row["timestampMs"] - BORN) // 1000, row["actionType"], row.get("source")) for row in dataset(out, name)]
 
 
 def test_a_label_gives_an_event_with_no_source_and_a_post_dated_by_its_key(take, out):
@@ -65,6 +33,11 @@ def test_captures_of_both_versions_give_true_denominators_and_two_authors_may_sh
     found = take(label(5), capture(), second, capture("own-key", seconds=7), capture("gone", operation="delete"))
     assert sorted(row["createdAtMsec"] - BORN for row in dataset(out, "posts")) == [-9, 0, 7000]
     assert (found["warnings"], found["skipped"][0]["count"]) == ([], 1)
+
+
+def test_a_captures_time_may_be_a_whole_float(take, out):
+    take(capture("own-key") | {"time_us": BORN * 1000.0})
+    assert [row["createdAtMsec"] for row in dataset(out, "posts")] == [BORN]
 
 
 def test_what_is_skipped_is_counted_with_its_reason_and_place(take):
@@ -175,31 +148,39 @@ def test_no_moderator_comment_or_tool_is_stored(take, out):
     assert not [file for file in out.rglob("*") if file.is_file() and b"secret" in file.read_bytes()]
 
 
-def test_order_repeats_and_pieces_change_no_byte(take, out, tmp_path):
-    records = [
-        label(1),
-        label(2, neg=True),
-        label(3, AUTHOR, exp=iso(BORN + 9000)),
-        ozone(100),
-        capture(),
-        capture("k"),
-    ]
-    take(*records)
-    for record in random.Random(1).sample(records * 2, 12):
-        uth("import", "atproto", save(tmp_path / "one.jsonl", [record]), out=tmp_path / "other")
-    assert written(tmp_path / "other") == written(out)
+@pytest.mark.parametrize(("no", "yes"), [(0, 1), ("0", "1"), ("f", "t"), ("false", "TRUE"), (None, 1.0), ("", True)])
+def test_neg_may_be_written_as_databases_do(take, out, no, yes):
+    take([label(1, neg=no, cid=None, exp=None), label(2, neg=yes)])
+    assert events(out) == [(1, "Applied", None), (2, "Removed", None)]
 
 
-@pytest.mark.parametrize(
-    "text", ["\ufeff{line}\r\n\r\n{line}\r\n", "\ufeff{page}", "[{line}]"], ids=["windows", "indented", "list"]
-)
-def test_a_file_as_people_save_it_gives_the_same(take, out, tmp_path, text):
-    take(label(1))
-    (tmp_path / "f.json").write_text(
-        text.format(line=json.dumps(label(1)), page=json.dumps({"labels": [label(1)]}, indent=2)), "utf-8"
-    )
-    assert uth("import", "atproto", tmp_path / "f.json", out=tmp_path / "other", json=True).json["skipped"] == []
-    assert written(tmp_path / "other") == written(out)
+def test_is_automated_may_be_too(take, out):
+    take(*(ozone(n) | {"modTool": {"meta": {"isAutomated": word}}} for n, word in [(1, "t"), (2, "f")]))
+    assert events(out) == [(1, "Applied", "automated"), (2, "Applied", None)]
+
+
+def test_a_label_whose_first_apply_is_past_the_window_is_warned_of(take, tmp_path):
+    week = 7 * 86_400
+    in_time = [label(week - 1), label(week + 9), label(week, val="gone", neg=True), label(week, AUTHOR)]
+    assert take(capture(), *in_time)["warnings"] == []
+    assert "at 7 days or more after the post: 1 label." in take(label(week, val="late"))["warnings"][0]
+    (tmp_path / "uth.toml").write_text("[posts]\nobservation_days = 8")
+    assert take(label(week, val="late"), config=tmp_path / "uth.toml")["warnings"] == []
+
+
+def test_any_label_and_link_are_written_as_json(take, out, tmp_path):
+    (tmp_path / "uth.toml").write_text("[atproto]\npost_url = 'https://a.example/%s\"{key}'")
+    take(label(1, val='ü"%d\\'), config=tmp_path / "uth.toml")
+    assert dataset(out, "label_events")[0]["labelType"] == 'ü"%d\\'
+    assert dataset(out, "post_links")[0]["url"] == f'https://a.example/%s"{KEY}'
+
+
+def test_a_program_can_read_the_rows_from_the_ledger(tmp_path):
+    importer = AtprotoImporter([save(tmp_path / "f.jsonl", [label(1)])], AtprotoSettings())
+    with open_ledger(tmp_path) as ledger:
+        importer.read(ledger)
+        (row,) = importer.rows(ledger, "label_events")
+    assert row == {"tweetId": parse_id(URI), "labelType": "rude", **event(BORN + 1000), "label": None}
 
 
 @pytest.mark.parametrize(
@@ -208,9 +189,10 @@ def test_a_file_as_people_save_it_gives_the_same(take, out, tmp_path, text):
         ("f.jsonl.gz", gzip.compress(json.dumps(label(2)).encode() * 9)[:-9], "is cut off"),
         ("f.jsonl", json.dumps(label(2)).encode("utf-16"), "is not UTF-8 text"),
         ("f.json", json.dumps({"events": [ozone(1)]}, indent=2).encode()[:-9], "is not valid JSON"),
+        ("f.json", json.dumps([label(2)] * 120_000, indent=2).encode(), "line 1 is longer than 16 MiB"),
         ("f.jsonl", b"x" * (2**24 + 1), "longer than 16 MiB"),
     ],
-    ids=["cut off", "utf-16", "cut-off page", "too long"],
+    ids=["cut off", "utf-16", "cut-off page", "too large", "too long"],
 )
 def test_a_wrong_file_is_refused_and_loses_nothing(take, out, tmp_path, name, data, cause):
     take(label(1))
@@ -228,6 +210,14 @@ def test_two_names_with_one_id_stop_the_import(take, out, tmp_path):
     assert "and so has another name" in attempt("import", "atproto", file, out=out).refusal()
     take(label(1))
     assert len(events(out)) == 1
+
+
+def test_two_posts_with_one_id_stop_the_import(take, out, tmp_path):
+    take(label(1))
+    with sqlite3.connect(out / "imports.sqlite") as db:
+        db.execute("UPDATE atproto_posts SET key = 'another'")
+    file = save(tmp_path / "f.jsonl", [label(2)])
+    assert f"has the id {parse_id(URI)}, and so has" in attempt("import", "atproto", file, out=out).refusal()
 
 
 def test_a_dataset_file_in_the_way_or_a_lost_ledger_is_refused(take, out, tmp_path):

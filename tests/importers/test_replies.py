@@ -21,6 +21,11 @@ def events(tmp_path):
     ]
 
 
+def test_a_label_past_the_window_is_warned_of_by_the_import_that_brings_it(take):
+    assert "after the post: 1 label." in take(inferred(1), by_collection=True)["warnings"][-1]
+    assert not [warning for warning in take(thread(2))["warnings"] if "too late" in warning]
+
+
 def test_a_tagged_reply_is_a_manual_event_at_the_evidence_time_for_each_full_label(take, events, tmp_path):
     take(thread(labels=["ai_generated_reply", "topic_crypto"]))
     assert events() == [("ai_generated_reply", at(1, 2), "manual"), ("topic_crypto", at(1, 2), "manual")]

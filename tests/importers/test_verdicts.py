@@ -1,7 +1,9 @@
+import json
+
 import pytest
 
 from tests.command import uth
-from tests.importers.records import dataset, save_verdicts, verdict
+from tests.importers.records import dataset, save_verdicts, snowflake, verdict
 from tests.world import at
 from uth_importers.verdicts.gate import CONTEXT, REFUTED, audit, gate, outcome_of, registrable_domain
 
@@ -52,6 +54,49 @@ def test_the_gate_wants_two_reliable_domains_on_one_central_claim(changes):
 )
 def test_the_audit_names_what_is_wrong(changes, reason):
     assert reason in audit(SOUND | changes, REFUTED)
+
+
+def cited_as(url):
+    table = [{"url": "https://a.example.org/caf%C3%A9?a=1&b=2", "tier": "fact-checker"}, TABLE[1]]
+    return verdict("1", at(1), urls=[url, TABLE[1]["url"]], source_quality_table=table)
+
+
+@pytest.mark.parametrize(
+    "url",
+    [
+        "https://a.example.org/caf%C3%A9?a=1&b=2#:~:text=no",
+        "HTTPS://A.Example.org:443/caf%c3%a9?a=1&b=2",
+        "http://a.example.org/café/?b=2&utm_source=x&a=1",
+    ],
+)
+def test_another_spelling_of_a_url_is_the_same_source(url):
+    assert (gate(cited_as(url), REFUTED), audit(cited_as(url), REFUTED)) == (None, None)
+
+
+@pytest.mark.parametrize("rest", ["/Café?a=1&b=2", "/café?a=2&b=2", ":8/café?a=1&b=2", ":x/café?a=1&b=2"])
+def test_another_page_is_not(rest):
+    assert "quality table" in audit(cited_as(f"https://a.example.org{rest}"), REFUTED)
+
+
+def test_booleans_may_be_written_as_databases_do():
+    assert (gate(SOUND | claims((1, TABLE)), REFUTED), bool(gate(SOUND | claims(("f", TABLE)), REFUTED))) == (
+        None,
+        True,
+    )
+    reports = [{"passed": "t", "downgrade": "false"}, {"passed": "0"}, {"passed": 1, "downgrade": "to nei"}]
+    assert [audit(SOUND | {"verifier_report": report}, REFUTED) is None for report in reports] == [True, False, False]
+
+
+def test_a_file_may_hold_several_verdicts_and_a_late_one_is_warned_of(tmp_path):
+    posts = [snowflake(at(1)), snowflake(at(2)), "3"]
+    first, *rest = (json.dumps(verdict(post, at(8)), indent=2) for post in posts)
+    (tmp_path / "a.json").write_text(f"[{first}]")
+    (tmp_path / "b.jsonl").write_text("".join(rest))
+    (tmp_path / "c.json").write_text(json.dumps({"text": "x" * 2**24}))
+    found = uth("import", "verdicts", tmp_path, out=tmp_path / "out", json=True).json
+    assert {row["tweetId"] for row in dataset(tmp_path / "out", "label_events")} == set(posts)
+    assert "after the post: 1 label." in found["warnings"][0]
+    assert "longer than 16 MiB" in found["skipped"][0]["reason"]
 
 
 def test_registrable_domains_follow_the_public_suffix_list():

@@ -1,6 +1,6 @@
 """`uth import atproto`."""
 
-import itertools
+import json
 from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
@@ -8,77 +8,44 @@ from pathlib import Path
 from uth_idl.errors import Refused
 from uth_idl.settings import AtprotoSettings
 from uth_idl.text import counted
-from uth_importers import catalogs, fields
-from uth_importers.atproto import definitions, records, timeline
-from uth_importers.atproto.attribution import source_of
-from uth_importers.atproto.subjects import Subject, tid_ms
+from uth_importers import catalogs, dataset_files, fields
+from uth_importers.atproto import definitions, events, lines, records, schema, timeline
+from uth_importers.atproto.intake import Intake
 from uth_importers.fields import Object, Skip
 from uth_importers.ledger import Ledger
-from uth_importers.output import Importer, Row, event
-
-_TABLES = (
-    """atproto_posts (post INTEGER PRIMARY KEY, author INTEGER, did TEXT, key TEXT, created_ms INTEGER,
-        is_captured INTEGER)""",
-    """atproto_acts (is_post INTEGER, subject INTEGER, label TEXT, time_ms INTEGER, is_apply INTEGER, labeler TEXT,
-        is_from_ozone INTEGER, expires_ms INTEGER, source TEXT,
-        PRIMARY KEY (is_post, subject, label, time_ms, is_apply, labeler, is_from_ozone)) WITHOUT ROWID""",
-    "atproto_definitions (label TEXT PRIMARY KEY, about TEXT, effect TEXT)",
-)
-_IS_LABELLED = "post IN (SELECT subject FROM atproto_acts WHERE is_post)"
+from uth_importers.output import Importer, Row
 
 
-def _unpaged(record: Object) -> list[object]:
-    page = next((key for key in ("labels", "events") if key in record), None)
-    return fields.items(record, page) if page and definitions.declared(record) is None else [record]
+def _is_page(record: Object) -> bool:
+    return ("labels" in record or "events" in record) and definitions.declared(record) is None
 
 
-def _labelers(ledger: Ledger) -> list[str]:
-    return [did for (did,) in ledger.sql("SELECT DISTINCT labeler FROM atproto_acts") if did != timeline.UNNAMED]
+def _require_named_labelers(ledger: Ledger) -> None:
+    labelers = {did for (did,) in ledger.sql("SELECT labeler FROM atproto_uses")}
+    if timeline.UNNAMED in labelers and len(labelers - {timeline.UNNAMED}) > 1:
+        raise Refused("with several labelers, Ozone's events must say whose they are; import them with --labeler DID")
 
 
 class AtprotoImporter(Importer):
-    name = "atproto"
+    name = schema.IMPORTER
     datasets = ("posts", "label_events", "account_label_events", "post_links")
+    writes_by_day = True
 
     def __init__(self, paths: Sequence[Path], settings: AtprotoSettings, ozone_labeler: str | None = None) -> None:
         super().__init__()
         self.paths, self.settings, self.ozone_labeler = paths, settings, ozone_labeler or timeline.UNNAMED
 
-    def _add_post(self, ledger: Ledger, post: Subject, seen_ms: int | None = None) -> int:
-        """A post was not written after it was seen, whatever its key says."""
-        number, times = ledger.id_of(post.name), filter(None, (tid_ms(post.key or ""), seen_ms))
-        ledger.sql(
-            """INSERT INTO atproto_posts VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE
-               SET created_ms = coalesce(min(created_ms, excluded.created_ms), created_ms, excluded.created_ms),
-                   is_captured = is_captured OR excluded.is_captured""",
-            *(number, ledger.id_of(post.did), post.did, post.key, min(times, default=None), seen_ms is not None),
-        )
-        return number
-
-    def _add_action(self, ledger: Ledger, action: records.Action, *, is_from_ozone: bool) -> None:
-        subject, is_post = action.subject, action.subject.key is not None
-        number = self._add_post(ledger, subject) if is_post else ledger.id_of(subject.did)
-        source = source_of(action.signs, self.settings.sources) if action.is_apply else None
-        key = is_post, number, action.label, action.time_ms, action.is_apply
-        if is_from_ozone:  # it may be there under another --labeler, or under none
-            same = "(is_post, subject, label, time_ms, is_apply) = (?, ?, ?, ?, ?)"
-            ledger.sql(f"DELETE FROM atproto_acts WHERE {same} AND is_from_ozone", *key)
-        ledger.sql(
-            "INSERT OR REPLACE INTO atproto_acts VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
-            *(*key, action.signs.labeler, is_from_ozone, action.expires_ms, source),
-        )
-
-    def _add(self, ledger: Ledger, record: Object) -> str:
+    def _add(self, ledger: Ledger, intake: Intake, record: Object) -> str:
         """Gives the kind of the record."""
         if "val" in record:
-            self._add_action(ledger, records.label_action(record), is_from_ozone=False)
+            intake.add_action(records.label_action(record), is_from_ozone=False)
             return "labels"
         if "event" in record:
             for action in records.ozone_actions(record, self.ozone_labeler):
-                self._add_action(ledger, action, is_from_ozone=True)
+                intake.add_action(action, is_from_ozone=True)
             return "Ozone events"
         if record.keys() & {"time_us", "payload"}:
-            self._add_post(ledger, *records.captured_post(record))
+            intake.add_capture(*records.captured_post(record))
             return "captured posts"
         if (declared := definitions.declared(record)) is None:
             raise Skip(f"{fields.UNREADABLE} not a label, an Ozone event, a Jetstream event or a labeler's definitions")
@@ -92,27 +59,33 @@ class AtprotoImporter(Importer):
             ledger.sql("INSERT OR REPLACE INTO atproto_definitions VALUES (?, ?, ?)", label, *texts)
         return "labeler definitions"
 
-    def _add_page(self, ledger: Ledger, place: str, page: Object) -> None:
-        for record in _unpaged(page):
-            with self.outcome.reading(place):
-                self.outcome.taken[self._add(ledger, fields.as_object(record))] += 1
+    def _add_value(self, ledger: Ledger, intake: Intake, place: str, value: Object) -> None:
+        if not _is_page(value):
+            self.outcome.taken[self._add(ledger, intake, value)] += 1
+            return
+        for record in fields.items(value, "labels" if "labels" in value else "events"):
+            try:
+                self.outcome.taken[self._add(ledger, intake, fields.as_object(record))] += 1
+            except Skip as reason:
+                self.outcome.skip(place, str(reason))
 
     def read(self, ledger: Ledger) -> None:
-        ledger.create_tables(*_TABLES)
+        if schema.prepare(ledger):
+            events.refresh(ledger, "atproto_acts")
+        intake = Intake(ledger, self.settings.sources, self.ozone_labeler)
         for path in self.paths:
-            self._read_file(path, partial(self._add_page, ledger))
-        if (
-            ledger.sql("SELECT 1 FROM atproto_acts WHERE labeler = ? LIMIT 1", timeline.UNNAMED).fetchall()
-            and len(_labelers(ledger)) > 1
-        ):
-            raise Refused(
-                "with several labelers, Ozone's events must say whose they are; import them with --labeler DID"
-            )
+            self._read_file(path, partial(self._add_value, ledger, intake))
+        intake.merge()
+        _require_named_labelers(ledger)
+        events.refresh(ledger, "new_acts")
+        schema.mark_stale_files(ledger, self.settings.post_url)
         self._warn(ledger)
 
     def _warn(self, ledger: Ledger) -> None:
         ((captured, derived, undated),) = ledger.sql(
-            "SELECT total(is_captured), total(NOT is_captured), total(created_ms IS NULL) FROM atproto_posts"
+            """SELECT total(posts) FILTER (WHERE is_captured), total(posts) FILTER (WHERE NOT is_captured),
+                      total(posts) FILTER (WHERE day = ?) FROM atproto_post_days""",
+            dataset_files.NO_DAY,
         )
         if derived and not captured:
             self.outcome.warnings.append("there is no Jetstream capture, so percentages cover labelled posts only")
@@ -123,49 +96,22 @@ class AtprotoImporter(Importer):
         if undated:
             self.outcome.warnings.append(f"with no capture and no TID, left out: {counted(int(undated), 'post')}")
 
-    def _events(self, ledger: Ledger, *, is_post: bool) -> Iterator[tuple[int, str, Row, int | None]]:
-        named = _labelers(ledger)
-        found = ledger.sql(
-            """SELECT subject, label, time_ms, is_apply, expires_ms, source, iif(labeler = ?, ?, labeler), is_from_ozone
-               FROM atproto_acts WHERE is_post = ?
-               ORDER BY subject, label, time_ms, is_apply, labeler, is_from_ozone""",
-            *(timeline.UNNAMED, named[0] if named else timeline.UNNAMED, is_post),
-        )
-        for (subject, label), group in itertools.groupby(found, key=lambda row: row[:2]):
-            for act in timeline.joined(timeline.without_echoes([timeline.Act(*row[2:]) for row in group])):
-                yield subject, label, event(act.time_ms, is_apply=act.is_apply, source=act.source), act.expires_ms
+    def delays_ms(self, ledger: Ledger) -> Iterable[int]:
+        return events.delays_ms(ledger)
+
+    def lines(self, ledger: Ledger, dataset: str, day: int) -> Iterable[str]:
+        return lines.of_day(ledger, dataset, day, self.settings.post_url)
 
     def rows(self, ledger: Ledger, dataset: str) -> Iterator[Row]:
-        if dataset == "posts":
-            for post, author, created in ledger.sql(
-                "SELECT post, author, created_ms FROM atproto_posts WHERE created_ms ORDER BY post"
-            ):
-                yield {"tweetId": post, "userId": author, "createdAtMsec": created}
-        elif dataset == "post_links":
-            for post, author, did, key in ledger.sql(
-                f"SELECT post, author, did, key FROM atproto_posts WHERE {_IS_LABELLED} ORDER BY post"
-            ):
-                yield {
-                    "tweetId": post,
-                    "userId": author,
-                    "url": self.settings.post_url.replace("{did}", did).replace("{key}", key),
-                }
-        elif dataset == "label_events":
-            for post, label, shared, expiry in self._events(ledger, is_post=True):
-                yield {
-                    "tweetId": post,
-                    "labelType": label,
-                    **shared,
-                    "label": {"expiresAtMsec": expiry} if expiry else None,
-                }
-        else:
-            for user, label, shared, expiry in self._events(ledger, is_post=False):
-                yield {"userId": user, "label": label, **shared, "expiresAtMsec": expiry}
+        absent = dict.fromkeys(lines.OPTIONAL_FIELDS.get(dataset, ()))
+        for day in dataset_files.recorded_sizes(ledger, self.name, dataset):
+            for row in map(json.loads, self.lines(ledger, dataset, day)):
+                yield absent | {name: int(value) if name.endswith("Id") else value for name, value in row.items()}
 
     def entries(self, ledger: Ledger) -> Iterable[catalogs.Entry]:
         used = {
             label: definitions.GLOBAL.get(label, definitions.UNDECLARED)
-            for (label,) in ledger.sql("SELECT DISTINCT label FROM atproto_acts")
+            for (label,) in ledger.sql("SELECT DISTINCT label FROM atproto_uses")
         }
         texts = used | {
             label: definitions.Texts(*rest) for label, *rest in ledger.sql("SELECT * FROM atproto_definitions")

@@ -8,9 +8,9 @@ from uth_importers.fields import Skip, is_believable
 
 POST_COLLECTION = "app.bsky.feed.post"
 
-_TID_DIGITS = "234567abcdefghijklmnopqrstuvwxyz"
+_TID_DIGITS = b"234567abcdefghijklmnopqrstuvwxyz"
 _TID = re.compile("[2-7a-j][2-7a-z]{12}")
-_TO_BASE_32 = str.maketrans(_TID_DIGITS, "0123456789abcdefghijklmnopqrstuv")
+_TO_BASE_32 = bytes.maketrans(_TID_DIGITS, b"0123456789abcdefghijklmnopqrstuv")
 _URI = re.compile(rf"({DID})|at://({DID})(?:/([A-Za-z0-9.-]+)/([A-Za-z0-9._:~-]{{1,512}}))?")
 _MAX_URI_LENGTH = 8_192
 
@@ -29,12 +29,13 @@ def parse_subject(uri: str) -> Subject:
     match = _URI.fullmatch(uri) if len(uri) <= _MAX_URI_LENGTH else None
     if not match:
         raise Skip("the subject is neither a DID nor an at:// URI with one")
-    if match[3] not in (None, POST_COLLECTION):
+    account, author, collection, key = match.groups()
+    if collection not in (None, POST_COLLECTION):
         raise Skip("the subject is a record other than a post, such as a profile or a list")
-    return Subject(match[1] or match[2], match[4])
+    return Subject(account or author, key)
 
 
 def tid_ms(key: str) -> int | None:
     """When a record key says that it was made, if it is a TID."""
-    ms = (int(key.translate(_TO_BASE_32), 32) >> 10) // 1000 if _TID.fullmatch(key) else 0
+    ms = (int(key.encode().translate(_TO_BASE_32), 32) >> 10) // 1000 if _TID.fullmatch(key) else 0
     return ms if is_believable(ms) else None

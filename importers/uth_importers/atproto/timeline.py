@@ -50,3 +50,9 @@ def joined(acts: Sequence[Act]) -> Iterator[Act]:
             told = ends
     if ends < told:
         yield Act(int(ends), is_apply=False)
+
+
+def events_of(acts: Sequence[Act]) -> Iterator[Act]:
+    """All of the above. Ozone's unnamed events are those of the one labeler that there then is."""
+    named = max(act.labeler for act in acts)
+    return joined(without_echoes([act._replace(labeler=named) if act.labeler == UNNAMED else act for act in acts]))

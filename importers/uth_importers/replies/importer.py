@@ -24,6 +24,9 @@ _TABLES = (
 )
 _TAGS = f"""FROM reply_tags WHERE label <> '{CLEAN}'
     AND (source = '{MANUAL}' OR post NOT IN (SELECT post FROM reply_tags WHERE source = '{MANUAL}'))"""
+_EVENTS = f"""
+    SELECT post, label, coalesce(min(evidence_ms), min(fallback_ms), created_ms) AS time_ms, source, created_ms
+    FROM (SELECT * {_TAGS}) JOIN reply_posts USING (post) GROUP BY post, label"""
 
 _POST_TEXT = (
     'The janitr dataset lists this reply as "{}". That is the claim of people on X who tagged it (manual) '
@@ -44,6 +47,7 @@ class RepliesImporter(Importer):
         self.by_collection = by_collection
         self.sources = {path: AUTOMATED if "inferred" in path.name.lower() else MANUAL for path in paths}
         self.sources |= dict.fromkeys(inferred, AUTOMATED)
+        self._labelled: set[int] = set()
 
     def _add_tweet(self, ledger: Ledger, tweet: Tweet) -> None:
         handle = ledger.id_of(tweet.handle)
@@ -63,6 +67,7 @@ class RepliesImporter(Importer):
         for tweet in thread:
             self._add_tweet(ledger, tweet)
         for reply in replies:
+            self._labelled.add(reply.id)
             self.outcome.taken["tagged replies" if source == MANUAL else "inferred replies"] += 1
             key, time = (reply.id, source, fields.optional_text(sample, "id")), records.evidence_ms(reply, thread)
             ledger.sql(
@@ -104,6 +109,10 @@ class RepliesImporter(Importer):
             )
         self.outcome.warnings.append("only the posts in the samples are known, so percentages cover those alone")
 
+    def delays_ms(self, ledger: Ledger) -> Iterator[int]:
+        found = ledger.sql(f"SELECT post, time_ms - created_ms FROM ({_EVENTS})")
+        return (delay for post, delay in found if post in self._labelled)
+
     def rows(self, ledger: Ledger, dataset: str) -> Iterator[Row]:
         authors = "LEFT JOIN reply_authors USING (handle)"
         if dataset == "posts":
@@ -112,10 +121,7 @@ class RepliesImporter(Importer):
             )
             yield from ({"tweetId": post, "userId": user, "createdAtMsec": created} for post, user, created in found)
         elif dataset == "label_events":
-            found = ledger.sql(
-                f"""SELECT post, label, coalesce(min(evidence_ms), min(fallback_ms), created_ms), source
-                    FROM (SELECT * {_TAGS}) JOIN reply_posts USING (post) GROUP BY post, label ORDER BY post, label"""
-            )
+            found = ledger.sql(f"SELECT post, label, time_ms, source FROM ({_EVENTS}) ORDER BY post, label")
             yield from ({"tweetId": post, "labelType": label, **event(ms, source=by)} for post, label, ms, by in found)
         else:
             found = ledger.sql(

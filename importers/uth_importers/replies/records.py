@@ -5,7 +5,7 @@ from contextlib import suppress
 from datetime import UTC, datetime
 from typing import NamedTuple
 
-from uth_idl.days import SNOWFLAKE_EPOCH_MS, SNOWFLAKE_SHIFT, to_ms
+from uth_idl.days import to_ms
 from uth_idl.ids import HANDLE
 from uth_idl.sources import MANUAL
 from uth_importers import fields
@@ -43,11 +43,7 @@ def _handle(record: Object) -> str:
 
 
 def _created_ms(record: Object, post: int) -> int:
-    return (
-        fields.time_ms(record, "created_at")
-        if record.get("created_at")
-        else (post >> SNOWFLAKE_SHIFT) + SNOWFLAKE_EPOCH_MS
-    )
+    return fields.time_ms(record, "created_at") if record.get("created_at") else fields.snowflake_ms(post)
 
 
 def _tweet(record: Object, post: int, author: Object) -> Tweet:

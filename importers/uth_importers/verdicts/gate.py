@@ -4,12 +4,12 @@ import re
 from collections.abc import Iterable
 from functools import cache
 from typing import NamedTuple
-from urllib.parse import urlsplit
 
 from publicsuffixlist import PublicSuffixList
 
 from uth_importers import fields
 from uth_importers.fields import Object
+from uth_importers.verdicts.urls import canonical_url, host_of
 
 RELIABLE_TIERS = ("fact-checker", "reputable-news", "primary-source")
 DOMAINS_NEEDED = 2
@@ -56,7 +56,7 @@ def _suffixes() -> PublicSuffixList:
 def registrable_domain(url: str) -> str | None:
     """`bbc.co.uk` for https://news.bbc.co.uk/a. An IP address has none."""
     try:
-        host = (urlsplit(url).hostname or "").rstrip(".").encode("idna").decode()
+        host = host_of(url)
     except ValueError:
         return None
     domain: str | None = None if re.fullmatch(r"[0-9.]*|.*:.*", host) else _suffixes().privatesuffix(host)
@@ -64,12 +64,12 @@ def registrable_domain(url: str) -> str | None:
 
 
 def _urls(sources: Iterable[Object]) -> set[str]:
-    return {fields.optional_text(source, "url") for source in sources}
+    return {canonical_url(fields.optional_text(source, "url")) for source in sources}
 
 
 def _central_sources(verdict: Object, finding: Finding) -> list[set[str]]:
     claims = fields.parts(fields.part(verdict, "consolidated_findings"), finding.claims)
-    return [_urls(fields.parts(claim, finding.sources)) for claim in claims if claim.get("is_central") is True]
+    return [_urls(fields.parts(claim, finding.sources)) for claim in claims if fields.boolean(claim, "is_central")]
 
 
 def gate(verdict: Object, finding: Finding) -> str | None:
@@ -82,11 +82,18 @@ def gate(verdict: Object, finding: Finding) -> str | None:
     return f"no central claim has reliable sources from {DOMAINS_NEEDED} domains"
 
 
+def _is_upheld(report: object) -> bool:
+    if not isinstance(report, dict):
+        return False
+    is_downgraded = report.get("downgrade") and fields.boolean(report, "downgrade") is not False
+    return bool(fields.boolean(report, "passed")) and not is_downgraded
+
+
 def audit(verdict: Object, finding: Finding) -> str | None:
     """Why the verdict does not hold together, if it does not."""
     payload, report = fields.part(verdict, "presentation_payload"), verdict.get("verifier_report")
     cited = _urls(fields.parts(payload, "primary_sources_to_cite")).union(*_central_sources(verdict, finding))
-    if report and (not isinstance(report, dict) or report.get("passed") is not True or report.get("downgrade")):
+    if report and not _is_upheld(report):
         return "its verifier failed it or downgraded it"
     if not cited <= _urls(fields.parts(verdict, "source_quality_table")):
         return "it cites a URL that is not in its quality table"

@@ -17,6 +17,9 @@ _ABOUT = {
     REFUTED.label: f"A fact check found the post's central claim to be false. {_CLAIMANT}",
     CONTEXT.label: f"A fact check found that the post lacks context. {_CLAIMANT}",
 }
+_ENDINGS = tuple(f"{ending}{packing}" for ending in (".json", ".jsonl", ".ndjson") for packing in ("", ".gz"))
+_LEAST_SNOWFLAKE = 10**15
+"""A smaller id does not tell when its post was written."""
 
 
 def changes(runs: Iterable[tuple[int, str, bool]]) -> Iterator[tuple[int, str, bool]]:
@@ -43,6 +46,7 @@ class VerdictsImporter(Importer):
     def __init__(self, folder: Path) -> None:
         super().__init__()
         self.folder, self.outcome.places_kept = folder, None
+        self._labelled: set[int] = set()
 
     def _add(self, ledger: Ledger, verdict: Object) -> None:
         if (outcome := outcome_of(verdict)) is None:
@@ -55,19 +59,29 @@ class VerdictsImporter(Importer):
         self.outcome.taken["verdicts"] += 1
         if objection:
             raise Skip(objection)
+        self._labelled.add(post)
 
     def read(self, ledger: Ledger) -> None:
         ledger.sql(
             """CREATE TABLE IF NOT EXISTS verdicts (post INTEGER, time_ms INTEGER, run TEXT, outcome TEXT,
                 has_passed INTEGER, PRIMARY KEY (post, time_ms, run))"""
         )
-        found = sorted(path for path in self.folder.rglob("[!.]*") if path.name.lower().endswith((".json", ".json.gz")))
+        found = sorted(path for path in self.folder.rglob("[!.]*") if path.name.lower().endswith(_ENDINGS))
         if not found:
-            raise Refused(f"{self.folder} holds no .json or .json.gz file")
+            raise Refused(f"{self.folder} holds no .json or .jsonl file, gzipped or not")
         with self.outcome.one_file(self.folder):
             for path in found:
-                with self.outcome.reading(str(path)):
-                    self._add(ledger, fields.as_object(files.document(path)))
+                verdicts = list(files.items_of(files.document(path)))
+                for number, verdict in enumerate(verdicts, 1):
+                    with self.outcome.reading(f"{path}, value {number}" if len(verdicts) > 1 else str(path)):
+                        self._add(ledger, fields.as_object(verdict))
+
+    def delays_ms(self, ledger: Ledger) -> Iterator[int]:
+        for post, first in ledger.sql(
+            "SELECT post, min(time_ms) FROM verdicts WHERE has_passed GROUP BY post, outcome"
+        ):
+            if post in self._labelled and post >= _LEAST_SNOWFLAKE:
+                yield first - fields.snowflake_ms(post)
 
     def rows(self, ledger: Ledger, dataset: str) -> Iterator[Row]:
         found = ledger.sql("SELECT post, time_ms, outcome, has_passed FROM verdicts ORDER BY post, time_ms, run")

@@ -1,0 +1,89 @@
+"""The ledger's tables. Triggers tally each day's rows and note its changes, so that a small import scans nothing."""
+
+from uth_idl.days import DAY_MS
+from uth_importers import dataset_files
+from uth_importers.dataset_files import NO_DAY
+from uth_importers.ledger import Ledger
+
+IMPORTER = "atproto"
+
+_FACTS = (
+    """atproto_posts (post INTEGER PRIMARY KEY, author INTEGER, did TEXT, key TEXT, created_ms INTEGER,
+        is_captured INTEGER)""",
+    """atproto_acts (is_post INTEGER, subject INTEGER, label TEXT, time_ms INTEGER, is_apply INTEGER, labeler TEXT,
+        is_from_ozone INTEGER, expires_ms INTEGER, source TEXT,
+        PRIMARY KEY (is_post, subject, label, time_ms, is_apply, labeler, is_from_ozone)) WITHOUT ROWID""",
+    "atproto_definitions (label TEXT PRIMARY KEY, about TEXT, effect TEXT)",
+)
+"""All that format 1 has."""
+
+
+def _tally_post(row: str, change: int) -> str:
+    return f"""INSERT INTO atproto_post_days VALUES ({row}.day, {row}.is_captured, {row}.is_labelled, {change}, true)
+        ON CONFLICT DO UPDATE SET posts = posts + excluded.posts, has_changed = true;"""
+
+
+def _note_event(row: str) -> str:
+    return f"INSERT INTO atproto_changed_event_days VALUES ({row}.is_post, {row}.day) ON CONFLICT DO NOTHING;"
+
+
+_TO_FORMAT_2 = (
+    "ALTER TABLE atproto_posts ADD is_labelled INTEGER NOT NULL DEFAULT 0",
+    f"ALTER TABLE atproto_posts ADD day INTEGER AS (coalesce(created_ms / {DAY_MS}, {NO_DAY}))",
+    "UPDATE atproto_posts SET is_labelled = 1 WHERE post IN (SELECT subject FROM atproto_acts WHERE is_post)",
+    "CREATE INDEX atproto_posts_by_day ON atproto_posts (day, post, author, created_ms)",
+    """CREATE TABLE atproto_post_days (day INTEGER, is_captured INTEGER, is_labelled INTEGER, posts INTEGER,
+        has_changed INTEGER, PRIMARY KEY (day, is_captured, is_labelled)) WITHOUT ROWID""",
+    """INSERT INTO atproto_post_days
+        SELECT day, is_captured, is_labelled, count(*), true FROM atproto_posts GROUP BY 1, 2, 3""",
+    f"CREATE TRIGGER atproto_post_added AFTER INSERT ON atproto_posts BEGIN {_tally_post('new', 1)} END",
+    f"""CREATE TRIGGER atproto_post_changed AFTER UPDATE ON atproto_posts
+        BEGIN {_tally_post("old", -1)} {_tally_post("new", 1)} END""",
+    # What the acts come to. `turn` orders the events of one millisecond.
+    f"""CREATE TABLE atproto_events (is_post INTEGER, subject INTEGER, label TEXT, time_ms INTEGER, turn INTEGER,
+        is_apply INTEGER, expires_ms INTEGER, source TEXT, day INTEGER AS (time_ms / {DAY_MS}),
+        PRIMARY KEY (is_post, subject, label, time_ms, turn)) WITHOUT ROWID""",
+    """CREATE INDEX atproto_events_by_day
+        ON atproto_events (is_post, day, subject, label, time_ms, turn, is_apply, expires_ms, source)""",
+    "CREATE TABLE atproto_changed_event_days (is_post INTEGER, day INTEGER, PRIMARY KEY (is_post, day)) WITHOUT ROWID",
+    f"CREATE TRIGGER atproto_event_added AFTER INSERT ON atproto_events BEGIN {_note_event('new')} END",
+    f"CREATE TRIGGER atproto_event_dropped AFTER DELETE ON atproto_events BEGIN {_note_event('old')} END",
+    "CREATE TABLE atproto_uses (label TEXT, labeler TEXT, PRIMARY KEY (label, labeler)) WITHOUT ROWID",
+    "CREATE TABLE atproto_post_url (pattern TEXT)",
+)
+
+_CHANGED_DAYS = {
+    "posts": "SELECT day FROM atproto_post_days WHERE has_changed",
+    "post_links": "SELECT day FROM atproto_post_days WHERE has_changed AND is_labelled",
+    "label_events": "SELECT day FROM atproto_changed_event_days WHERE is_post",
+    "account_label_events": "SELECT day FROM atproto_changed_event_days WHERE NOT is_post",
+}
+
+
+def find_uses_anew(ledger: Ledger) -> None:
+    """Which labeler has used which label. This reads every act."""
+    ledger.sql("DELETE FROM atproto_uses")
+    ledger.sql("INSERT INTO atproto_uses SELECT DISTINCT label, labeler FROM atproto_acts")
+
+
+def prepare(ledger: Ledger) -> bool:
+    """Gives whether `atproto_events` is new, and so has yet to be filled from the acts that the ledger holds."""
+    ledger.create_tables(*_FACTS, dataset_files.TABLE)
+    if ledger.sql("SELECT 1 FROM sqlite_schema WHERE name = 'atproto_events'").fetchall():
+        return False
+    for statement in _TO_FORMAT_2:
+        ledger.sql(statement)
+    find_uses_anew(ledger)
+    return True
+
+
+def mark_stale_files(ledger: Ledger, post_url: str) -> None:
+    """Those of the days that have changed. Another `post_url` changes every link."""
+    for dataset, query in _CHANGED_DAYS.items():
+        dataset_files.mark_stale(ledger, IMPORTER, dataset, {day for (day,) in ledger.sql(query)})
+    ledger.sql("UPDATE atproto_post_days SET has_changed = false WHERE has_changed")
+    ledger.sql("DELETE FROM atproto_changed_event_days")
+    if ledger.sql("DELETE FROM atproto_post_url RETURNING pattern").fetchall() != [(post_url,)]:
+        days = dataset_files.recorded_sizes(ledger, IMPORTER, "post_links")
+        dataset_files.mark_stale(ledger, IMPORTER, "post_links", days)
+    ledger.sql("INSERT INTO atproto_post_url VALUES (?)", post_url)
