@@ -5,14 +5,17 @@ from dataclasses import dataclass, field
 from datetime import date
 
 from pyspark.sql import DataFrame
+from pyspark.sql import functions as F
 
-from uth_idl.days import Days
+from uth_idl.days import Days, from_ms, start_ms
 from uth_idl.sections import Section
 from uth_idl.settings import InputSettings, Settings
 from uth_jobs import reading
 from uth_jobs.accounting import Accounting, tally, tally_actions, tally_posts
 from uth_jobs.columns.buckets import buckets_a_day
 from uth_jobs.columns.faults import FAULT
+from uth_jobs.columns.schemas import schema_of
+from uth_jobs.engine import engine_of
 from uth_jobs.inputs import Input, Inputs, datasets
 from uth_jobs.transforms import account_labels, late_labels, post_labels, posts, takedowns, tallies
 from uth_jobs.transforms.post_sums import daily_post_labels
@@ -42,9 +45,22 @@ def _plan_posts(post_rows: Input, versions: DataFrame, days: Days, settings: Set
 
 
 def _late_labels(inputs: Inputs, placed: DataFrame, days: Days, settings: Settings) -> DataFrame:
-    seen = days.reaching_back(settings.posts.late_days)
-    chains = late_labels.whole_chains(reading.posts(inputs, seen)[1], late_labels.candidates(placed, days))
-    joined = post_labels.with_posts(reading.post_actions(inputs, seen, settings).rows, chains, seen, how="inner")
+    """Each step narrows the next, so that only what is as recent as the oldest late post is read in full."""
+    none = engine_of(inputs.spark).no_rows(schema_of(tables.LATE_LABELS.struct))
+    seen, ids = days.reaching_back(settings.posts.late_days), late_labels.candidates(placed, days)
+    (lowest_id,) = ids.select(F.min("tweetId")).collect()[0]
+    if lowest_id is None:
+        return none
+    versions = reading.posts(inputs, seen)[1]
+    old = inputs.keep(late_labels.old_enough(versions, ids, lowest_id, days, settings.posts))
+    lowest_id, highest_id = old.select(F.min("logicalId"), F.max("logicalId")).collect()[0]
+    if lowest_id is None:
+        return none
+    chains = inputs.keep(late_labels.versions_of(versions, old, lowest_id, highest_id))
+    (oldest_ms,) = chains.select(F.min("createdMs")).collect()[0]
+    since = Days(from_ms(max(oldest_ms, start_ms(seen.first))).date(), days.last)
+    actions = reading.post_actions(inputs, since, settings).rows
+    joined = post_labels.with_posts(actions, chains, seen, how="inner")
     return late_labels.daily_late_labels(joined, days, settings.posts)
 
 

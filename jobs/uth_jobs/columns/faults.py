@@ -30,9 +30,7 @@ def fault(when: Column, field: str, reason: str) -> Column:
 def with_faults(frame: DataFrame, checks: Sequence[tuple[Column, str, str]]) -> DataFrame:
     """Marks the rows that fail a check, which is a (condition, field, reason). A row keeps its first fault."""
     is_bad = F.col(IS_BAD) if IS_BAD in frame.columns else F.isnotnull(FAULT)
-    return frame.withColumns(
-        {
-            FAULT: F.coalesce(FAULT, *(fault(*check) for check in checks)),
-            IS_BAD: reduce(or_, (wrong for wrong, _, _ in checks), is_bad),
-        }
-    )
+    first = F.when(F.isnotnull(FAULT), F.col(FAULT))
+    for wrong, field, reason in checks:
+        first = first.when(wrong, f"{field}: {reason}")
+    return frame.withColumns({FAULT: first, IS_BAD: reduce(or_, (wrong for wrong, _, _ in checks), is_bad)})

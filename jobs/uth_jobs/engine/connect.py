@@ -47,7 +47,10 @@ def _require_listening(remote: str) -> None:
 
 def connect(remote: str, conf: dict[str, str]) -> SparkSession:
     _require_listening(remote)
-    spark = SparkSession.Builder().remote(remote).getOrCreate()
+    return with_conf(SparkSession.Builder().remote(remote).getOrCreate(), conf)
+
+
+def with_conf(spark: SparkSession, conf: dict[str, str]) -> SparkSession:
     for key, value in (ANY_SESSION | conf).items():
         try:
             spark.conf.set(key, value)

@@ -3,22 +3,30 @@
 import os
 from collections.abc import Iterable, Iterator
 from functools import partial
+from typing import Any
 
 import pyarrow as pa
 from pysail.spark import SparkConnectServer
 from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql import functions as F
 from pyspark.sql import types as T
+from pyspark.sql.connect.client.core import DefaultChannelBuilder
+from pyspark.sql.connect.session import SparkSession as ConnectSession
 from pyspark.sql.pandas.types import to_arrow_schema
 
 from uth_idl.settings import SparkSettings
 from uth_idl.structs import Struct, inputs, rows
 from uth_jobs.engine.arrow_encoding import encoded_batch
 from uth_jobs.engine.base import bytes_of
-from uth_jobs.engine.connect import Connect, connect
+from uth_jobs.engine.connect import Connect, with_conf
 from uth_jobs.engine.sail_scans import SailScans
 from uth_jobs.engine.sail_tables import SailTables, arrow_batches, as_nullable, required_local_path
 from uth_jobs.engine.scratch import Scratch
+
+_NO_COMPRESSION = ("grpc.compression_enabled_algorithms_bitset", 1)
+"""Sail would gzip its results, which takes longer than computing them."""
+_FEWEST_PARTITIONS = 4
+"""With fewer, Sail shuffles again for each grouping, though the rows are already partitioned by one of its keys."""
 
 _scratches: dict[str, Scratch] = {}
 
@@ -33,6 +41,8 @@ def start_sail(settings: SparkSettings, *, verbose: bool) -> SparkSession:
         "SAIL_RUNTIME__TEMPORARY_FILES__PATHS": f'["{scratch.folder}"]',
         "SAIL_SPARK__SESSION_TIMEOUT_SECS": "604800",
         "SAIL_PARQUET__COMPRESSION": "snappy",
+        "SAIL_EXECUTION__BATCH_SIZE": "32768",
+        "SAIL_EXECUTION__DEFAULT_PARALLELISM": str(max(_FEWEST_PARTITIONS, os.cpu_count() or 1)),
     }
     for name, value in defaults.items():
         os.environ.setdefault(name, value)
@@ -40,7 +50,10 @@ def start_sail(settings: SparkSettings, *, verbose: bool) -> SparkSession:
     server.start()
     scratch.on_close(server.stop)
     assert server.listening_address
-    spark = connect(f"sc://127.0.0.1:{server.listening_address[1]}", {"spark.sql.session.timeZone": "UTC"})
+    channel = DefaultChannelBuilder(f"sc://127.0.0.1:{server.listening_address[1]}", [_NO_COMPRESSION])
+    os.environ["SPARK_CONNECT_MODE_ENABLED"] = "1"  # PySpark's functions go by this
+    session: Any = ConnectSession.Builder().channelBuilder(channel).getOrCreate()
+    spark = with_conf(session, {"spark.sql.session.timeZone": "UTC"})
     _scratches[spark.client._session_id] = scratch
     return spark
 

@@ -72,7 +72,7 @@ class Input:
 
     @property
     def valid(self) -> DataFrame:
-        return self.rows.where(F.isnull(FAULT))
+        return self.rows.where(~F.col(IS_BAD).eqNullSafe(True))
 
     @property
     def bad(self) -> DataFrame:

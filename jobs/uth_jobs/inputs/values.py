@@ -114,6 +114,8 @@ def typed(raw: DataFrame, struct: Struct) -> DataFrame:
         checks = [(given.isNull(), MISSING)] if leaf.field.required else []
         if leaf.is_union or kinds[leaf.name] != leaf.spark_type:
             checks += _unreadable(leaf, given, value)
-        faults += [(wrong, leaf.path, reason) for wrong, reason in checks + _out_of_bounds(leaf, value)]
+        # For a column that the input lacks, this folds to false. A null would keep Sail from skipping row groups.
+        checks += [(value.isNotNull() & wrong, reason) for wrong, reason in _out_of_bounds(leaf, value)]
+        faults += [(wrong, leaf.path, reason) for wrong, reason in checks]
     values = [F.col(f"_{leaf.name}").alias(leaf.name) for leaf in wanted]
     return with_faults(frame, faults).select(*values, FILE, FAULT, IS_BAD, FOUND)

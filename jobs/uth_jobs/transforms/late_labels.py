@@ -3,7 +3,7 @@
 from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 
-from uth_idl.days import DAY_MS, Days, start_ms
+from uth_idl.days import DAY_MS, Days, end_ms, start_ms
 from uth_idl.settings import PostSettings
 from uth_idl.structs import rows
 from uth_jobs.columns import sources
@@ -13,6 +13,7 @@ from uth_jobs.columns.faults import FAULT
 from uth_jobs.columns.schemas import select_as
 from uth_jobs.columns.times import day_of, yyyymmdd
 from uth_jobs.transforms.post_labels import is_before_post, window_end
+from uth_jobs.transforms.posts import created_before
 
 
 def may_be_late(days: Days) -> Column:
@@ -29,6 +30,24 @@ def whole_chains(post_versions: DataFrame, ids: DataFrame) -> DataFrame:
     """Every version of the posts that have a version among `ids`."""
     chains = post_versions.join(ids, "tweetId", "left_semi").select("logicalId")
     return post_versions.join(chains, "logicalId", "left_semi")
+
+
+def old_enough(
+    post_versions: DataFrame, ids: DataFrame, lowest_id: int, days: Days, settings: PostSettings
+) -> DataFrame:
+    """The versions among `ids` whose window closed before the end of `days`: `logicalId` and `createdMs`."""
+    old = created_before(post_versions, end_ms(days.last) - settings.observation_days * DAY_MS)
+    return (
+        old.where(F.col("tweetId") >= lowest_id)
+        .join(F.broadcast(ids), "tweetId", "left_semi")
+        .select("logicalId", "createdMs")
+    )
+
+
+def versions_of(post_versions: DataFrame, posts: DataFrame, lowest_id: int, highest_id: int) -> DataFrame:
+    """Every version of `posts`. The bounds of their `logicalId` let Parquet skip the row groups of other posts."""
+    may_be = F.col("tweetId").between(lowest_id, highest_id) | F.col("initialTweetId").between(lowest_id, highest_id)
+    return post_versions.where(may_be).join(F.broadcast(posts.select("logicalId")), "logicalId", "left_semi")
 
 
 def daily_late_labels(actions_with_posts: DataFrame, days: Days, settings: PostSettings) -> DataFrame:

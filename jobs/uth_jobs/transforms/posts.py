@@ -58,9 +58,16 @@ def _has_id_from(start: int) -> Column:
 def created_in(post_versions: DataFrame, days: Days) -> DataFrame:
     """The versions that the last of `days` sees, of the posts created in those days, with that `day`."""
     start, end, created = start_ms(days.first), end_ms(days.last), F.col("createdMs")
-    may_be = _has_id_from(start) | (F.col("createdAtMsec") >= start)  # this follows from the rest
+    # This follows from the rest. Where the input has no such column, `isnotnull` leaves only the test of the ids.
+    may_be = _has_id_from(start) | (F.isnotnull("createdAtMsec") & (F.col("createdAtMsec") >= start))
     seen = post_versions.where(may_be & (created >= start) & (F.greatest(created, "ownMs") < end))
     return seen.withColumn("day", day_of(created))
+
+
+def created_before(post_versions: DataFrame, end: int) -> DataFrame:
+    first_id, dated = first_snowflake(end), F.isnotnull("createdAtMsec")
+    may_be = (F.col("tweetId") < first_id) | (F.col("initialTweetId") < first_id) | dated  # as in `created_in`
+    return post_versions.where(may_be & (F.col("createdMs") < end))
 
 
 def rows_disagree() -> Column:
