@@ -5,10 +5,20 @@ from typing import Any
 
 import click
 
-from uth_cli.options import ID, configured, input_option, json_option, month_option, opened, spark_for, warehouse_option
+from uth_cli.options import (
+    configured,
+    input_option,
+    json_option,
+    month_option,
+    opened,
+    spark_for,
+    stored_id,
+    warehouse_option,
+)
 from uth_cli.tabular import as_csv, as_table
 from uth_idl.days import Month
 from uth_idl.settings import Settings
+from uth_idl.text import printable
 
 
 def _explanation(found: dict[str, Any]) -> str:
@@ -16,7 +26,7 @@ def _explanation(found: dict[str, Any]) -> str:
         return f"{action['fate']}, and decided the source" if action["decidedSource"] else str(action["fate"])
 
     eligible = "" if found["eligible"] else ", not eligible (a repost or a nullcast)"
-    head = f"post {found['post']} by user {found['user']}, created {found['created']}{eligible}"
+    head = f"post {printable(found['post'])} by user {printable(found['user'])}, created {found['created']}{eligible}"
     columns = ["time", "version", "label", "action", "source", "expires", "outcome"]
     if len(found["versions"]) == 1:
         columns.remove("version")
@@ -26,12 +36,13 @@ def _explanation(found: dict[str, Any]) -> str:
 
 
 @click.command()
-@click.option("--post", "post_id", required=True, type=ID, help="The id of any version of the post, or its at:// URI.")
+@click.option("--post", required=True, metavar="ID", help="The id of any version of the post, or its at:// URI.")
 @input_option
 @json_option
 @configured
-def explain(post_id: int, input_folder: str | None, as_json: bool, settings: Settings) -> None:
+def explain(post: str, input_folder: str | None, as_json: bool, settings: Settings) -> None:
     """Show a post's actions in order, which of them counted, and which decided the source."""
+    post_id = stored_id(post, settings)
     from uth_jobs import explain
     from uth_jobs.inputs import Inputs
 

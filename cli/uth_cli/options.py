@@ -47,7 +47,7 @@ ID = Parsed("ID", parse_id)
 warehouse_option = click.option("--warehouse", required=True, metavar="DIR", help="The folder of the Delta tables.")
 input_option = click.option("--input", "input_folder", metavar="DIR", help="The folder of the input datasets.")
 month_option = click.option("--month", required=True, type=MONTH, help="The month.")
-user_option = click.option("--user", "user_id", required=True, type=ID, help="The user's id, DID or @handle.")
+user_option = click.option("--user", required=True, metavar="ID", help="The user's id, DID or @handle.")
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 allow_empty_option = click.option(
     "--allow-empty", is_flag=True, help="Go on though a required dataset has no data file, or no apply or remove."
@@ -59,6 +59,10 @@ now_option = click.option(
     default=lambda: datetime.now(UTC),
     help="The time at which to choose the month and judge account age. [default: the present]",
 )
+
+
+def stored_id(text: str, settings: Settings) -> int:
+    return parse_id(text.strip(), text_ids=settings.inputs.text_ids)
 
 
 class _Stderr(logging.Handler):

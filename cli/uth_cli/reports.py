@@ -7,12 +7,21 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from uth_cli.options import MONTH, configured, month_option, now_option, opened_to_write, user_option, warehouse_option
+from uth_cli.options import (
+    MONTH,
+    configured,
+    month_option,
+    now_option,
+    opened_to_write,
+    stored_id,
+    user_option,
+    warehouse_option,
+)
 from uth_idl.days import Month
 from uth_idl.settings import Settings
 from uth_idl.text import counted
 from uth_reporting.report import compact_json
-from uth_reporting.serving import Reporter
+from uth_reporting.serving import Reporter, require_kind_of_ids
 from uth_reporting.store import open_store
 
 if TYPE_CHECKING:
@@ -33,11 +42,14 @@ def show(report: "Report | dict[str, Any]", style: str, settings: Settings) -> N
 @now_option
 @click.option("--format", "style", type=click.Choice(["json", "text", "html"]), default="json", show_default=True)
 @configured
-def report(warehouse: str, user_id: int, month: Month | None, now: datetime, style: str, settings: Settings) -> None:
+def report(warehouse: str, user: str, month: Month | None, now: datetime, style: str, settings: Settings) -> None:
     """Print one user's report: reportJson, a terminal view, or the page as one file. Needs no Java."""
     reporter = Reporter(settings.report) if style == "json" else Reporter.for_page(settings.report)
+    user_id = stored_id(user, settings)
     with open_store(warehouse, settings.store) as store:
-        found = reporter.answer(store.read(user_id), now, month).require_report()
+        holdings = store.read(user_id)
+    require_kind_of_ids(holdings, settings.inputs.text_ids)
+    found = reporter.answer(holdings, now, month).require_report()
     if style == "json":
         click.echo(compact_json(found))
     else:
@@ -71,8 +83,8 @@ def export(warehouse: str, month: Month, now: datetime, to_table: bool, settings
                 f"the table reports holds {counted(write_reports(house, month, now), 'report')} for {month}"
             )
     with open_store(warehouse, settings.store) as store:
-        for user_id, text in Reporter(settings.report).export(store, month, now):
-            sys.stdout.write(compact_json({"userId": str(user_id), "reportJson": text}) + "\n")
+        for user, text in Reporter(settings.report).export_as_named(store, month, now):
+            sys.stdout.write(compact_json({"userId": user, "reportJson": text}) + "\n")
 
 
 COMMANDS = (report, view, export)

@@ -5,7 +5,7 @@ from datetime import datetime
 import click
 
 from uth_cli import demo_data
-from uth_cli.options import ID, MOMENT, configured, warehouse_option
+from uth_cli.options import MOMENT, configured, stored_id, warehouse_option
 from uth_idl.days import from_ms, start_ms
 from uth_idl.settings import Settings
 from uth_reporting.month_choice import due_on
@@ -24,7 +24,7 @@ def _when_newest_is_due(warehouse: str, settings: Settings) -> datetime | None:
 @click.option("--port", default=8000, show_default=True, type=click.IntRange(0, 65_535), help="0 takes a free one.")
 @click.option("--workers", default=1, show_default=True, type=click.IntRange(1), help="Processes; each uses one core.")
 @click.option("--demo", is_flag=True, help="Ask for no token, and show the newest month of one user. Loopback only.")
-@click.option("--user", "user_id", type=ID, help=f"With --demo, the user to show. [default: {demo_data.USER}]")
+@click.option("--user", metavar="ID", help=f"With --demo, the user to show. [default: {demo_data.USER}]")
 @click.option("--now", type=MOMENT, help="Choose the month and judge account age as at this time.")
 @configured
 def serve(
@@ -33,7 +33,7 @@ def serve(
     port: int,
     workers: int,
     demo: bool,
-    user_id: int | None,
+    user: str | None,
     now: datetime | None,
     settings: Settings,
 ) -> None:
@@ -42,9 +42,10 @@ def serve(
     from uth_reporting.web.service import Demo
 
     if demo:
-        shown = Demo(demo_data.USER if user_id is None else user_id)
+        shown = Demo(demo_data.USER if user is None else user.strip())
+        stored_id(str(shown.user_id), settings)  # refuses what is no id
         recipe = server.Recipe(warehouse, settings, shown, now or _when_newest_is_due(warehouse, settings))
-    elif user_id is None:
+    elif user is None:
         recipe = server.Recipe(warehouse, settings, now=now)
     else:
         raise click.UsageError("--user goes with --demo")

@@ -8,25 +8,25 @@ from typing import TYPE_CHECKING, TextIO
 import click
 
 from uth_cli.options import (
-    ID,
     configured,
     json_option,
     manifest_storage,
     opened_to_write,
     require_settings,
+    stored_id,
     user_option,
     warehouse_option,
     with_days,
 )
 from uth_idl.days import Days
 from uth_idl.errors import Refused, UthError
-from uth_idl.ids import parse_id
 from uth_idl.manifest import Manifest
 from uth_idl.places import local_path
 from uth_idl.settings import Settings
 from uth_idl.shaping import RETENTION, STORE_URL
 from uth_idl.text import counted
 from uth_reporting.catalog import load_catalog
+from uth_reporting.serving import require_kind_of_ids
 from uth_reporting.status import status as status_of
 from uth_reporting.status import status_lines
 from uth_reporting.store import NothingPublished, open_store
@@ -66,7 +66,7 @@ def status(warehouse: str, as_json: bool, settings: Settings) -> None:
     click.echo(json.dumps(found, indent=2) if as_json else "\n".join(status_lines(found)))
 
 
-def _ids_in(file: TextIO) -> list[int]:
+def _ids_in(file: TextIO, settings: Settings) -> list[int]:
     try:
         lines = [line.strip() for line in file]
     except UnicodeDecodeError as error:
@@ -75,7 +75,7 @@ def _ids_in(file: TextIO) -> list[int]:
     for number, line in enumerate(lines, 1):
         try:
             if line:
-                found.append(parse_id(line.strip('"')))
+                found.append(stored_id(line.strip('"'), settings))
         except Refused as error:
             raise Refused(f"{file.name}, line {number}: {error}. Write one id on each line, with no heading") from error
     if not found:
@@ -85,17 +85,18 @@ def _ids_in(file: TextIO) -> list[int]:
 
 @click.command()
 @warehouse_option
-@click.option("--user", "user_ids", multiple=True, type=ID, help="The user's id. May be repeated.")
+@click.option("--user", "users", multiple=True, metavar="ID", help="The user's id. May be repeated.")
 @click.option("--file", type=click.File(encoding="utf-8-sig"), help="A file with an id on each line, or - for stdin.")
 @configured
-def erase(warehouse: str, user_ids: tuple[int, ...], file: TextIO | None, settings: Settings) -> None:
+def erase(warehouse: str, users: tuple[str, ...], file: TextIO | None, settings: Settings) -> None:
     """Remove people from every table, old file and serving store, and from all later runs."""
-    if not (user_ids or file):
+    if not (users or file):
         raise click.UsageError("give --user or --file")
-    everyone = sorted({*user_ids, *(_ids_in(file) if file else ())})
+    everyone = sorted({*(stored_id(user, settings) for user in users), *(_ids_in(file, settings) if file else ())})
     from uth_jobs.erase import erase
 
     with opened_to_write(warehouse, settings, [STORE_URL]) as house:
+        house.require_kind_of_ids()
         erase(house, everyone)
     click.echo(f"erased {counted(len(everyone), 'user')}")
 
@@ -128,20 +129,28 @@ def forget(warehouse: str, days: Days, settings: Settings) -> None:
             log.warning("%s now begins on %s; to cover all of it, run again --from %s", month, span.first, month.first)
 
 
+def _require_fitting_settings(warehouse: str, manifest: Manifest | None, settings: Settings) -> None:
+    require_settings(warehouse, manifest, [STORE_URL])
+    if manifest:
+        manifest.require_kind_of_ids(settings.inputs.text_ids, warehouse)
+
+
 def _if_there(storage: "ManifestStorage", warehouse: str, settings: Settings) -> "ManifestStorage | None":
     """A host that only serves may have the store and not the warehouse."""
     if manifest := storage.load():
-        require_settings(warehouse, manifest, [STORE_URL])
+        _require_fitting_settings(warehouse, manifest, settings)
         return storage
-    open_store(warehouse, settings.store).close()
+    with open_store(warehouse, settings.store) as store:
+        require_kind_of_ids(store.read(None), settings.inputs.text_ids)
     log.warning("there is no warehouse at %s, so this reaches one store only, and is not recorded", warehouse)
     return None
 
 
-def _suspend(warehouse: str, user_id: int, settings: Settings) -> str:
+def _suspend(warehouse: str, user: str, settings: Settings) -> str:
     from uth_jobs import suspend
 
-    require_settings(warehouse, Manifest.of_local(warehouse), [STORE_URL])
+    user_id = stored_id(user, settings)
+    _require_fitting_settings(warehouse, Manifest.of_local(warehouse), settings)
     has_begun = suspend.suspend_nearby(warehouse, settings.store, user_id)  # at once, whatever fails later
     try:
         with manifest_storage(warehouse, settings) as storage:
@@ -149,20 +158,21 @@ def _suspend(warehouse: str, user_id: int, settings: Settings) -> str:
                 suspend.suspend(warehouse, storage, settings.store, user_id)
     except UthError as error:
         if has_begun:
-            raise UthError(f"{user_id} is not suspended everywhere yet: {error}") from error
+            raise UthError(f"{user} is not suspended everywhere yet: {error}") from error
         raise
-    return f"suspended {user_id}"
+    return f"suspended {user}"
 
 
-def _lift(warehouse: str, user_id: int, settings: Settings) -> str:
+def _lift(warehouse: str, user: str, settings: Settings) -> str:
     from uth_jobs.suspend import Lift, lift
 
+    user_id = stored_id(user, settings)
     with manifest_storage(warehouse, settings) as storage:
         outcome = lift(warehouse, _if_there(storage, warehouse, settings), settings.store, user_id)
     return {
-        Lift.LIFTED: f"lifted the suspension of {user_id}",
-        Lift.WAS_NOT_SUSPENDED: f"{user_id} was not suspended",
-        Lift.STILL_SUSPENDED_BY_USERS: f"{user_id} is still suspended, since `users` says so; "
+        Lift.LIFTED: f"lifted the suspension of {user}",
+        Lift.WAS_NOT_SUSPENDED: f"{user} was not suspended",
+        Lift.STILL_SUSPENDED_BY_USERS: f"{user} is still suspended, since `users` says so; "
         "change that dataset and run `uth users`",
     }[outcome]
 
@@ -172,9 +182,9 @@ def _lift(warehouse: str, user_id: int, settings: Settings) -> str:
 @user_option
 @click.option("--lift", is_flag=True, help="End a suspension that was set with this command.")
 @configured
-def suspend(warehouse: str, user_id: int, lift: bool, settings: Settings) -> None:
+def suspend(warehouse: str, user: str, lift: bool, settings: Settings) -> None:
     """Stop serving a user's reports at once, from every store, whatever `users` says."""
-    click.echo(_lift(warehouse, user_id, settings) if lift else _suspend(warehouse, user_id, settings))
+    click.echo(_lift(warehouse, user, settings) if lift else _suspend(warehouse, user, settings))
 
 
 @click.command()

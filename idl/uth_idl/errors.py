@@ -1,6 +1,6 @@
 """Failures that the user can act on. Each message is one line and holds no private value."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 
@@ -14,6 +14,37 @@ class Refused(UthError):
     """The call, the settings or the input are wrong."""
 
     exit_status = 2
+
+
+class Refusals(Refused):
+    """Several things are wrong. The message has the first, and `uth check` prints them all."""
+
+    def __init__(self, messages: Sequence[str]) -> None:
+        super().__init__(
+            messages[0] + (f" (and {len(messages) - 1} more, which `uth check` lists)" if messages[1:] else "")
+        )
+        self.messages = list(messages)
+
+
+class Objections:
+    """Gathers refusals, so that one look at an input finds all that is wrong with it."""
+
+    def __init__(self) -> None:
+        self.messages: list[str] = []
+
+    @contextmanager
+    def noted(self) -> Iterator[None]:
+        """A refusal ends only this block."""
+        try:
+            yield
+        except Refused as error:
+            found = error.messages if isinstance(error, Refusals) else [str(error)]
+            self.messages += [message for message in found if message not in self.messages]
+
+    def refuse(self) -> None:
+        """If anything was noted."""
+        if self.messages:
+            raise Refusals(self.messages)
 
 
 class NoReport(UthError):

@@ -1,5 +1,6 @@
 // The input datasets. The readers take field names, types and `required` from here.
 // A field whose name ends in Id is an id, and one that ends in Ms or Msec is UTC epoch milliseconds.
+// Fields from 20 are not looked for in the input: the readers fill them in.
 
 struct BotMakerAction {
   1: optional i64 ruleId
@@ -36,6 +37,7 @@ struct Post {
   5: optional bool nullcast
   6: optional bool nsfwAdmin
   7: optional i64 createdAtMsec
+  8: optional bool isRepost
 }
 
 // label_events
@@ -84,6 +86,7 @@ struct User {
   4: optional bool deactivated
   5: optional bool erased
   6: optional i64 followers
+  20: optional string userIdText
 }
 
 // takedown_events: each has a tweetId or a userId.

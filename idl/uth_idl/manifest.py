@@ -10,6 +10,7 @@ import cattrs
 from uth_idl import finality, migrations
 from uth_idl.days import Days, Month, parse_day, stretches
 from uth_idl.errors import NewerFormat, UthError
+from uth_idl.ids import other_kind_of_ids
 from uth_idl.places import local_path
 
 FORMAT_VERSION = migrations.FORMAT_VERSION
@@ -85,6 +86,7 @@ class Manifest:
     """Every store that was published to, but for the one in the warehouse."""
     settings_used: dict[str, list[str]] = field(default_factory=dict)
     """For each job, the settings that shaped its last run."""
+    text_ids: bool = False
 
     @classmethod
     def parse(cls, text: str, warehouse: str) -> "Manifest":
@@ -107,6 +109,10 @@ class Manifest:
         if folder is None or not (folder / FILE_NAME).exists():
             return None
         return cls.parse((folder / FILE_NAME).read_text(encoding="utf-8"), warehouse)
+
+    def require_kind_of_ids(self, text_ids: bool, warehouse: str) -> None:
+        if text_ids != self.text_ids:
+            raise other_kind_of_ids(warehouse, has_text_ids=self.text_ids)
 
     def to_json(self) -> str:
         return json.dumps(cattrs.unstructure(self), indent=1, sort_keys=True) + "\n"

@@ -46,6 +46,15 @@ struct UthDailyLateLabel {
   5: optional i64 count
 }
 
+// daily_id_texts: with text ids, the text of each user who has a row of that day, and of each post that one lists.
+struct UthDailyIdText {
+  1: optional i64 userId
+  2: optional i32 dayYyyymmdd
+  // Not set for the user's own text.
+  3: optional i64 postId
+  4: optional string text
+}
+
 struct UthDayCount {
   1: optional i32 dayOfMonth
   2: optional i64 count
@@ -120,6 +129,17 @@ struct UthPostUrl {
   2: optional string url
 }
 
+struct UthPostText {
+  1: optional i64 postId
+  2: optional string text
+}
+
+// Set in every row of a warehouse with text ids, and in no other.
+struct UthIdTexts {
+  1: optional string user
+  2: optional list<UthPostText> posts
+}
+
 // Always empty here. Kept so that X's values decode whole.
 struct UthBrandSafetyAggregate {
   1: optional i32 category
@@ -143,6 +163,7 @@ struct UthUserMonthAggregate {
   // In the value of user -1 only.
   21: optional list<UthPeerRates> peers
   22: optional list<UthPostUrl> postUrls
+  23: optional UthIdTexts idTexts
 }
 
 // user_months
@@ -155,6 +176,7 @@ struct UthUserMonthAggregateRow {
   6: optional list<UthAccountLabelAggregate> accountLabelAgg
   7: optional list<UthBrandSafetyAggregate> brandSafetyAgg
   20: optional list<UthLateLabelAggregate> lateLabelAgg
+  21: optional UthIdTexts idTexts
 }
 
 // reports
@@ -162,6 +184,7 @@ struct UthReportRow {
   1: optional i64 userId
   2: optional i32 monthBucket
   3: optional string reportJson
+  4: optional string userIdText
 }
 
 // runs: how many rows of one dataset met one fate in one run.

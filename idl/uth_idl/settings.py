@@ -1,15 +1,16 @@
 """The settings file. docs/settings.md describes each key."""
 
 import re
-from collections.abc import Sequence
 from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from uth_idl import tomlfile
+from uth_idl.dataset_settings import DatasetSettings
 from uth_idl.places import is_uri
 from uth_idl.sections import Layout, Section
 from uth_idl.sources import STORED
+from uth_idl.tomlfile import require_among
 
 SPARK, SAIL = ENGINES = ("spark", "sail")
 
@@ -22,11 +23,6 @@ def _path() -> Any:
 def _within(table: object, name: str, low: float, high: float) -> None:
     if not low <= getattr(table, name) <= high:
         raise ValueError(f"{name} must be from {low} to {high}")
-
-
-def _among(name: str, value: str, known: Sequence[str]) -> None:
-    if value not in known:
-        raise ValueError(f"unknown {name} {value!r} (known: {', '.join(known)})")
 
 
 @dataclass(frozen=True)
@@ -52,8 +48,8 @@ class ReportSettings:
 
     def __post_init__(self) -> None:
         for section in self.sections:
-            _among("section", section, list(Section))
-        _among("layout", self.layout, list(Layout))
+            require_among("section", section, list(Section))
+        require_among("layout", self.layout, list(Layout))
         if self.post_url and not re.match(r"https?://.*\{id\}", self.post_url):
             raise ValueError("post_url must be empty, or a web address with {id} in it")
         _within(self, "min_posts", 0, 10**9)
@@ -62,18 +58,23 @@ class ReportSettings:
 
 @dataclass(frozen=True)
 class InputSettings:
-    posts: str | None = _path()
-    label_events: str | None = _path()
-    label_snapshot: str | None = _path()
-    account_label_events: str | None = _path()
-    account_label_snapshot: str | None = _path()
-    users: str | None = _path()
-    takedown_events: str | None = _path()
-    post_links: str | None = _path()
+    posts: str | DatasetSettings | None = _path()
+    label_events: str | DatasetSettings | None = _path()
+    label_snapshot: str | DatasetSettings | None = _path()
+    account_label_events: str | DatasetSettings | None = _path()
+    account_label_snapshot: str | DatasetSettings | None = _path()
+    users: str | DatasetSettings | None = _path()
+    takedown_events: str | DatasetSettings | None = _path()
+    post_links: str | DatasetSettings | None = _path()
     max_reject_share: float = 0.0
+    text_ids: bool = False
 
     def __post_init__(self) -> None:
         _within(self, "max_reject_share", 0, 1)
+
+    def of(self, dataset: str) -> DatasetSettings:
+        given = getattr(self, dataset, None)
+        return given if isinstance(given, DatasetSettings) else DatasetSettings(path=given)
 
 
 @dataclass(frozen=True)
@@ -87,7 +88,7 @@ class SparkSettings:
     engine: str = SPARK
 
     def __post_init__(self) -> None:
-        _among("engine", self.engine, ENGINES)
+        require_among("engine", self.engine, ENGINES)
         if self.remote and not self.remote.startswith("sc://"):
             raise ValueError("remote must be the address of a Spark Connect server, like sc://host:15002")
 
@@ -152,7 +153,7 @@ class SourceRule:
     comment_prefix: str | None = None
 
     def __post_init__(self) -> None:
-        _among("source", self.source, STORED)
+        require_among("source", self.source, STORED)
         if not (self.labeler or self.tool or self.comment_prefix):
             raise ValueError("a rule needs a labeler, a tool or a comment_prefix")
 
@@ -178,9 +179,13 @@ class Settings:
 
 
 def _anchored(table: Any, folder: Path) -> Any:
+    def anchored(path: str | DatasetSettings) -> str | DatasetSettings:
+        if isinstance(path, DatasetSettings):
+            return cast(DatasetSettings, _anchored(path, folder))
+        return path if is_uri(path) else str(folder / Path(path).expanduser())
+
     paths = {key.name: getattr(table, key.name) for key in fields(table) if key.metadata.get("path")}
-    local = {name: path for name, path in paths.items() if path and not is_uri(path)}
-    return replace(table, **{name: str(folder / Path(path).expanduser()) for name, path in local.items()})
+    return replace(table, **{name: anchored(path) for name, path in paths.items() if path})
 
 
 def load_settings(file: str | Path | None = None) -> Settings:

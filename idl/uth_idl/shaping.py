@@ -27,7 +27,7 @@ def settings_in_use(job: str, settings: Settings) -> list[str]:
         for key in fields(settings.posts):
             if getattr(settings.posts, key.name) != getattr(defaults.posts, key.name):
                 names.append(f"[posts] {key.name}")
-        names += [f"[inputs] {key.name}" for key in fields(settings.inputs) if _is_path(settings, key.name)]
+        names += [f"[inputs] {key.name}" for key in fields(settings.inputs) if _shapes_rows(settings, key.name)]
     if job in ("daily", "maintain") and settings.retention != defaults.retention:
         names.append(RETENTION)
     if job == "publish" and settings.publish.max_change is not None:
@@ -37,8 +37,8 @@ def settings_in_use(job: str, settings: Settings) -> list[str]:
     return names
 
 
-def _is_path(settings: Settings, key: str) -> bool:
-    return isinstance(getattr(settings.inputs, key), str)
+def _shapes_rows(settings: Settings, key: str) -> bool:
+    return key != "max_reject_share" and bool(getattr(settings.inputs, key))
 
 
 def require_none_used(manifest: Manifest, warehouse: str, among: Collection[str] | None = None) -> None:

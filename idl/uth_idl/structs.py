@@ -20,14 +20,14 @@ COVERAGE_USER_ID = -1
 """The user id of the row that records which days a month covers."""
 
 
-def _load(name: str) -> Any:
+def load(name: str) -> Any:
     # Read as a resource, since under spark-submit this package lies in a zip.
     source = resources.files(__package__).joinpath(f"{name}.thrift").read_text(encoding="utf-8")
     return thriftpy2.load_fp(io.StringIO(source), f"uth_{name}_thrift")
 
 
-inputs = _load("inputs")
-rows = _load("rows")
+inputs = load("inputs")
+rows = load("rows")
 
 
 @dataclass(frozen=True)

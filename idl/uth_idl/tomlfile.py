@@ -3,8 +3,10 @@
 import dataclasses
 import difflib
 import tomllib
+from collections.abc import Sequence
 from importlib.resources.abc import Traversable
-from typing import Any, TypeVar
+from types import UnionType
+from typing import Any, TypeVar, get_args
 
 import cattrs
 from cattrs.errors import ForbiddenExtraKeysError
@@ -12,6 +14,19 @@ from cattrs.errors import ForbiddenExtraKeysError
 from uth_idl.errors import Refused
 
 T = TypeVar("T")
+
+Scalar = str | int | float | bool
+
+
+def require_among(name: str, value: str, known: Sequence[str]) -> None:
+    if value not in known:
+        raise ValueError(f"unknown {name} {value!r} (known: {', '.join(known)})")
+
+
+def _table_or_text(kind: Any) -> Any:
+    """For a key that takes either a text or a table, the table's class."""
+    choices = get_args(kind) if isinstance(kind, UnionType) else ()
+    return next(filter(dataclasses.is_dataclass, choices), None) if str in choices else None
 
 
 def _converter() -> cattrs.Converter:
@@ -36,6 +51,11 @@ def _converter() -> cattrs.Converter:
         check = only((dict,), "a table")
         return lambda value, kind: build(check(value, kind), kind)
 
+    def text_or_table(value: Any, kind: Any) -> Any:
+        return converter.structure(value, _table_or_text(kind) if isinstance(value, dict) else str)
+
+    converter.register_structure_hook(Scalar, only(get_args(Scalar), "text in quotes, a number, true or false"))
+    converter.register_structure_hook_func(lambda kind: _table_or_text(kind) is not None, text_or_table)
     converter.register_structure_hook(int, only((int,), "a whole number, without quotes"))
     converter.register_structure_hook(float, only((int, float), "a number, without quotes"))
     converter.register_structure_hook(bool, only((bool,), "true or false, without quotes"))

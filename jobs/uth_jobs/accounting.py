@@ -12,6 +12,7 @@ from pyspark.sql import DataFrame, SparkSession
 
 from uth_idl import sources
 from uth_idl.days import Days, from_ms, to_yyyymmdd
+from uth_idl.errors import Objections
 from uth_jobs.columns.fates import Fate
 from uth_jobs.columns.schemas import schema_of
 from uth_jobs.engine.frames import literal_rows
@@ -67,7 +68,7 @@ class Accounting:
         allow_empty: bool = False,
     ) -> None:
         """Compute the counts, and refuse the run if an input has too many bad rows, or no action that is understood."""
-        found = reduce(DataFrame.unionByName, tallies).collect()
+        found, objections = reduce(DataFrame.unionByName, tallies).collect(), Objections()
         for source in inputs:
             own = sorted(
                 (row for row in found if row.dataset == source.dataset.name),
@@ -80,8 +81,11 @@ class Accounting:
                 self.counts.append(Count(source.dataset.name, Fate.COUNTED.name.lower(), None, 0, 0))
             rejected = sum(row.rows for row in own if row.fate == Fate.REJECTED)
             total, others = sum(row.rows for row in own), sum(row.rows for row in own if row.fate == Fate.OTHER_ACTION)
-            self.rejects += admit(source, rejected, total, max_reject_share)
-            check_actions(source, others, total - rejected, allow_empty=allow_empty)
+            with objections.noted():
+                self.rejects += admit(source, rejected, total, max_reject_share)
+            with objections.noted():
+                check_actions(source, others, total - rejected, allow_empty=allow_empty)
+        objections.refuse()
 
     def fates(self, dataset: str) -> Counter[str]:
         found: Counter[str] = Counter()

@@ -13,6 +13,7 @@ from uth_idl.settings import Settings
 from uth_jobs import reading
 from uth_jobs.columns.actions import UNDATED, source_key
 from uth_jobs.columns.fates import Fate, is_counted
+from uth_jobs.columns.ids import text_of
 from uth_jobs.columns.sources import of_rank
 from uth_jobs.inputs import Inputs
 from uth_jobs.transforms import post_labels
@@ -49,15 +50,26 @@ def _actions(placed: DataFrame) -> list[dict[str, Any]]:
     return [_action(row, deciding.get(row.label)) for row in found]
 
 
+def _id_texts(posts: DataFrame, ids: list[int]) -> dict[int, str]:
+    names = ("tweetId", "initialTweetId", "userId")
+    found = posts.where(F.col("tweetId").isin(ids)).collect()
+    return {row[name]: row[text_of(name)] for row in found for name in names}
+
+
 def explain(inputs: Inputs, post_id: int, settings: Settings) -> dict[str, Any]:
     """As of the day on which the post's window closes."""
-    _, versions = reading.posts(inputs, _EVERY_DAY)
+    posts, versions = reading.posts(inputs, _EVERY_DAY)
     named = versions.where((F.col("tweetId") == post_id) | (F.col("logicalId") == post_id)).select("tweetId")
     chain = inputs.keep(whole_chains(versions, named))
     found = chain.orderBy("ownMs", "tweetId").collect()
     if not found:
-        raise Refused(f"posts has no good row with the id {post_id}")
+        raise Refused("posts has no good row with " + ("that id" if settings.inputs.text_ids else f"the id {post_id}"))
     ids = list(dict.fromkeys(row.tweetId for row in found))
+    texts = _id_texts(posts.valid, ids) if settings.inputs.text_ids else {}
+
+    def shown(stored: int) -> str:
+        return texts.get(stored, str(stored))
+
     actions = reading.post_actions(inputs, _EVERY_DAY, settings).rows.where(F.col("tweetId").isin(ids))
     placed = inputs.keep(
         post_labels.with_fate(post_labels.with_posts(actions, chain, _EVERY_DAY), _EVERY_DAY, settings.posts)
@@ -67,13 +79,13 @@ def explain(inputs: Inputs, post_id: int, settings: Settings) -> dict[str, Any]:
     decided = post_labels.labelled_posts(placed, _EVERY_DAY, settings.posts).where(F.col("asOf") == epoch_day(as_of))
     labels = decided.unionByName(post_labels.flagged_posts(chain, Days(created, created)))
     return {
-        "post": str(found[0].logicalId),
-        "user": str(found[0].userId),
+        "post": shown(found[0].logicalId),
+        "user": shown(found[0].userId),
         "created": _time(found[0].createdMs),
         "eligible": any(row.isEligible for row in found),
-        "versions": [str(version) for version in ids],
+        "versions": list(map(shown, ids)),
         "asOf": str(as_of),
-        "actions": _actions(placed),
+        "actions": [action | {"version": shown(int(action["version"]))} for action in _actions(placed)],
         "labels": [
             {"label": row.label, "source": sources.reported(row.source), "removed": row.isRemoved}
             for row in labels.withColumn("source", of_rank(F.col("sourceRank"))).orderBy("label").collect()

@@ -13,9 +13,10 @@ from uth_jobs.columns.schemas import select_as
 from uth_jobs.engine import engine_of
 from uth_jobs.month_values import write_rates_and_get_values
 from uth_jobs.monthly import require_built
+from uth_jobs.transforms import id_texts
 from uth_jobs.warehouse import Warehouse, tables
 from uth_jobs.warehouse.stores import all_stores
-from uth_reporting.serving import Reporter
+from uth_reporting.serving import Reporter, has_text_ids
 from uth_reporting.store import Holdings, StoredMonth
 
 log = logging.getLogger(__name__)
@@ -41,7 +42,12 @@ def rendered(
         engine.encoded(users, inputs.User).withColumnRenamed("value", "user"), "userId", "full"
     )
     texts = people.select("userId", report("userId", "value", "user").alias("reportJson"))
-    return select_as(texts.where(F.isnotnull("reportJson")), rows.UthReportRow, monthBucket=month.bucket)
+    found = texts.where(F.isnotnull("reportJson"))
+    if not has_text_ids(coverage):
+        return select_as(found, rows.UthReportRow, monthBucket=month.bucket, userIdText=None)
+    names = id_texts.of_users([users, id_texts.as_input(month_values)]).where(F.isnotnull("text"))
+    named = found.join(names, "userId", "left")
+    return select_as(named, rows.UthReportRow, monthBucket=month.bucket, userIdText=F.col("text"))
 
 
 def write_reports(warehouse: Warehouse, month: Month, now: datetime) -> int:

@@ -71,6 +71,8 @@ def import_daily(warehouse: Warehouse, folder: str, days: Days, *, allow_empty: 
     """The days then count as run. A table whose dataset is absent keeps what it holds."""
     settings = InputSettings(max_reject_share=warehouse.settings.inputs.max_reject_share)
     require_begun(days.last)
+    if warehouse.settings.inputs.text_ids:
+        raise Refused("the original's daily rows have numbers as ids, so they do not go with [inputs] text_ids")
     with warehouse.writing(), Inputs(warehouse.spark, folder, settings) as source:
         window = warehouse.require_window()
         found = {

@@ -73,11 +73,12 @@ def month_table(daily: DailyTables, month: str) -> MonthTable:
     settings, wanted = daily.settings, Month.parse(month)
     coverage = require_covered(wanted, daily.days.last, daily.days.first, settings.posts.observation_days)
     frames = {table: daily.tables[table.name] for table in tables.DAILY if table.name in daily.tables}
-    return MonthTable(build_month(frames, coverage, settings.report.sections), wanted, coverage.is_final, settings)
+    built = build_month(frames, coverage, settings.report.sections, text_ids=settings.inputs.text_ids)
+    return MonthTable(built, wanted, coverage.is_final, settings)
 
 
 def reports(month: MonthTable, datasets: Mapping[str, DataFrame], now: datetime | None = None) -> DataFrame:
-    """`userId`, `monthBucket` and `reportJson` for each user who gets a report. Reads `users` and `post_links`."""
+    """A row of the table `reports` for each user who gets one. Reads `users` and `post_links`."""
     settings, spark = month.settings.report, month.rows.sparkSession
     if not month.is_final:
         raise Refused(f"{month.month} is not final: the days must reach a whole window past its end")

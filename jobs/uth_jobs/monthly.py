@@ -12,7 +12,8 @@ from uth_idl.errors import Refused
 from uth_idl.manifest import Manifest, MonthEntry
 from uth_idl.schedule import require_begun
 from uth_idl.sections import DAILY_SECTIONS, Section
-from uth_jobs.transforms import user_months
+from uth_jobs.text_ids import require_distinct_users
+from uth_jobs.transforms import id_texts, user_months
 from uth_jobs.transforms.user_months import Coverage
 from uth_jobs.warehouse import Warehouse, tables
 from uth_jobs.warehouse.tables import Table
@@ -65,9 +66,11 @@ def _warn_of_days_without(sections: Sequence[str], manifest: Manifest, coverage:
             )
 
 
-def build_month(daily: Mapping[Table, DataFrame], coverage: Coverage, sections: Sequence[str] = ()) -> DataFrame:
+def build_month(
+    daily: Mapping[Table, DataFrame], coverage: Coverage, sections: Sequence[str] = (), *, text_ids: bool = False
+) -> DataFrame:
     """The rows of `user_months`, from those of the daily tables."""
-    return user_months.user_months(
+    months = user_months.user_months(
         daily[tables.ELIGIBLE_POSTS],
         daily[tables.POST_LABELS],
         daily[tables.ACCOUNT_LABELS],
@@ -75,6 +78,11 @@ def build_month(daily: Mapping[Table, DataFrame], coverage: Coverage, sections: 
         coverage,
         with_post_ids=Section.POST_IDS in sections,
     )
+    if not text_ids:
+        return months
+    texts = id_texts.of_days(daily[tables.ID_TEXTS], coverage.days_needed)
+    require_distinct_users(id_texts.users_among(texts))
+    return id_texts.with_id_texts(months, texts)
 
 
 def run_monthly(warehouse: Warehouse, month: Month, as_of: date) -> Coverage:
@@ -85,7 +93,8 @@ def run_monthly(warehouse: Warehouse, month: Month, as_of: date) -> Coverage:
         log.info("building %s as of %s", month, as_of)
         sections = warehouse.settings.report.sections
         _warn_of_days_without(sections, warehouse.manifest, coverage)
-        built = build_month({table: warehouse.read(table) for table in tables.DAILY}, coverage, sections)
+        daily = {table: warehouse.read(table) for table in tables.DAILY}
+        built = build_month(daily, coverage, sections, text_ids=warehouse.manifest.text_ids)
         if entry := warehouse.manifest.months.get(str(month)):  # if this is cut short, the rows may be either build's
             entry.stale, entry.published = True, False
             warehouse.save_manifest()

@@ -1,8 +1,9 @@
 """The daily jobs before they run: what they read, how they account for it, and what they would write."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import date
+from functools import reduce
 
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
@@ -17,7 +18,8 @@ from uth_jobs.columns.faults import FAULT
 from uth_jobs.columns.schemas import schema_of
 from uth_jobs.engine import engine_of
 from uth_jobs.inputs import Input, Inputs, datasets
-from uth_jobs.transforms import account_labels, late_labels, post_labels, posts, takedowns, tallies
+from uth_jobs.text_ids import require_distinct_users
+from uth_jobs.transforms import account_labels, id_texts, late_labels, post_labels, posts, takedowns, tallies
 from uth_jobs.transforms.post_sums import daily_post_labels
 from uth_jobs.warehouse import tables
 from uth_jobs.warehouse.tables import Table
@@ -98,6 +100,24 @@ def _plan_takedowns(inputs: Inputs, versions: DataFrame | None, days: Days, sett
     return Plan([events], [tally(fates, events)], written)
 
 
+def _with_id_texts(inputs: Inputs, parts: list[Plan], days: Days, settings: Settings) -> list[Plan]:
+    """The texts are looked up for the rows of the other tables, so those are kept."""
+    read = [found for plan in parts for found in plan.inputs if "userId" in found.rows.columns]
+    posts_read = next(found for found in read if found.dataset is datasets.POSTS)
+    if Section.LATE_LABELS in settings.report.sections:
+        read.append(inputs.read(datasets.POSTS, days.reaching_back(settings.posts.late_days)))
+    users = inputs.keep(id_texts.of_users(found.valid for found in read))
+    require_distinct_users(users)
+    kept = {table: inputs.keep(frame) for table, frame in merged_tables(parts).items()}
+    user_days = (
+        frame.select("userId", F.col(str(table.partition)).alias("dayYyyymmdd")) for table, frame in kept.items()
+    )
+    texts = id_texts.daily_id_texts(
+        reduce(DataFrame.union, user_days), kept[tables.POST_LABELS], users, posts_read.valid
+    )
+    return [*(replace(plan, tables={}) for plan in parts), Plan([], [], kept | {tables.ID_TEXTS: texts})]
+
+
 def _has_takedowns(inputs: Inputs, settings: Settings) -> bool:
     return Section.TAKEDOWNS in settings.report.sections and inputs.has(datasets.TAKEDOWN_EVENTS)
 
@@ -119,7 +139,7 @@ def plans(inputs: Inputs, days: Days, settings: Settings) -> list[Plan]:
     ]
     if _has_takedowns(inputs, settings):
         found.append(_plan_takedowns(inputs, versions, days, settings))
-    return found
+    return _with_id_texts(inputs, found, days, settings) if settings.inputs.text_ids else found
 
 
 def account_plans(inputs: Inputs, days: Days, settings: Settings) -> list[Plan]:

@@ -17,7 +17,8 @@ from uth_jobs.month_values import MonthParts, month_parts, newest_rows, write_pe
 from uth_jobs.monthly import month_rows, require_built
 from uth_jobs.store_loading import load
 from uth_jobs.suspend import share_suspensions
-from uth_jobs.transforms import month_totals
+from uth_jobs.text_ids import require_distinct_users
+from uth_jobs.transforms import id_texts, month_totals
 from uth_jobs.user_datasets import UserDatasets
 from uth_jobs.warehouse import Warehouse, stores, tables
 from uth_jobs.warehouse.tables import Table
@@ -70,6 +71,8 @@ class _Publish:
         if not self.warehouse.manifest.is_final(month):
             return Staged(False, 0, Counter())
         built = month_rows(self.warehouse, month)
+        if self.warehouse.manifest.text_ids:
+            require_distinct_users(id_texts.of_users([self.users, id_texts.as_input(built)]))
         tallies = (Tally(*row) for row in month_totals.tallies(built).collect())
         with_report = month_totals.users_with_a_report(built, self.users, self.now, self.reporter.settings)
         return Staged(True, with_report.count(), totals(tallies, self.reporter.catalog))
@@ -123,6 +126,7 @@ def publish(
     warehouse.require_days()
     require_store(warehouse)
     with warehouse.writing():
+        warehouse.require_kind_of_ids()
         for month in months:
             require_built(warehouse, month)
             if warehouse.manifest.months[str(month)].stale:

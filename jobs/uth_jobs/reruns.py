@@ -56,14 +56,17 @@ def _stored(warehouse: Warehouse, days: Days, among: Collection[Table] = tables.
 
 
 def _comparable(frames: Mapping[Table, DataFrame], sections: Collection[str]) -> dict[Table, DataFrame]:
-    """Without what other sections added: turning one on or off is no change of input."""
+    """Without what other sections added: turning one on or off is no change of input.
+
+    The texts of ids follow from the other tables.
+    """
     found = {}
     for table, frame in frames.items():
         if Section.POST_IDS not in sections:
             frame = frame.drop("postIds", "postTimesMs")
         if Section.TAKEDOWNS not in sections and "countryCodes" in frame.columns:
             frame = frame.where(F.isnull("countryCodes"))
-        if table != tables.LATE_LABELS or Section.LATE_LABELS in sections:
+        if table != tables.ID_TEXTS and (table != tables.LATE_LABELS or Section.LATE_LABELS in sections):
             found[table] = frame
     return found
 

@@ -8,6 +8,8 @@ from pyspark.sql import DataFrame
 from uth_jobs.accounting import Accounting, tally
 from uth_jobs.columns.fates import Fate, fate
 from uth_jobs.inputs import Inputs, datasets
+from uth_jobs.text_ids import require_distinct_users
+from uth_jobs.transforms import id_texts
 from uth_jobs.transforms.user_datasets import current_links, current_users
 from uth_jobs.warehouse import tables
 from uth_jobs.warehouse.tables import Table
@@ -31,6 +33,8 @@ def read_checked(folder: Inputs) -> UserDatasets | None:
     accounting = Accounting("publish")
     tallies = [tally(source.rows.withColumn("fate", fate({})), source) for source in found.values()]
     accounting.settle(tallies, found.values(), folder.settings.max_reject_share)
+    if folder.settings.text_ids:
+        require_distinct_users(id_texts.of_users(source.valid for source in found.values()))
     current = {table: _DATASETS[table][1](source.valid) for table, source in found.items()}
     if tables.USERS in current and not accounting.fates(datasets.USERS.name)[Fate.COUNTED.name.lower()]:
         log.warning("users has no row, so the users that were loaded before stay")

@@ -37,6 +37,7 @@ class ReportRows:
         self.takedowns = catalog.takedowns if Section.TAKEDOWNS in self.sections else None
         self.total = merging.post_count(month)
         self.urls = {link.postId: link.url for link in month.postUrls or ()}
+        self.id_texts = {post.postId: post.text for post in (month.idTexts and month.idTexts.posts) or ()}
         coverage = month.daysIncluded
         self.covered = Days(from_yyyymmdd(coverage.firstCoveredDay), from_yyyymmdd(coverage.completeThroughDay))
 
@@ -50,12 +51,15 @@ class ReportRows:
         found = self.peers.comparison(kind, label.catalog_name, self.total, percentage(own_count(), whole))
         return {"peers": found} if found else {}
 
+    def _post_id(self, stored: int) -> str:
+        return self.id_texts.get(stored) or str(stored)
+
     def _post_details(self, label: Shown, tally: PostTally) -> Row:
         row: Row = {}
         if Section.POST_IDS in self.sections:
             ids, is_complete = ([], False) if label.entry.withhold_ids else tally.newest_ids()
-            row |= {"postIds": list(map(str, ids)), "postIdsComplete": is_complete}
-            if linked := {str(post): self.urls[post] for post in ids if post in self.urls}:
+            row |= {"postIds": list(map(self._post_id, ids)), "postIdsComplete": is_complete}
+            if linked := {self._post_id(post): self.urls[post] for post in ids if post in self.urls}:
                 row["postUrls"] = linked
         if Section.REMOVALS in self.sections:
             row["postsRemoved"] = str(tally.removed)

@@ -10,6 +10,7 @@ from typing import Any
 from uth_idl import codec
 from uth_idl.days import Month
 from uth_idl.errors import NoReport
+from uth_idl.ids import other_kind_of_ids
 from uth_idl.sections import Layout
 from uth_idl.settings import PostSettings, ReportSettings
 from uth_idl.structs import Record, inputs, rows
@@ -83,6 +84,24 @@ def window_of(holdings: Holdings) -> int:
     return int(_coverage(holdings.months[max(holdings.months)].coverage).daysIncluded.postObservationDays)
 
 
+def has_text_ids(coverage: bytes) -> bool:
+    return _coverage(coverage).idTexts is not None
+
+
+def require_kind_of_ids(holdings: Holdings, text_ids: bool) -> None:
+    """Call it for whatever was read by an id that a person gave."""
+    if any(has_text_ids(stored.coverage) != text_ids for stored in holdings.months.values()):
+        raise other_kind_of_ids("the serving store", has_text_ids=not text_ids)
+
+
+def _id_text(holdings: Holdings, month: Month) -> str | None:
+    stored = holdings.months[month]
+    if not has_text_ids(stored.coverage):
+        return None
+    in_month = stored.value and codec.decode(rows.UthUserMonthAggregate, stored.value).idTexts.user
+    return in_month or getattr(_user(holdings), "userIdText", None)
+
+
 def _user(holdings: Holdings) -> Record | None:
     return codec.decode(inputs.User, holdings.user) if holdings.user else None
 
@@ -128,10 +147,18 @@ class Reporter:
 
     def export(self, store: Store, month: Month, now: datetime) -> Iterator[tuple[int, str]]:
         """Each eligible user's id and reportJson, in order of id."""
+        return ((user_id, text) for user_id, _, text in self._every_report(store, month, now))
+
+    def export_as_named(self, store: Store, month: Month, now: datetime) -> Iterator[tuple[str, str]]:
+        """The same, with each id as the platform writes it."""
+        for user_id, holdings, text in self._every_report(store, month, now):
+            yield _id_text(holdings, month) or str(user_id), text
+
+    def _every_report(self, store: Store, month: Month, now: datetime) -> Iterator[tuple[int, Holdings, str]]:
         require_final(store, month)
         for user_id, holdings in store.scan(month):
             if text := self.answer(holdings, now, month).report_json:
-                yield user_id, text
+                yield user_id, holdings, text
 
 
 def require_final(store: Store, month: Month) -> None:

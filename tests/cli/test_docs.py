@@ -5,10 +5,13 @@ import sys
 from dataclasses import fields
 from pathlib import Path
 
+import httpx
 import pytest
 
 from tests.command import commands_of
+from tests.processes import serving
 from uth_cli.main import cli
+from uth_idl.dataset_settings import DatasetSettings
 from uth_idl.sections import Section
 from uth_idl.settings import Settings
 from uth_jobs.inputs import datasets
@@ -54,6 +57,7 @@ WANTED = {
         settings_listed,
         [(name, key.name) for name, table in vars(Settings()).items() for key in fields(table)],
     ),
+    "mapping": (first_cells, [key.name for key in fields(DatasetSettings)]),
     "report": (first_cells, list(Section)),
     "architecture": (first_cells, [table.name for table in tables.ALL]),
     "inputs": (fields_listed, [(found.name, leaf.name) for found in datasets.ALL for leaf in leaves(found.struct)]),
@@ -78,14 +82,28 @@ def test_that_check_fails_when_any_row_of_a_setting_or_of_a_dataset_is_deleted()
             assert undocumented(name, page(name).replace(f"{line}\n", "")), line
 
 
-def test_the_tutorial_runs_and_prints_what_it_shows(tmp_path):
-    blocks = re.findall(r"```(sh|text)\n(.*?)```", page("tutorial"), re.DOTALL)
+def follow(name, folder):
+    """Runs a page's commands, and gives the lines that it shows and that they did not print."""
+    blocks = re.findall(r"```(sh|text)\n(.*?)```", page(name), re.DOTALL)
     env = os.environ | {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
     script = "".join(block for kind, block in blocks if kind == "sh")
-    printed = subprocess.check_output(["sh", "-ec", script], cwd=tmp_path, env=env, text=True)
-    assert [
-        line for kind, block in blocks if kind == "text" for line in block.splitlines() if line not in printed
-    ] == []
+    printed = subprocess.check_output(["sh", "-ec", script], cwd=folder, env=env, text=True)
+    return [line for kind, block in blocks if kind == "text" for line in block.splitlines() if line not in printed]
+
+
+def test_the_tutorial_runs_and_prints_what_it_shows(tmp_path):
+    assert follow("tutorial", tmp_path) == []
+
+
+def test_the_guide_for_another_platform_leads_from_init_to_a_served_page(tmp_path, monkeypatch):
+    assert follow("your-platform", tmp_path) == []
+    (shown,), (serve,) = (
+        re.findall(rf"```{kind}\n(.*?)```", page("your-platform"), re.DOTALL) for kind in ("toml", "console")
+    )
+    assert shown in (tmp_path / "uth.toml.old").read_text()
+    monkeypatch.chdir(tmp_path)
+    with serving(*serve.split()[2:], "--config", "uth.toml") as address:
+        assert "https://social.example/statuses/01J0A" in httpx.get(address, trust_env=False).text
 
 
 def test_every_link_between_files_leads_somewhere():

@@ -1,6 +1,8 @@
 """A bad row never becomes a silent null, and no message quotes it."""
 
+import gzip
 import json
+from datetime import time
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -36,6 +38,23 @@ BAD = {
     ),
     "fraction.jsonl": (line(timestampMs=at(1) / 1000 + 0.25), "timestampMs: is too small for epoch milliseconds"),
     "micros.jsonl": (line(timestampMs=at(1) * 1000), "timestampMs: is too large"),
+    "micro-expiry.jsonl": (
+        line(expiresAtMsec=at(2) * 1000),
+        "label.expiresAtMsec: is too large for epoch milliseconds; is it in microseconds?",
+    ),
+    "nano-expiry.jsonl": (
+        line(expiresAtMsec=at(2) * 10**6),
+        "label.expiresAtMsec: is too large for epoch milliseconds; is it in nanoseconds?",
+    ),
+    "rounded-time.csv": (f"{HEADER}1,SPAM,Applied,1.78307E+12", "timestampMs: is written like 1.5E+18"),
+    "wrapped-source.jsonl": (line(label=None, source={"string": "manual"}), "source: is an object or a list"),
+    "wrapped-label.jsonl": (line(label={"x.SafetyLabel": GOOD["label"]}), "label: is wrapped"),
+    "wrapped-union.jsonl": (
+        line(label={"safetyLabelSource": {"x.SafetyLabelSource": PERSON}}),
+        "label.safetyLabelSource: is wrapped",
+    ),
+    "one-key-twice.jsonl": (line().replace("{", '{"tweetId": 2, ', 1), "tweetId: is given twice"),
+    "long-line.jsonl.gz": (gzip.compress(line(extra="x" * 2**20).encode()), "the row: is longer than 1,048,576 bytes"),
     "local-date.csv": (
         f"{HEADER}1,SPAM,Applied,01/07/2026",
         "timestampMs: is not epoch milliseconds or an ISO 8601 time",
@@ -112,13 +131,24 @@ def test_an_allowed_share_goes_to_rejects_with_its_reason_and_no_private_value(d
     assert not any(word in f"{printed}{reject}".lower() for word in PRIVATE)
 
 
+def parquet_of(**columns):
+    sink = pa.BufferOutputStream()
+    pq.write_table(pa.table(columns), sink)
+    return sink.getvalue().to_pybytes()
+
+
 @pytest.mark.parametrize(
     ("name", "data", "cause"),
     [
+        ("users.jsonl.gz", gzip.compress(b"x" * 2**25), "users.jsonl.gz: a line is longer than 1,048,576 bytes"),
+        (
+            "users.parquet",
+            parquet_of(userId=[1], createdAtMsec=[time(1)]),
+            "users.parquet: the column createdAtMsec has a type that cannot be read",
+        ),
         ("users.csv", b"id,createdAtMsec\n", "lacks the column userId (found: id, createdAtMsec)"),
         ("users.csv", b"id,safety_label_source_secret_action\n", "(found: id, safety_label_source)"),
         ("users/part/_delta_log/0.json", b"", "is a Delta table, so it must be the whole dataset"),
-        ("users/suspended=true/0.csv", b"", "keeps suspended in the names of folders"),
         ("users.csv", b'userId,createdAtMsec\n1,"0\n2,0\n', "never closed. No share of rejects allows for that"),
         ("users.csv", b"1,1782864000000\n", "has no header"),
         ("users.csv", "userId,createdAtMsec\n".encode("utf-16"), "is not UTF-8 text"),
@@ -129,6 +159,7 @@ def test_an_allowed_share_goes_to_rejects_with_its_reason_and_no_private_value(d
         ("users.csv.gz", b"not gzip", "it is damaged, cut off, or not what its name says"),
         ("posts.csv", b"", "posts is there twice"),
     ],
+    ids=lambda value: "" if isinstance(value, bytes) else value[:30],
 )
 def test_a_wrong_file_is_refused_with_its_cause_whatever_share_is_allowed(daily, tmp_path, name, data, cause):
     (daily["input"] / name).parent.mkdir(parents=True, exist_ok=True)

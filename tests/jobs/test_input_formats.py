@@ -1,8 +1,10 @@
 """One set of label events, saved in many ways. The files of one format lie in one folder and are read together."""
 
+import bz2
 import gzip
 import json
-from datetime import UTC, datetime
+from datetime import UTC, datetime, time, timedelta
+from decimal import Decimal
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -46,11 +48,41 @@ TEXTS = {
     "quoted-crlf.csv": f'{HEADER}\r\n{ROW.removesuffix("manual")}"manual"\r\n\r\n',
     "cr.csv": f"{HEADER}\r{ROW}\r",
     "tabs.tsv": f"{HEADER.replace(',', chr(9))}\n{ID}\tSPAM, é\tApplied\t{MS}\t{MS + 1}\tmanual\n",
+    "title.csv": f"Label events, July\n,,,,,\n{HEADER}\n{ROW}\n",
+    "sep.csv": f"sep=,\r\n{HEADER}\r\n{ROW}\r\n",
+    "lines-and-commas.csv": f'{HEADER},note\n{ROW},"To buy:\n\na, b, c, d, e, f, g"\n',
+    "backslash.csv": f'{HEADER},note\n{ROW},"she said \\"no\\", and left"\n',
+    "nulls.csv": f"{HEADER},createdAtMsec,safetyLabelSource\n{ROW},NA,NaN\n",
+    "float-time.jsonl": LINE.replace(str(MS + 1), f"{MS + 1}.0"),
+    "zero-time.jsonl": json.dumps(EVENT | {"timestampMs": 0, "label": LABEL | {"createdAtMsec": MS}}),
+    "same-key-twice.jsonl": LINE.replace("{", f'{{"tweetId": {ID}, ', 1),
     "member-column.csv": f"{HEADER.replace('source', 'label.safetyLabelSource.toolAction.actorLdap')}\n{ROW}\n",
 }
 FILES = {name: text.encode() for name, text in TEXTS.items()} | {"plain.thrift": len(RECORD).to_bytes(4) + RECORD}
 FILES |= {f"{name}.gz": gzip.compress(FILES[name]) for name in ("plain.jsonl", "plain.csv", "plain.thrift")}
+FILES |= {f"{name}.bz2": bz2.compress(FILES[name]) for name in ("plain.jsonl", "plain.csv")}
+FILES |= {f"{name}.zst": pa.compress(FILES[name], "zstd", asbytes=True) for name in ("plain.jsonl", "plain.csv")}
+UNUSED = {
+    "half": pa.scalar(1, pa.uint8()).cast(pa.float16()),
+    "clock": time(12),
+    "span": timedelta(1),
+    "wide": pa.scalar(Decimal(1), pa.decimal256(50)),
+    "nanos": pa.scalar(1, pa.timestamp("ns")),
+    "nested": [{"clock": time(12)}],
+}
 TABLES = {
+    "any-unused-type": EVENT | UNUSED | {"label": LABEL | {"clock": time(12)}},
+    "nanoseconds": EVENT
+    | {
+        "timestampMs": pa.scalar(MS * 10**6 + 999, pa.timestamp("ns", "UTC")),
+        "label": pa.scalar({"expiresAtMsec": (MS + 1) * 10**6}, pa.struct({"expiresAtMsec": pa.timestamp("ns")})),
+        "source": "manual",
+    },
+    "other-exact-types": FLAT
+    | {"tweetId": pa.scalar(ID, pa.uint64()), "timestampMs": Decimal(f"{MS}.00"), "labelType": "SPAM, é".encode()},
+    "all-null-column": EVENT | {"source": None, "createdAtMsec": pa.scalar(None, pa.float64())},
+    "map": EVENT
+    | {"label": pa.scalar({"expiresAtMsec": MS + 1}, pa.map_(pa.string(), pa.int64())), "source": "manual"},
     "plain": EVENT,
     "flat": FLAT,
     "names-and-texts": SNAKE | {"source": "manual", "label": {"expires_at_msec": float(MS + 1)}},
@@ -76,6 +108,7 @@ def by_file(spark, tmp_path_factory):
         (folder / f"{number}").mkdir()
         (folder / f"{number}" / name).write_bytes(data)
     (folder / "_SUCCESS").touch()
+    (folder / "manifest.json").write_text('{"entries": []}')
     (folder / "empty.csv").touch()
     (folder / "date=2026-06-01").mkdir()
     (folder / "date=2026-06-01" / "never-read.csv").write_text("wrong")
@@ -89,10 +122,20 @@ def test_a_text_or_thrift_file_gives_the_same_event(by_file, name):
     assert by_file[name] == EXPECTED
 
 
+@pytest.fixture(scope="module")
+def by_table(spark, tmp_path_factory):
+    """The files have no ending, as Athena leaves them, and differ in their types."""
+    folder = tmp_path_factory.mktemp("tables")
+    for name, row in TABLES.items():
+        pq.write_table(pa.table({column: pa.array([value]) for column, value in row.items()}), folder / name)
+    for marker in ("20260704-manifest.csv", "20260704.metadata", "events_$folder$", "README.md"):
+        (folder / marker).write_text("not data")
+    return {row["_file"].rpartition("/")[2]: values(row) for row in read(spark, folder)}
+
+
 @pytest.mark.parametrize("name", TABLES)
-def test_a_parquet_file_gives_the_same_event(spark, tmp_path, name):
-    pq.write_table(pa.Table.from_pylist([TABLES[name]]), tmp_path / "events.parquet")
-    assert list(map(values, read(spark, tmp_path / "events.parquet"))) == [EXPECTED]
+def test_a_parquet_file_gives_the_same_event(by_table, name):
+    assert by_table[name] == EXPECTED
 
 
 def test_a_delta_table_is_read_at_its_newest_version_and_pruned_by_date(spark, tmp_path):
@@ -102,7 +145,17 @@ def test_a_delta_table_is_read_at_its_newest_version_and_pruned_by_date(spark, t
     assert list(map(values, read(spark, tmp_path))) == [EXPECTED]
 
 
-def test_booleans_are_read_in_any_letter_case(spark, tmp_path):
-    (tmp_path / "p.csv").write_text("tweetId,userId,nullcast\n1,1,TRUE\n2,1,False\n3,1,1\n4,1,\n5,1,maybe\n")
-    found = [(row.nullcast, row["_fault"]) for row in sorted(read(spark, tmp_path, datasets.POSTS))]
-    assert found == [(True, None), (False, None), (True, None), (None, None), (None, "nullcast: is not true or false")]
+def test_the_usual_spellings_of_true_and_of_none_and_a_folders_key_are_read(spark, tmp_path):
+    spelt = {"TRUE": True, "t": True, "1.0": True, "Yes": True, "False": False, "0": False, "": None, "NA": None}
+    nones = ["0", "-1", "\\N", "None", "nan", "N/A", "<NA>", "null"]
+    rows = [f"{n},{word},{none},{none}" for n, (word, none) in enumerate(zip(spelt, nones, strict=True), 1)]
+    (tmp_path / "user_id=7").mkdir()
+    (tmp_path / "user_id=7" / "p.csv").write_text(
+        "\n".join(["tweetId,nullcast,initialTweetId,createdAtMsec", *rows, "9,maybe,,"])
+    )
+    *good, bad = sorted(read(spark, tmp_path, datasets.POSTS))
+    assert [row.nullcast for row in good] == list(spelt.values())
+    assert {(row.userId, row.initialTweetId, row.createdAtMsec, row["_fault"]) for row in good} == {
+        (7, None, None, None)
+    }
+    assert bad["_fault"] == "nullcast: is not true or false"

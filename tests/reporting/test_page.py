@@ -106,3 +106,9 @@ def test_a_viewed_file_can_neither_add_markup_nor_steer_the_terminal(view):
 )
 def test_a_file_that_is_no_report_is_refused_with_the_cause(view, content, cause):
     assert cause in view(content).refusal()
+
+
+def test_the_notes_that_x_gives_on_missing_post_ids_are_shown(view):
+    notes = {"postIdsMostRecentNote": "Only the newest.", "postIdsNotShownNote": "Not shown."}
+    rows = [{"label": key, "posts": 2, key: text} for key, text in notes.items()]
+    assert all(text in view(FROM_X | {"postLabels": rows}).out for text in notes.values())

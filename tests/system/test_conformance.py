@@ -74,3 +74,37 @@ def test_the_real_dump_gives_the_reports_and_the_accounting_of_the_bluesky_case(
     assert (len(found), Counter(map(without_prose, found))) == (2011, Counter(map(json.dumps, expected)))
     fates = {row["fate"]: row["rows"] for row in table(tmp_path, "runs") if row["dataset"] == "label_events"}
     assert (fates["before_post"], fates["after_window"] + fates["post_not_eligible_or_not_found"]) == (229, 14)
+
+
+def export_run(name, warehouse):
+    folder = SHARED / "exports" / name
+    settings = {"config": folder / "uth.toml"} if (folder / "uth.toml").exists() else {}
+    return attempt("daily", input=folder / "in", warehouse=warehouse, date="2026-07-03", **settings)
+
+
+@pytest.mark.parametrize(
+    ("name", "posts", "labels"),
+    [
+        ("multiline-text", 1, [("manual", 0)]),
+        ("spark-csv", 1, [("manual", 0)]),
+        ("spark-csv-lost-rows", 5, [("manual", 0)]),
+        ("zero-ids", 2, [("manual", 0)]),
+        ("parquet-nanos", 1, [("manual", 0)]),
+        ("parquet-no-extension", 1, [("manual", 0)]),
+        ("parquet-type-drift", 1, [("manual", 0), (None, 0)]),
+        ("json-float-time", 1, [(None, 1)]),
+    ],
+)
+def test_an_ordinary_export_gives_its_posts_and_labels(spark, tmp_path, name, posts, labels):
+    export_run(name, tmp_path).require_success()
+    assert sum(row["count"] for row in table(tmp_path, "daily_eligible_posts")) == posts
+    assert Counter((row["source"], row["removed"]) for row in table(tmp_path, "daily_post_labels")) == Counter(labels)
+
+
+def test_the_other_ordinary_exports_are_read_or_refused_with_their_cause(spark, tmp_path):
+    assert "microseconds" in export_run("micro-expiry", tmp_path).refusal()
+    assert "source is an object" in export_run("wrapped-source", tmp_path).refusal()
+    export_run("zero-expiry", tmp_path).require_success()
+    assert [row["userId"] for row in table(tmp_path, "daily_account_labels")] == [7, 8]
+    shown = uth("view", SHARED / "exports" / "view-notes" / "report.json").out
+    assert "NOTE-ONLY-NEWEST" in shown and "NOTE-WHY-HIDDEN" in shown

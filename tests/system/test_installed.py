@@ -80,6 +80,19 @@ def demo(uth):
     assert uth("demo").json["postCount"] == "40"
 
 
+@case("init")
+def init(uth):
+    (uth.folder / "own").mkdir()
+    (uth.folder / "own" / "statuses.csv").write_text("id,account_id\n1,2\n")
+    assert "statuses.csv: posts" in uth("init", "own", out="draft").out
+
+
+@case("check")
+def check(uth):
+    result = uth.attempt("check", input="draft")
+    assert result.status == 2 and "posts is missing" in result.err and "label_events is missing" in result.err
+
+
 @case("run")
 def run(uth):
     assert (

@@ -16,6 +16,7 @@ FOUND = "_found"
 """The row's field names, where the format does not fix them for the whole file."""
 
 PARTITION = "date"
+MAX_LINE_BYTES = 1 << 20
 
 
 def partition_of_row() -> Column:

@@ -25,3 +25,7 @@ def sum_of(days: str, name: str) -> Column:
 
 def post_count() -> Column:
     return sum_of("eligiblePostAgg", "count")
+
+
+def listed_post_ids() -> Column:
+    return F.array_distinct(F.flatten(F.array_compact(field_of_each("postLabelAgg", "postIds"))))

@@ -48,7 +48,7 @@ class Engine(ABC):
 
     @property
     def scans(self) -> Scans:
-        return Scans(self.spark)
+        return Scans(self)
 
     @property
     @abstractmethod

@@ -47,4 +47,4 @@ class Classic(Engine):
 
     def map_rows(self, frame: DataFrame, function: RowFunction, schema: StructType) -> DataFrame:
         # Arrow would be quicker, but the nodes of a cluster need not have pyarrow.
-        return self.spark.createDataFrame(frame.rdd.mapPartitions(function), schema)
+        return self.spark.createDataFrame(frame.rdd.mapPartitions(function), schema, verifySchema=False)

@@ -11,6 +11,12 @@ from pyspark.errors import PySparkException
 from pyspark.sql import is_remote
 
 from uth_idl.errors import Refused, UthError
+from uth_jobs.columns.faults import MAX_LINE_BYTES
+
+SPARK_ERRORS = (Py4JError, PySparkException)
+LINE_TOO_LONG = "exceeds the maximum number of characters"
+"""The words of Spark's CSV reader."""
+_FAILED_ON_A_VALUE = r"\[(CAST_INVALID_INPUT|CAST_OVERFLOW|CANNOT_PARSE_TIMESTAMP)\]|Cast error|Error parsing timestamp"
 
 
 def is_submitted() -> bool:
@@ -28,11 +34,27 @@ def damaged(file: str) -> Refused:
     return Refused(f"cannot read {file}: it is damaged, cut off, or not what its name says")
 
 
+def _deepest_cause(trace: str) -> str:
+    causes = re.findall(r"^(?:Caused by)?: (.*)", trace, re.MULTILINE)
+    return str(causes[-1]) if causes else trace.strip().partition("\n")[0]
+
+
+def first_cause(error: Exception) -> str:
+    """For a failure before any row was read. Spark's own message may only say that it could not connect."""
+    return _deepest_cause(f"{error}\n{getattr(error, '_stackTrace', None) or ''}")
+
+
 def _explain(trace: str) -> UthError:
     # What Spark says about a file that it cannot read may quote a row, so only the file's name is passed on.
     unreadable = r"\[(?:FAILED_READ_FILE|CANNOT_READ_FILE_FOOTER)[.\w]*\].*?file:? (\w+:/\S+?)\.?\s"
     if file := re.search(unreadable, trace):
+        if LINE_TOO_LONG in trace:
+            return Refused(f"cannot read {unquote(file[1])}: a line is longer than {MAX_LINE_BYTES:,} bytes")
         return damaged(unquote(file[1]))
+    if re.search(_FAILED_ON_A_VALUE, trace):  # the rest of the message quotes it
+        return Refused(
+            "an expression under [inputs] failed on a row's value; use try_cast and the other try_ functions"
+        )
     if "OutOfMemoryError" in trace or "Not enough memory to build and broadcast" in trace:
         return UthError(f"Spark ran out of memory; {_more_memory()}, or run fewer days at a time")
     if re.search("Resources exhausted|Not enough memory to continue", trace):
@@ -41,14 +63,12 @@ def _explain(trace: str) -> UthError:
         if is_remote():
             return UthError("the Spark Connect server lacks Delta; start it with Delta's jars, extension and catalog")
         return UthError("Delta's jars are not on Spark's class path; pass them with --jars or --packages")
-    causes = re.findall(r"^(?:Caused by)?: (.*)", trace, re.MULTILINE)
-    cause = causes[-1] if causes else trace.strip().partition("\n")[0]
-    return UthError(f"Spark failed: {cause[:300]} (--verbose shows more)")
+    return UthError(f"Spark failed: {_deepest_cause(trace)[:300]} (--verbose shows more)")
 
 
 @contextmanager
 def explained() -> Iterator[None]:
     try:
         yield
-    except (Py4JError, PySparkException) as error:
+    except SPARK_ERRORS as error:
         raise _explain(str(error)) from error

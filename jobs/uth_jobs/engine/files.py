@@ -4,6 +4,12 @@ from abc import ABC, abstractmethod
 from typing import NamedTuple
 
 _WHOLE = 1 << 30
+COMPRESSIONS = {"gz": "gzip", "bz2": "bz2", "zst": "zstd"}
+"""By the ending of a text file's name."""
+
+
+def compression_of(location: str) -> str | None:
+    return COMPRESSIONS.get(location.rpartition(".")[2].lower())
 
 
 class Entry(NamedTuple):
@@ -26,6 +32,10 @@ class Files(ABC):
     @abstractmethod
     def head(self, location: str, limit: int) -> bytes:
         """The first bytes of a file, unpacked if its name says that it is compressed."""
+
+    @abstractmethod
+    def tail(self, location: str, limit: int) -> bytes:
+        """The last bytes of a file, as they are stored."""
 
     @abstractmethod
     def create(self, location: str, data: bytes = b"", *, overwrite: bool) -> None:

@@ -1,16 +1,16 @@
 """Files through fsspec, for a process that has no JVM to ask. It reads credentials from the environment."""
 
-import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import Any
 
 import fsspec
+import pyarrow as pa
 
 from uth_idl.errors import Refused, UthError
 from uth_idl.places import local_path
 from uth_jobs.engine.failures import damaged
-from uth_jobs.engine.files import Entry, Files
+from uth_jobs.engine.files import Entry, Files, compression_of
 
 
 @contextmanager
@@ -47,11 +47,15 @@ class FsspecFiles(Files):
         return []
 
     def head(self, location: str, limit: int) -> bytes:
-        with _reaching(location) as (system, path), system.open(path, compression="infer") as stream:
+        with _reaching(location) as (system, path), system.open(path) as stream:
             try:
-                return bytes(stream.read(limit))
-            except (EOFError, OSError, zlib.error) as error:
+                return bytes(pa.input_stream(stream, compression=compression_of(location)).read(limit))
+            except OSError as error:
                 raise damaged(location) from error
+
+    def tail(self, location: str, limit: int) -> bytes:
+        with _reaching(location) as (system, path):
+            return bytes(system.cat_file(path, start=max(0, system.size(path) - limit)))
 
     def read(self, location: str) -> bytes | None:
         with _reaching(location) as (system, path), suppress(FileNotFoundError):

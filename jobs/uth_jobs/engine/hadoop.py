@@ -16,8 +16,8 @@ _ATOMIC_CREATE = "fs.option.create.conditional.overwrite"
 class HadoopFiles(Files):
     def __init__(self, spark: SparkSession) -> None:
         jvm: Any = spark._jvm
-        self._hadoop = jvm.org.apache.hadoop
-        self._path = self._hadoop.fs.Path
+        self._path = jvm.org.apache.hadoop.fs.Path
+        self._streams = jvm.org.apache.spark.sql.execution.datasources.CodecStreams  # it has zstd, and Hadoop may not
         self._conf = spark._jsparkSession.sessionState().newHadoopConf()
 
     def _resolve(self, location: str) -> tuple[Any, Any]:
@@ -34,13 +34,17 @@ class HadoopFiles(Files):
 
     def head(self, location: str, limit: int) -> bytes:
         """The first bytes of a file, unpacked if its name says that it is compressed."""
-        system, path = self._resolve(location)
-        codec = self._hadoop.io.compress.CompressionCodecFactory(self._conf).getCodec(path)
         try:
-            with closing(system.open(path)) as stream:
-                return bytes((codec.createInputStream(stream) if codec else stream).readNBytes(limit))
+            with closing(self._streams.createInputStream(self._conf, self._path(location))) as stream:
+                return bytes(stream.readNBytes(limit))
         except Py4JJavaError as error:
             raise damaged(location) from error
+
+    def tail(self, location: str, limit: int) -> bytes:
+        system, path = self._resolve(location)
+        with closing(system.open(path)) as stream:
+            stream.seek(max(0, system.getFileStatus(path).getLen() - limit))
+            return bytes(stream.readNBytes(limit))
 
     def create(self, location: str, data: bytes = b"", *, overwrite: bool) -> None:
         system, path = self._resolve(location)

@@ -1,20 +1,21 @@
 """Reads files in Python, as Spark's own readers would. It is for Sail, whose tasks run in this process."""
 
-import csv
+import io
 import re
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
-import fsspec
 import pyarrow as pa
 import pyarrow.parquet as pq
 
 from uth_idl.places import local_path
+from uth_jobs.engine.failures import LINE_TOO_LONG
+from uth_jobs.engine.files import compression_of
+from uth_jobs.engine.scans import LONGEST_LINE_READ
 
 Row = tuple[Any, ...]
-_LONGEST_CELL = 1 << 30
 # A Parquet file's first page header, in Thrift's compact encoding: its type and two sizes, and then field 4, the CRC.
 _PAGE_WITH_CHECKSUM = re.compile(rb"PAR1(\x15[\x80-\xff]*[\x00-\x7f]){3}\x15")
 
@@ -24,44 +25,40 @@ def file_name(location: str) -> str:
     return f"file://{quote(str(local_path(location)), safe='/=')}"
 
 
-def _text(location: str, errors: str, newline: str | None) -> Any:
-    codec = fsspec.utils.infer_compression(location.lower())
-    system = fsspec.filesystem("file")
-    return system.open(
-        local_path(location), "rt", compression=codec, encoding="utf-8-sig", errors=errors, newline=newline
-    )
+class _LineTooLong(Exception):
+    pass
 
 
-def lines(location: str) -> Iterator[Row]:
+def lines(location: str, line_end: str | None, errors: str) -> Iterator[str]:
+    unpacked = pa.input_stream(str(local_path(location)), compression=compression_of(location))
+    with io.TextIOWrapper(unpacked, "utf-8-sig", errors, line_end) as stream:
+        while line := stream.readline(LONGEST_LINE_READ + 1):
+            if len(line) > LONGEST_LINE_READ:
+                raise _LineTooLong
+            yield line.removesuffix(line_end or "\n")
+
+
+def checked_lines(location: str) -> Iterator[Row]:
     """A line that is not UTF-8 is given as one with a NUL, which is refused alike: Arrow could not hold it."""
-    with _text(location, "surrogateescape", None) as stream:
-        for line in stream:
-            try:
-                yield (line.removesuffix("\n").encode(),)
-            except UnicodeEncodeError:
-                yield (b"?\0?",)
-
-
-def cells(location: str, separator: str, width: int) -> Iterator[Row]:
-    """`width` cells, and then the whole row if it has more or fewer."""
-    csv.field_size_limit(_LONGEST_CELL)
-    with _text(location, "replace", "") as stream:
-        for row in filter(None, csv.reader(stream, delimiter=separator, skipinitialspace=True)):
-            padded = [cell.strip() or None for cell in row[:width]] + [None] * (width - len(row))
-            yield (*padded, None if len(row) == width else separator.join(row))
+    for line in lines(location, None, "surrogateescape"):
+        try:
+            yield (line.encode(),)
+        except UnicodeEncodeError:
+            yield (b"?\0?",)
 
 
 def content(location: str) -> Iterator[Row]:
     yield (Path(str(local_path(location))).read_bytes(),)
 
 
-def checked_parquet_schema(path: str) -> pa.Schema:
+def verify_checksums(path: str, columns: list[str]) -> None:
     """Sail does not look at page checksums, so a file that has them is read through once here."""
-    with Path(path).open("rb") as stream, pq.ParquetFile(path, page_checksum_verification=True) as file:
-        if _PAGE_WITH_CHECKSUM.match(stream.read(64)):
-            for _ in file.iter_batches():
+    with Path(path).open("rb") as stream:
+        has_checksums = _PAGE_WITH_CHECKSUM.match(stream.read(64))
+    if has_checksums:
+        with pq.ParquetFile(path, page_checksum_verification=True) as file:
+            for _ in file.iter_batches(columns=columns):
                 pass
-        return file.schema_arrow.remove_metadata()
 
 
 def each_file(read: Callable[[str], Iterable[Row]], locations: Iterable[Row]) -> Iterator[Row]:
@@ -70,5 +67,7 @@ def each_file(read: Callable[[str], Iterable[Row]], locations: Iterable[Row]) ->
         name = file_name(location)
         try:
             yield from ((*row, name) for row in read(location))
+        except _LineTooLong:
+            raise OSError(f"[FAILED_READ_FILE] file {name} is unreadable: {LINE_TOO_LONG}") from None
         except Exception:  # its message may quote the file
             raise OSError(f"[FAILED_READ_FILE] file {name} is unreadable") from None

@@ -1,13 +1,32 @@
-"""Input files as frames, by Spark's own readers. Each row has its file in FILE."""
+"""Input files and tables as frames, by Spark's own readers. Each row of a file has that file in FILE."""
 
+import itertools
 import re
+from collections.abc import Callable, Iterable, Iterator
+from functools import reduce
+from operator import itemgetter
+from typing import TYPE_CHECKING, Any
 
-from pyspark.sql import Column, DataFrame, SparkSession
+from pyspark.sql import Column, DataFrame, DataFrameReader
 from pyspark.sql import functions as F
+from pyspark.sql import types as T
 
-from uth_jobs.columns.faults import FILE
+from uth_idl.dataset_settings import DatasetSettings
+from uth_idl.places import for_spark
+from uth_jobs.columns.faults import FILE, MAX_LINE_BYTES
+from uth_jobs.engine.files import compression_of
+
+if TYPE_CHECKING:
+    from uth_jobs.engine.base import Engine
+
+LineParser = Callable[[Iterable[str]], Iterable[tuple[Any, ...]]]
+"""From the lines of one file, without their ends, to rows of texts."""
 
 VERIFY_CHECKSUMS = {"parquet.page.verify-checksum.enabled": "true"}
+LONGEST_LINE_READ = 16 * MAX_LINE_BYTES
+"""Up to here a long line is one bad row. Past it the file is refused, since the line might never end."""
+
+_NO_SEPARATOR = "\x1f\x1e\x1d\x1c"
 
 
 def literal_path(location: str) -> str:
@@ -15,42 +34,77 @@ def literal_path(location: str) -> str:
     return re.sub(r"[\\\[\]{}*?]", r"\\\g<0>", location)
 
 
+def texts_and_file(names: Iterable[str]) -> T.StructType:
+    return T.StructType([T.StructField(name, T.StringType()) for name in (*names, FILE)])
+
+
 def _file_column() -> Column:
     return F.col("_metadata.file_path").alias(FILE)
 
 
 class Scans:
-    def __init__(self, spark: SparkSession) -> None:
-        self.spark = spark
+    nanoseconds: T.DataType = T.LongType()
+    """What `parquet` can read such a timestamp as."""
+
+    def __init__(self, engine: "Engine") -> None:
+        self.engine, self.spark = engine, engine.spark
+
+    def _lines_in_order(self, paths: list[str], line_end: str) -> DataFrame:
+        """Unlike the text reader, the CSV reader can keep a file in one task, and can give up on a long line."""
+        whole_lines = self.spark.read.csv(
+            list(map(literal_path, paths)),
+            schema="value string",
+            sep=_NO_SEPARATOR,
+            quote="",
+            lineSep=line_end,
+            multiLine=True,
+            maxCharsPerColumn=LONGEST_LINE_READ,
+        )
+        return whole_lines.select(F.coalesce("value", F.lit("")).alias("value"), _file_column())
 
     def lines(self, paths: list[str]) -> DataFrame:
         """`value` and FILE."""
-        return self.spark.read.text(list(map(literal_path, paths))).select("value", _file_column())
+        parts = []
+        if plain := [literal_path(path) for path in paths if not compression_of(path)]:
+            parts.append(self.spark.read.text(plain).select("value", _file_column()))
+        if packed := list(filter(compression_of, paths)):
+            parts.append(self._lines_in_order(packed, "\n"))
+        return reduce(DataFrame.union, parts)
 
-    def cells(self, paths: list[str], separator: str, line_end: str, width: int, longest: int) -> DataFrame:
-        """The texts `_0`, `_1` and so on, `_ragged` with any row that has not `width` cells, and FILE."""
-        table = self.spark.read.csv(
-            list(map(literal_path, paths)),
-            schema=", ".join([*(f"_{place} string" for place in range(width)), "_ragged string"]),
-            sep=separator,
-            lineSep=line_end,
-            escape='"',
-            multiLine=True,
-            ignoreLeadingWhiteSpace=True,
-            ignoreTrailingWhiteSpace=True,
-            columnNameOfCorruptRecord="_ragged",
-            maxCharsPerColumn=longest,
-        )
-        return table.select("*", _file_column())
+    def parsed(self, paths: list[str], line_end: str, parse: LineParser, names: list[str]) -> DataFrame:
+        """The texts that `parse` gives, under `names`, and FILE."""
+
+        def each_file(rows: Iterable[tuple[Any, ...]]) -> Iterator[tuple[Any, ...]]:
+            for file, lines in itertools.groupby(rows, itemgetter(1)):
+                yield from ((*row, file) for row in parse(map(itemgetter(0), lines)))
+
+        return self.engine.map_rows(self._lines_in_order(paths, line_end), each_file, texts_and_file(names))
 
     def bytes(self, paths: list[str]) -> DataFrame:
         """Each file's `content`, and FILE."""
         files = self.spark.read.format("binaryFile").load(list(map(literal_path, paths)))
         return files.select("content", F.col("path").alias(FILE))
 
-    def parquet(self, paths: list[str], partitioned_from: str | None) -> list[DataFrame]:
-        """The files' columns and FILE. With `partitioned_from`, folders like `key=value` below it are columns too."""
-        reader = self.spark.read.options(mergeSchema=len(paths) > 1, **VERIFY_CHECKSUMS)  # a union may gain a member
-        if partitioned_from:
-            reader = reader.option("basePath", partitioned_from)
-        return [reader.parquet(*map(literal_path, paths)).withColumn(FILE, F.input_file_name())]
+    def allow_nanoseconds(self) -> None:
+        """Spark would otherwise fail on them."""
+        self.spark.conf.set("spark.sql.legacy.parquet.nanosAsLong", "true")
+
+    def parquet(self, paths: list[str], schema: T.StructType) -> DataFrame:
+        """Those columns, and FILE. No other column of the files is looked at."""
+        reader = self.spark.read.options(**VERIFY_CHECKSUMS).schema(schema)
+        return reader.parquet(*map(literal_path, paths)).select("*", _file_column())
+
+    def _load(self, reader: DataFrameReader, path: str | None) -> DataFrame:
+        return reader.load(path and literal_path(for_spark(path)))
+
+    def as_told(self, settings: DatasetSettings, options: dict[str, str]) -> DataFrame:
+        """A table, a query or whatever a reader of Spark's gives. It has no FILE."""
+        reader = self.spark.read.options(**options)
+        if settings.format:
+            reader = reader.format(settings.format)
+        if settings.is_jdbc:
+            named = {"dbtable": settings.table, "query": settings.query}
+            return reader.options(**{key: value for key, value in named.items() if value}).load()
+        if settings.query:
+            return self.spark.sql(settings.query)
+        return reader.table(settings.table) if settings.table else self._load(reader, settings.path)

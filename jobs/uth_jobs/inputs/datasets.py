@@ -1,7 +1,7 @@
 """The datasets by name, and the one way to read any of them."""
 
-from collections.abc import Callable, Collection
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Hashable, Mapping
+from dataclasses import dataclass, field, replace
 from datetime import date
 from functools import cached_property, reduce
 from types import TracebackType
@@ -11,18 +11,23 @@ from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql import functions as F
 from pyspark.sql import types as T
 
+from uth_idl.dataset_settings import DatasetSettings
 from uth_idl.days import Days
-from uth_idl.errors import Refused
+from uth_idl.errors import Objections, Refused
 from uth_idl.places import for_spark
 from uth_idl.settings import InputSettings
 from uth_idl.structs import Struct, inputs
 from uth_jobs.columns.faults import FAULT, FILE, FOUND, IS_BAD, with_faults
+from uth_jobs.columns.ids import text_of
 from uth_jobs.engine import engine_of
 from uth_jobs.engine.files import Entry
-from uth_jobs.inputs import columnar, delimited, events, json_lines, thrift_records
+from uth_jobs.inputs import events
 from uth_jobs.inputs.layout import leaves
-from uth_jobs.inputs.listing import Format, Listing, find_dataset, has_data_file, list_files, near_misses
-from uth_jobs.inputs.values import typed
+from uth_jobs.inputs.listing import find_dataset, has_data_file, near_misses
+from uth_jobs.inputs.mapping import DatasetMapping
+from uth_jobs.inputs.origins import BehindSparkReader, InFiles, Origin
+from uth_jobs.inputs.picking import pick_fields
+from uth_jobs.inputs.values import typed, united
 
 ALL_DAYS = Days(date.min, date.max)
 
@@ -35,7 +40,7 @@ class Dataset:
     finish: Callable[[DataFrame], DataFrame] = lambda frame: frame
 
 
-POSTS = Dataset("posts", inputs.Post, required=True)
+POSTS = Dataset("posts", inputs.Post, required=True, finish=events.post)
 LABEL_EVENTS = Dataset("label_events", inputs.LabelEvent, required=True, finish=events.label_event)
 LABEL_SNAPSHOT = Dataset("label_snapshot", inputs.LabelSnapshotRow)
 ACCOUNT_LABEL_EVENTS = Dataset("account_label_events", inputs.AccountLabelEvent, finish=events.event)
@@ -65,6 +70,8 @@ class Input:
     """Every row, the bad ones too."""
     partitions: frozenset[date] = frozenset()
     """The days that have a `date=` folder."""
+    found_by: Mapping[str, str] = field(default_factory=dict)
+    """The expression or the column that gave each field."""
 
     @cached_property
     def size(self) -> int:
@@ -79,8 +86,10 @@ class Input:
         return self.rows.where(IS_BAD)
 
 
-def no_rows(spark: SparkSession, dataset: Dataset) -> DataFrame:
+def no_rows(spark: SparkSession, dataset: Dataset, *, text_ids: bool = False) -> DataFrame:
     kinds = {leaf.name: leaf.spark_type for leaf in leaves(dataset.struct)}
+    if text_ids:
+        kinds |= {text_of(leaf.name): T.StringType() for leaf in leaves(dataset.struct) if leaf.is_id}
     kinds |= {FILE: T.StringType(), FAULT: T.StringType(), IS_BAD: T.BooleanType(), FOUND: T.ArrayType(T.StringType())}
     return dataset.finish(engine_of(spark).no_rows(T.StructType([T.StructField(*pair) for pair in kinds.items()])))
 
@@ -93,9 +102,9 @@ class Inputs:
         self._engine = engine_of(spark)
         self._files = self._engine.files
         self._kept: list[DataFrame] = []
-        self._read: dict[tuple[str, object], list[DataFrame]] = {}
+        self._read: dict[tuple[str, Hashable], Input] = {}
         self._rejected_posts: list[tuple[DataFrame, str]] = []
-        for location in (folder, *(getattr(settings, dataset.name) for dataset in ALL)):
+        for location in (folder, *(settings.of(dataset.name).path for dataset in ALL)):
             if location:
                 self._engine.check_location(location)
 
@@ -137,19 +146,22 @@ class Inputs:
         """What lies in the folder and is not read, but is named almost like a dataset, with that dataset's name."""
         if not self.folder:
             return {}
-        paths = [for_spark(path) for dataset in ALL if (path := getattr(self.settings, dataset.name))]
+        paths = [for_spark(path) for dataset in ALL if (path := self.settings.of(dataset.name).path)]
         found = near_misses(self._files, for_spark(self.folder), {dataset.name for dataset in (*ALL, *wanted)})
         unread = {name: meant for name, meant in found.items() if not any(f"/{name}/" in f"{path}/" for path in paths)}
         return {name: meant for name, meant in unread.items() if any(meant == dataset.name for dataset in wanted)}
 
     def locate(self, dataset: Dataset) -> Entry | None:
-        if configured := getattr(self.settings, dataset.name, None):
-            root = self._files.find(for_spark(configured))
+        given = self.settings.of(dataset.name)
+        if given.path:
+            root = self._files.find(for_spark(given.path))
             if root is None:
-                raise Refused(f"[inputs] {dataset.name}: {configured} does not exist")
+                raise Refused(f"[inputs] {dataset.name}: {given.path} does not exist")
             return root
+        if not given.is_at_a_path:
+            return Entry(f"table:/{dataset.name}", is_folder=False)
         root = find_dataset(self._files, for_spark(self.folder), dataset.name) if self.folder else None
-        if root is None and dataset.required:
+        if root is None and (dataset.required or given != DatasetSettings()):
             place = f"{self.folder} has no file or folder of that name" if self.folder else "no --input was given"
             raise Refused(f"the dataset {dataset.name} is missing: {place}, and [inputs] does not set it")
         return root
@@ -157,45 +169,42 @@ class Inputs:
     def read(self, dataset: Dataset, days: Days = ALL_DAYS) -> Input:
         """A dataset, without the `date=` partitions that lie outside `days`."""
         root = self.locate(dataset)
-        parts, partitions = self._typed_parts(dataset, root, days) if root else ([], frozenset())
-        rows = reduce(DataFrame.unionByName, parts) if parts else no_rows(self.spark, dataset)
+        found = self._read_once(dataset, root, days) if root else Input(dataset, None, self._no_rows(dataset))
+        rows = found.rows
         for ids, reason in self._rejected_posts if dataset is POSTS else ():
             marked = rows.join(ids.withColumn("_rejected", F.lit(True)), "tweetId", "left")
             rows = with_faults(marked, [(F.isnotnull("_rejected"), "tweetId", reason)]).drop("_rejected")
-        return Input(dataset, root, rows, partitions)
+        return replace(found, rows=rows)
 
-    def _typed_parts(self, dataset: Dataset, root: Entry, days: Days) -> tuple[list[DataFrame], frozenset[date]]:
-        """A frame for each kind of file, and the days that have a `date=` folder."""
-        listing = list_files(self._files, root, days)
-        # Days that lead to the same files give the same rows, which need not be parsed again.
-        key = (
-            dataset.name,
-            days if listing.is_delta else tuple(path for paths in listing.files.values() for path in paths),
-        )
+    def _origin(self, dataset: Dataset, root: Entry) -> Origin:
+        given = self.settings.of(dataset.name)
+        kind = BehindSparkReader if given.is_for_spark_reader else InFiles
+        return kind(self.spark, dataset.name, dataset.struct, given, root)
+
+    def _read_once(self, dataset: Dataset, root: Entry, days: Days) -> Input:
+        origin = self._origin(dataset, root)
+        key = dataset.name, origin.key(days)
         if key not in self._read:
-            self._read[key] = self._read_files(dataset, listing, days)
-        return self._read[key], frozenset(listing.days)
+            self._read[key] = self._typed(dataset, origin, days)
+        return replace(self._read[key], partitions=origin.folder_days(days))
 
-    def _read_files(self, dataset: Dataset, listing: Listing, days: Days) -> list[DataFrame]:
-        spark, struct = self.spark, dataset.struct
-        columns = [columnar.delta_part(spark, listing, struct, days)] if listing.is_delta else []
-        texts = []
-        for kind, paths in listing.files.items():
-            if kind is not Format.PARQUET and (keys := listing.fields_in_folders(paths, struct)):
-                raise Refused(f"{dataset.name} keeps {min(keys)} in the names of folders, which works for Parquet only")
-            match kind:
-                case Format.PARQUET:
-                    columns += columnar.parquet_parts(spark, listing, paths, struct)
-                case Format.JSON_LINES:
-                    texts.append(json_lines.read(spark, paths, struct))
-                case Format.DELIMITED:
-                    texts += delimited.read(spark, paths, struct)
-                case Format.THRIFT:
-                    texts.append(thrift_records.read(spark, paths, struct))
-        if texts:
-            columns.append(columnar.Picked(reduce(DataFrame.unionByName, texts), is_parsed=True))
-        return [self._finished(dataset, part) for part in columns]
+    def _typed(self, dataset: Dataset, origin: Origin, days: Days) -> Input:
+        mapping = DatasetMapping(dataset.name, dataset.struct, origin.settings)
+        objections, picked = Objections(), []
+        for source in mapping.with_columns(origin.sources(days), lambda: origin.sources(ALL_DAYS)):
+            with objections.noted():
+                picked.append(pick_fields(source, dataset.struct))
+        objections.refuse()
 
-    def _finished(self, dataset: Dataset, part: columnar.Picked) -> DataFrame:
-        rows = dataset.finish(typed(part.rows, dataset.struct))
-        return self.keep(rows) if part.is_parsed else rows  # parsing costs far more than keeping the result
+        def checked(rows: DataFrame) -> DataFrame:
+            return dataset.finish(typed(mapping.with_our_words(rows), dataset.struct, text_ids=self.settings.text_ids))
+
+        parts = [checked(source.rows) for source in picked if not source.is_costly]
+        if costly := [source.rows for source in picked if source.is_costly]:
+            parts.append(self.keep(checked(united(costly, dataset.struct))))
+        rows = reduce(DataFrame.unionByName, parts) if parts else self._no_rows(dataset)
+        found_by = {name: how for source in picked for name, how in source.found_by.items()}
+        return Input(dataset, origin.root, rows, found_by=found_by)
+
+    def _no_rows(self, dataset: Dataset) -> DataFrame:
+        return no_rows(self.spark, dataset, text_ids=self.settings.text_ids)

@@ -1,82 +1,100 @@
-"""CSV and TSV. Each file's first line names its columns and shows its separator."""
+"""CSV and TSV. Each file's header names its columns and shows its separator."""
 
-import csv
+import re
 from collections import defaultdict
 from typing import NamedTuple
 
-from pyspark.sql import Column, DataFrame, SparkSession
+from pyspark import cloudpickle
+from pyspark.sql import SparkSession
 from pyspark.sql import functions as F
 
-from uth_idl.errors import Refused
-from uth_idl.structs import Struct
-from uth_jobs.columns.faults import FAULT, FILE, fault
-from uth_jobs.columns.sources import stripped
+from uth_idl.errors import Objections, Refused
+from uth_jobs.columns.faults import FAULT, FOUND, MAX_LINE_BYTES, fault
 from uth_jobs.engine import engine_of
 from uth_jobs.engine.files import Files
-from uth_jobs.inputs import entries
-from uth_jobs.inputs.layout import MAX_LINE_BYTES, OPEN_QUOTE, WHOLE_ROW, leaves, name_key, require_columns
+from uth_jobs.inputs import csv_records
+from uth_jobs.inputs.layout import OPEN_QUOTE, TOO_LONG, UNCLEAR_QUOTES, WHOLE_ROW
+from uth_jobs.inputs.source import Named, Source, Wanted
+
+cloudpickle.register_pickle_by_value(csv_records)
 
 _SEPARATORS = ",;\t|"
 _MAX_HEADER_BYTES = 1 << 16
-_NULL_WORDS = ("null", "NULL", "\\N")
+_MOST_TITLE_LINES = 10
 
 
 class _Header(NamedTuple):
     separator: str
     names: tuple[str, ...]
     line_end: str
-    """With CRLF this is LF, and the CR is trimmed from the last cell, so a file may mix the two."""
+    """With CRLF this is LF, and the CR is trimmed, so a file may mix the two."""
 
 
-def _header(files: Files, path: str, struct: Struct) -> _Header | None:
+def _first_lines(head: bytes, path: str) -> list[str]:
+    lines = [line for raw in head.splitlines() if (line := raw.decode("utf-8-sig", "replace")).strip()]
+    if lines and re.search("[\0\ufffd]", lines[0]):
+        raise Refused(f"{path} is not UTF-8 text; save it as CSV UTF-8")
+    return lines[: _MOST_TITLE_LINES + 1]
+
+
+def _header_and_titles(files: Files, path: str, wanted: Wanted) -> tuple[_Header, list[str]] | None:
+    """The header is the line that names the most columns that are wanted."""
     head = files.head(path, _MAX_HEADER_BYTES)
-    lines = head.splitlines()
-    try:
-        line = next((text for raw in lines if (text := raw.decode("utf-8-sig")).strip()), None)
-    except UnicodeDecodeError as error:
-        raise Refused(f"{path} is not UTF-8 text; save it as CSV UTF-8") from error
-    if line is None:
+    lines = _first_lines(head, path)
+    declared = re.fullmatch(r'"?sep=(.)"?\W*', lines[0], re.IGNORECASE) if lines else None
+    if len(lines) <= bool(declared):
         return None
-    separator = max(_SEPARATORS, key=line.count)
-    names = next(csv.reader([line], delimiter=separator, skipinitialspace=True))
-    if any(name.strip().isdigit() for name in names):  # a row of data, which a message must not quote
+
+    def as_header(line: str) -> _Header:
+        separator = declared[1] if declared else max(_SEPARATORS, key=line.count)
+        names = csv_records.cells_of_line(line, separator) or [line]
+        return _Header(separator, tuple(names), "\n" if b"\n" in head else "\r")
+
+    def fitness(header: _Header) -> tuple[int, bool]:
+        return sum(map(wanted, set(header.names))), len(list(filter(None, header.names))) > 1
+
+    candidates = list(map(as_header, lines))
+    header = max(candidates, key=fitness)
+    if not fitness(header)[0] and any(name[:1].isdigit() for name in header.names):  # data, which must not be quoted
         raise Refused(f"{path} has no header: its first line must name the columns")
-    require_columns(struct, names, f"the first line of {path}")
-    return _Header(separator, tuple(name.strip() for name in names), "\n" if b"\n" in head else "\r")
+    # A line above it that is as wide and as full as a row is one, so it is not passed over.
+    above = zip(lines, candidates[: candidates.index(header)], strict=False)
+    return header, [line for line, cells in above if len(cells.names) < len(header.names) or not fitness(cells)[1]]
 
 
-def _is_header(cells: list[Column], header: _Header, struct: Struct) -> Column:
-    """The first line, and its repeats where files were joined."""
-    first = leaves(struct)[0].name
-    cell = cells[list(map(name_key, header.names)).index(name_key(first))]
-    return F.coalesce(F.lower(F.regexp_replace(cell, r"[\W_]", "")) == name_key(first), F.lit(False))
-
-
-def _read_alike(spark: SparkSession, paths: list[str], header: _Header, struct: Struct) -> DataFrame:
-    width, separator = len(header.names), header.separator
-    cells = [F.col(f"_{place}") for place in range(width)]
-    table = engine_of(spark).scans.cells(paths, separator, header.line_end, width, MAX_LINE_BYTES)
-    joined = F.concat_ws("\x01", *cells)
-    # A quoted cell may span lines, but a line in it that has a cell for every column is a swallowed row.
-    swallowed_row = rf"[\r\n]([^\r\n\x01{separator}]*[{separator}]){{{width - 1}}}"
-    faults = F.coalesce(
-        fault(joined.rlike(swallowed_row), WHOLE_ROW, OPEN_QUOTE),
-        fault(F.octet_length(joined) > MAX_LINE_BYTES, WHOLE_ROW, f"is longer than {MAX_LINE_BYTES:,} bytes"),
-        fault(F.isnotnull("_ragged"), WHOLE_ROW, f"does not have the header's {width} cells"),
+def _read_alike(
+    spark: SparkSession, paths: list[str], header: _Header, titles: set[str], wanted: Wanted, quotes: str | None
+) -> Source:
+    used = {f"_{place}": place for place, name in enumerate(header.names) if wanted(name)}
+    parser = csv_records.Parser(
+        header.separator, header.names, frozenset(titles), quotes, tuple(used.values()), MAX_LINE_BYTES
     )
-    pairs = [
-        F.struct(F.lit(name).alias("key"), F.when(~cell.isin(*_NULL_WORDS), cell).alias("value"))
-        for name, cell in zip(header.names, cells, strict=True)
-    ]
-    is_blank = (stripped(joined) == "") & ~F.coalesce(F.col("_ragged").rlike(r"\w"), F.lit(False))
-    rows = table.where(~is_blank & ~_is_header(cells, header, struct))
-    return entries.pick_fields(rows.select(F.array(*pairs).alias(entries.ENTRIES), FILE, faults.alias(FAULT)), struct)
+    reasons = {
+        csv_records.OPEN: OPEN_QUOTE,
+        csv_records.UNCLEAR: UNCLEAR_QUOTES,
+        csv_records.LONG: TOO_LONG,
+        csv_records.RAGGED: f"does not have the header's {len(header.names)} cells",
+    }
+    faults = F.coalesce(*(fault(F.col(FAULT) == verdict, WHOLE_ROW, reason) for verdict, reason in reasons.items()))
+    rows = engine_of(spark).scans.parsed(paths, header.line_end, parser, [*used, FAULT])
+    return Source(
+        rows.withColumns({FAULT: faults, FOUND: F.lit(None).cast("array<string>")}),
+        [Named(header.names[place], F.col(cell)) for cell, place in used.items()],
+        list(header.names),
+        f"the header of {paths[0]}",
+        is_costly=True,
+    )
 
 
-def read(spark: SparkSession, paths: list[str], struct: Struct) -> list[DataFrame]:
-    """One frame for each header that the files have."""
-    files, alike = engine_of(spark).files, defaultdict(list)
+def sources(spark: SparkSession, paths: list[str], wanted: Wanted, quotes: str | None = None) -> list[Source]:
+    """One for each header that the files have."""
+    files, objections = engine_of(spark).files, Objections()
+    alike: dict[_Header, list[str]] = defaultdict(list)
+    titles: set[str] = set()
     for path in paths:
-        if header := _header(files, path, struct):
-            alike[header].append(path)
-    return [_read_alike(spark, group, header, struct) for header, group in alike.items()]
+        with objections.noted():
+            if found := _header_and_titles(files, path, wanted):
+                alike[found[0]].append(path)
+                titles.update(found[1])
+    objections.refuse()
+    return [_read_alike(spark, group, header, titles, wanted, quotes) for header, group in alike.items()]

@@ -1,31 +1,44 @@
-"""The last step of reading events. Nothing private is left in the rows after it."""
+"""The last step of reading posts and events. Nothing private is left in the rows after it."""
 
 from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 
 from uth_idl.sections import REASONS, REASONS_WITH_COUNTRIES
+from uth_idl.sources import ROLE, UNKNOWN
 from uth_jobs.columns import sources
 from uth_jobs.columns.faults import with_faults
+from uth_jobs.columns.ids import text_of
 from uth_jobs.inputs.layout import name_key, name_key_column
 
 OTHER_ACTION = "otherAction"
-_LONGEST_ACTION = 40
+OTHER_SOURCE = "otherSource"
+MAY_BE_A_NAME = "other text, which may be names"
+ACTION_WORD = r"^[\w #.:-]{1,40}$"
+"""Anything else in the place of an action may be another column's content, which a message must not quote."""
 
 
 def _action() -> dict[str, Column]:
     """For an action that is neither an apply nor a remove, `isApply` is null and OTHER_ACTION has its word."""
     action = F.lower("actionType")
     is_apply = F.when(action == "applied", True).when(action == "removed", False)
-    # Anything but a plain word may be another column's content, which a message must not quote.
-    word = F.when(F.col("actionType").rlike(rf"^[\w #.:-]{{1,{_LONGEST_ACTION}}}$"), F.col("actionType"))
+    word = F.when(F.col("actionType").rlike(ACTION_WORD), F.col("actionType"))
     return {"isApply": is_apply, OTHER_ACTION: F.when(is_apply.isNull(), F.coalesce(word, F.lit("other text")))}
 
 
+def post(frame: DataFrame) -> DataFrame:
+    if text_of("tweetId") not in frame.columns:
+        return frame
+    return with_faults(frame, [(F.isnull("createdAtMsec"), "createdAtMsec", "is missing, and a text id holds no time")])
+
+
 def event(frame: DataFrame) -> DataFrame:
-    """Swaps the action and the union for `isApply`, a stored `source` and `unmapped`."""
+    """Swaps the action and the union for `isApply`, a stored `source`, `unmapped` and OTHER_SOURCE."""
     member = F.col("safetyLabelSource")
     source = F.when(member.isNull(), sources.cleaned(F.col("source"))).otherwise(sources.of_member(member))
-    found = frame.withColumns(_action() | {"source": source})
+    word = F.lower("source")
+    is_other = member.isNull() & source.isNull() & (word != UNKNOWN)
+    other = F.when(is_other, F.when(word.rlike(ROLE), word).otherwise(MAY_BE_A_NAME))
+    found = frame.withColumns(_action() | {"source": source, OTHER_SOURCE: other})
     return found.withColumn("unmapped", member.isNotNull() & F.isnull("source")).drop("actionType", "safetyLabelSource")
 
 

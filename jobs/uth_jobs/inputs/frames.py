@@ -1,18 +1,24 @@
 """Input datasets that the caller already holds as DataFrames."""
 
 from collections.abc import Mapping
-from datetime import date
+from dataclasses import replace
+from typing import Any
 
 from pyspark.sql import DataFrame
-from pyspark.sql import functions as F
 
-from uth_idl.days import Days
 from uth_idl.errors import Refused
 from uth_idl.settings import InputSettings
-from uth_jobs.columns.faults import PARTITION
 from uth_jobs.engine.files import Entry
-from uth_jobs.inputs import columnar, datasets
+from uth_jobs.inputs import datasets
 from uth_jobs.inputs.datasets import Dataset, Inputs
+from uth_jobs.inputs.origins import InFrame, Origin
+
+
+def _without_places(settings: InputSettings) -> InputSettings:
+    """The frames stand in for them. The mappings still hold."""
+    nowhere: dict[str, Any] = {"path": None, "table": None, "query": None, "format": None, "options": {}}
+    mappings: dict[str, Any] = {found.name: replace(settings.of(found.name), **nowhere) for found in datasets.ALL}
+    return replace(settings, **mappings)
 
 
 class FrameInputs(Inputs):
@@ -22,10 +28,8 @@ class FrameInputs(Inputs):
             raise Refused(f"there is no dataset named {unknown[0]!r} (known: {', '.join(known)})")
         if not frames:
             raise Refused("no dataset was given")
-        # The frames stand in for the paths that the settings may hold.
-        only_limits = InputSettings(max_reject_share=settings.max_reject_share)
-        super().__init__(next(iter(frames.values())).sparkSession, None, only_limits)
         self._frames = frames
+        super().__init__(next(iter(frames.values())).sparkSession, None, _without_places(settings))
 
     def locate(self, dataset: Dataset) -> Entry | None:
         if dataset.name in self._frames:
@@ -34,8 +38,6 @@ class FrameInputs(Inputs):
             raise Refused(f"the dataset {dataset.name} is missing")
         return None
 
-    def _typed_parts(self, dataset: Dataset, root: Entry, days: Days) -> tuple[list[DataFrame], frozenset[date]]:
-        frame, origin = self._frames[dataset.name], F.lit(root.location)
-        if PARTITION in map(str.lower, frame.columns):
-            origin = columnar.in_partition(origin)
-        return [self._finished(dataset, columnar.pick_fields(frame, dataset.struct, dataset.name, origin))], frozenset()
+    def _origin(self, dataset: Dataset, root: Entry) -> Origin:
+        given = self.settings.of(dataset.name)
+        return InFrame(self.spark, dataset.name, dataset.struct, given, root, self._frames[dataset.name])

@@ -12,20 +12,25 @@ from pyspark.sql import types as T
 from uth_idl.errors import Refused
 from uth_idl.sources import MEMBER_PREFIXES, MEMBERS
 from uth_idl.structs import Field, Struct, fields, inputs
+from uth_jobs.columns.faults import MAX_LINE_BYTES
 from uth_jobs.columns.schemas import spark_type
 
 NO_MEMBER, MANY_MEMBERS = "", "\t"
 """What a reader gives for a union that does not have exactly one member. No name is like these."""
 
-MAX_LINE_BYTES = 1 << 20
 IGNORED_IN_NAMES = "_- ."
 UNION_NAME = "safety[_ -]?label[_ -]?source"
 WHOLE_ROW = "the row"
+TOO_LONG = f"is longer than {MAX_LINE_BYTES:,} bytes"
+GIVEN_TWICE = "is given twice, with different values"
+_FIRST_FILLED_IN = 20
+"""From this id on, the IDL's fields are not looked for in the input."""
 
 BROKEN_FRAMING = "is cut off, or its length is wrong, so the rest of the file cannot be read"
 OPEN_QUOTE = "has a quote that is never closed"
 JSON_LIST = "is a JSON list; write one object on each line"
-HIDING_ROWS = (BROKEN_FRAMING, OPEN_QUOTE, JSON_LIST)
+UNCLEAR_QUOTES = 'can be read in two ways; set quotes = "doubled", "backslash" or "none" for its dataset'
+HIDING_ROWS = (BROKEN_FRAMING, OPEN_QUOTE, JSON_LIST, UNCLEAR_QUOTES)
 """One such fault may stand for any number of rows, so no share of rejects can allow for it."""
 
 
@@ -54,6 +59,14 @@ class Leaf:
         return self.field.kind.struct is inputs.SafetyLabelSource
 
     @property
+    def is_id(self) -> bool:
+        return self.name.endswith("Id")
+
+    @property
+    def is_time(self) -> bool:
+        return self.name.endswith(("Ms", "Msec"))
+
+    @property
     def spark_type(self) -> T.DataType:
         return T.StringType() if self.is_union else spark_type(self.field.kind)
 
@@ -61,7 +74,7 @@ class Leaf:
 @cache
 def leaves(struct: Struct) -> tuple[Leaf, ...]:
     found: list[Leaf] = []
-    for field in fields(struct):
+    for field in (field for field in fields(struct) if field.id < _FIRST_FILLED_IN):
         leaf = Leaf(None, field)
         nested = field.kind.struct and not leaf.is_union
         found += [Leaf(field.name, inner) for inner in fields(field.kind.struct)] if nested else [leaf]
@@ -77,6 +90,15 @@ def name_key_column(name: Column) -> Column:
     return F.lower(F.translate(name, IGNORED_IN_NAMES, ""))
 
 
+def may_hold_a_field(struct: Struct, name: str) -> bool:
+    """Whether a column of that name is looked at when no setting names it."""
+    key = name_key(name)
+    return any(
+        key in (*leaf.spellings, name_key(leaf.parent or leaf.name)) or (leaf.is_union and name_key(leaf.name) in key)
+        for leaf in leaves(struct)
+    )
+
+
 def list_names(names: Iterable[str]) -> str:
     """Column names for a message, without anything that could name a union member."""
     tops = dict.fromkeys(
@@ -86,7 +108,7 @@ def list_names(names: Iterable[str]) -> str:
     return ", ".join(re.sub(r"[^\w -]", "?", name[:40]) for name in shown[:30]) or "none"
 
 
-def require_columns(struct: Struct, names: list[str], place: str) -> None:
-    keys = set(map(name_key, names))
+def require_columns(struct: Struct, names: list[str], place: str, mapped: Iterable[str] = ()) -> None:
+    keys = set(map(name_key, (*names, *mapped)))
     if missing := [leaf.path for leaf in leaves(struct) if leaf.field.required and name_key(leaf.path) not in keys]:
         raise Refused(f"{place} lacks the column {', '.join(missing)} (found: {list_names(names)})")

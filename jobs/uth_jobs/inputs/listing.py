@@ -7,23 +7,31 @@ from collections.abc import Collection
 from dataclasses import dataclass, field
 from datetime import date
 from enum import Enum
+from urllib.parse import unquote
 
 from uth_idl.days import Days, parse_day
-from uth_idl.errors import Refused
+from uth_idl.errors import Objections, Refused
 from uth_idl.structs import Struct
 from uth_jobs.columns.faults import PARTITION
-from uth_jobs.engine.files import Entry, Files
-from uth_jobs.inputs.layout import leaves, name_key
+from uth_jobs.engine.files import COMPRESSIONS, Entry, Files
+from uth_jobs.inputs.layout import may_hold_a_field
+from uth_jobs.inputs.parquet_types import MAGIC
+
+_PACKED = rf"(\.({'|'.join(COMPRESSIONS)}))?"
+_ENDINGS = ".parquet, .jsonl, .json, .csv, .tsv or .thrift"
+_MARKER = re.compile(
+    r"^[._]|\.(crc|done|md5|sha256|metadata)$|_\$folder\$$|^(success|done|readme|schema|metadata)(\.|$)"
+    r"|(^|[._-]|[0-9])manifest(\.\w+)?$|manifest$",
+    re.IGNORECASE,
+)
+"""What export tools leave beside the data."""
 
 
 class Format(Enum):
     PARQUET = r"\.parquet"
-    JSON_LINES = r"\.(jsonl|ndjson|json)(\.gz)?"
-    DELIMITED = r"\.(csv|tsv)(\.gz)?"
+    JSON_LINES = rf"\.(jsonl|ndjson|json){_PACKED}"
+    DELIMITED = rf"\.(csv|tsv){_PACKED}"
     THRIFT = r"\.thrift(\.gz)?"
-
-
-_ENDINGS = ".parquet, .jsonl, .json, .csv, .tsv or .thrift"
 
 
 @dataclass
@@ -34,18 +42,28 @@ class Listing:
     days: set[date] = field(default_factory=set)
     """Those that have a `date=` folder. One that is needed and is empty does not count."""
 
+    def folder_keys(self, paths: list[str]) -> set[str]:
+        """The keys of folders like `source=manual`."""
+        below = (path.removeprefix(self.root.location) for path in paths)
+        return {key for path in below for key in re.findall(r"/([^/=]+)=[^/]*(?=/)", path)}
+
     def fields_in_folders(self, paths: list[str], struct: Struct) -> set[str]:
-        """The keys of folders like `source=manual` that name a field."""
-        keys = {key for path in paths for key in re.findall(r"/([^/=]+)=", path.removeprefix(self.root.location))}
-        return {key for key in keys if any(name_key(key) in leaf.spellings for leaf in leaves(struct))}
+        return {key for key in self.folder_keys(paths) if may_hold_a_field(struct, key)}
 
 
 def _format(name: str) -> Format | None:
     return next((kind for kind in Format if re.search(f"{kind.value}$", name, re.IGNORECASE)), None)
 
 
-def _hidden(entry: Entry) -> bool:
-    return entry.name.startswith(("_", "."))
+def format_of(files: Files, file: Entry) -> Format | None:
+    """By its name, or for Parquet by its bytes: Athena and Hive give a file no ending."""
+    return _format(file.name) or (Format.PARQUET if files.tail(file.location, len(MAGIC)) == MAGIC else None)
+
+
+def is_beside_the_data(entry: Entry) -> bool:
+    if entry.is_folder or _format(entry.name) is Format.PARQUET:
+        return entry.name.startswith(("_", "."))
+    return bool(_MARKER.search(entry.name))
 
 
 def find_dataset(files: Files, folder: str, name: str) -> Entry | None:
@@ -65,7 +83,7 @@ def near_misses(files: Files, folder: str, names: Collection[str]) -> dict[str, 
     found = {}
     for entry in files.children(folder):
         stem = entry.name.lower().partition(".")[0]
-        if stem not in names and not _hidden(entry):
+        if stem not in names and not is_beside_the_data(entry):
             close = difflib.get_close_matches(stem, names, n=1, cutoff=0.8)
             if close := close or [name for name in names if stem.startswith(name)]:
                 found[entry.name] = close[0]
@@ -78,41 +96,52 @@ def has_data_file(files: Files, entry: Entry) -> bool:
         return True
     children = files.children(entry.location)
     return any(
-        child.name == "_delta_log" or (not _hidden(child) and has_data_file(files, child))
+        child.name == "_delta_log" or (not is_beside_the_data(child) and has_data_file(files, child))
         for child in reversed(children)
     )
 
 
-def list_files(files: Files, root: Entry, days: Days) -> Listing:
-    listing = Listing(root)
+def _add_file(files: Files, listing: Listing, file: Entry) -> None:
+    if kind := format_of(files, file):
+        listing.files[kind].append(file.location)
+    elif files.tail(file.location, 1):  # an empty one is a marker, whatever its name
+        raise Refused(
+            f"cannot tell the format of {file.location}; its name must end in {_ENDINGS}, or its dataset set format"
+        )
+
+
+def list_files(files: Files, root: Entry, days: Days, partition: str = PARTITION) -> Listing:
+    """`partition` is the key of the folders that hold one day each."""
+    listing, objections = Listing(root), Objections()
     if root.is_folder and files.find(f"{root.location}/_delta_log"):
         listing.is_delta = True
         return listing
     waiting = [root]
     while waiting:
         entry = waiting.pop()
-        if not entry.is_folder:
-            kind = _format(entry.name)
-            if kind is None:
-                raise Refused(f"cannot tell the format of {entry.location}; its name must end in {_ENDINGS}")
-            listing.files[kind].append(entry.location)
-            continue
-        day = _partition_day(entry)
-        is_needed = day is None or day in days
-        children = files.children(entry.location) if is_needed else []
-        if day and not (is_needed and all(map(_hidden, children))):
-            listing.days.add(day)
-        if any(child.name == "_delta_log" for child in children):  # its folder also has the files that it deleted
-            raise Refused(f"{entry.location} is a Delta table, so it must be the whole dataset and not a part of one")
-        waiting += [child for child in reversed(children) if not _hidden(child)]
+        with objections.noted():
+            if not entry.is_folder:
+                _add_file(files, listing, entry)
+                continue
+            day = _partition_day(entry, partition)
+            is_needed = day is None or day in days
+            children = files.children(entry.location) if is_needed else []
+            if day and not (is_needed and all(map(is_beside_the_data, children))):
+                listing.days.add(day)
+            if any(child.name == "_delta_log" for child in children):  # its folder also has the files that it deleted
+                raise Refused(
+                    f"{entry.location} is a Delta table, so it must be the whole dataset and not a part of one"
+                )
+            waiting += [child for child in reversed(children) if not is_beside_the_data(child)]
+    objections.refuse()
     return listing
 
 
-def _partition_day(folder: Entry) -> date | None:
+def _partition_day(folder: Entry, partition: str) -> date | None:
     key, _, value = folder.name.partition("=")
-    if key.lower() != PARTITION or value in ("", "__HIVE_DEFAULT_PARTITION__"):
+    if key.lower() != partition.lower() or value in ("", "__HIVE_DEFAULT_PARTITION__"):
         return None
     try:
-        return parse_day(value)
+        return parse_day(unquote(value).removesuffix(" 00:00:00"))
     except Refused as error:
         raise Refused(f"{folder.location}: {error}") from error

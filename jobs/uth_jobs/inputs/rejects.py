@@ -1,21 +1,25 @@
 """Bad rows: where they are, and whether a run may go on despite them."""
 
 import logging
+import re
 from collections import Counter
 from dataclasses import astuple, dataclass
 from urllib.parse import unquote
 
+from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
-from uth_idl.errors import Refused
+from uth_idl.errors import Refusals, Refused
 from uth_idl.text import counted, listed_with_counts
-from uth_jobs.columns.faults import FAULT, FILE, FOUND
+from uth_jobs.columns.faults import FAULT, FILE, FOUND, PARTITION
 from uth_jobs.inputs.datasets import Input
 from uth_jobs.inputs.events import OTHER_ACTION
 from uth_jobs.inputs.layout import HIDING_ROWS, list_names
 from uth_jobs.inputs.values import MISSING
 
 log = logging.getLogger(__name__)
+
+_NO_SHARE = "No share of rejects allows for that"
 
 
 @dataclass(frozen=True)
@@ -31,7 +35,13 @@ def _short_name(source: Input, file: str) -> str:
     """The file's path from the dataset's own name on."""
     assert source.root
     parent = source.root.location.partition(":")[2].lstrip("/").removesuffix(source.root.name)
-    return unquote(file).partition(":")[2].lstrip("/").removeprefix(parent)
+    own_name = re.sub(f"/{PARTITION}=[0-9-]+/$", "", unquote(file))
+    return own_name.partition(":")[2].lstrip("/").removeprefix(parent)
+
+
+def _described(reject: Reject, names: list[str] | None) -> str:
+    columns = f" (found: {list_names(names)})" if reject.reason == MISSING and names else ""
+    return f"{reject.file}: in {counted(reject.rows, 'row')}, {reject.field} {reject.reason}{columns}"
 
 
 def admit(source: Input, rejected: int, total: int, max_share: float) -> list[Reject]:
@@ -47,26 +57,31 @@ def admit(source: Input, rejected: int, total: int, max_share: float) -> list[Re
         reject = Reject(source.dataset.name, _short_name(source, group[FILE]), field, reason, group.rows)
         found.append((reason in HIDING_ROWS or lacks_column, reject, group[FOUND]))
     found.sort(key=lambda one: (not one[0], -one[1].rows, astuple(one[1])))
-    is_fatal, worst, names = found[0]
-    if rejected / total <= max_share and not is_fatal:
-        return [reject for _, reject, _ in found]
-    columns = f" (found: {list_names(names)})" if worst.reason == MISSING and names else ""
-    share = f"{rejected:,} of {total:,} rows of {worst.dataset} are bad, and [inputs] max_reject_share is {max_share:g}"
-    raise Refused(
-        f"{worst.file}: in {counted(worst.rows, 'row')}, {worst.field} {worst.reason}{columns}. "
-        f"{'No share of rejects allows for that' if is_fatal else share}; nothing was written"
-    )
+    is_allowed = rejected / total <= max_share
+    share = f"{rejected:,} of {total:,} rows of {source.dataset.name} are bad"
+    share += f", and [inputs] max_reject_share is {max_share:g}"
+    messages = [
+        f"{_described(reject, names)}. {_NO_SHARE if is_fatal else share}; nothing was written"
+        for is_fatal, reject, names in found
+        if is_fatal or not is_allowed
+    ]
+    if messages:
+        raise Refusals(messages)
+    return [reject for _, reject, _ in found]
+
+
+def words_in(rows: DataFrame, column: str) -> Counter[str]:
+    return Counter(dict(map(tuple, rows.where(F.isnotnull(column)).groupBy(column).count().collect())))
 
 
 def check_actions(events: Input, others: int, good: int, *, allow_empty: bool) -> None:
     """Warns of events that are neither an apply nor a remove, and refuses a dataset that has no other."""
     if not others:
         return
-    found = events.valid.where(F.isnotnull(OTHER_ACTION)).groupBy(OTHER_ACTION).count().collect()
-    name, words = events.dataset.name, listed_with_counts(Counter(dict(map(tuple, found))))
+    name, words = events.dataset.name, listed_with_counts(words_in(events.valid, OTHER_ACTION))
     if others == good and not allow_empty:
         raise Refused(
             f"not one event of {name} has the actionType Applied or Removed (found: {words}); "
-            "rename the actions, or if no label was applied, add --allow-empty. Nothing was written"
+            f"map them under [inputs.{name}.values], or if no label was applied, add --allow-empty. Nothing was written"
         )
     log.warning("%s has actions that are neither Applied nor Removed, and are ignored: %s", name, words)

@@ -40,12 +40,15 @@ def versions(posts: DataFrame, history: DataFrame | None = None) -> DataFrame:
     if history is not None:
         frame = frame.join(_first_version_times(posts, history), ["logicalId", "createdAtMsec"], "left")
         created = F.coalesce("firstMs", created)
+    given, is_repost = posts.columns, F.isnotnull("shareSourceTweetId")
+    if "isRepost" in given:
+        is_repost |= F.col("isRepost").eqNullSafe(True)
     return frame.select(
-        *(field.name for field in fields(inputs.Post)),
+        *(field.name for field in fields(inputs.Post) if field.name in given),
         "logicalId",
         created.alias("createdMs"),
         F.coalesce("createdAtMsec", snowflake_ms(F.col("tweetId"))).alias("ownMs"),
-        (F.isnull("shareSourceTweetId") & ~F.col("nullcast").eqNullSafe(True)).alias("isEligible"),
+        (~is_repost & ~F.col("nullcast").eqNullSafe(True)).alias("isEligible"),
     )
 
 

@@ -4,13 +4,13 @@ from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
 from uth_idl.structs import COVERAGE_USER_ID, rows
-from uth_jobs.columns.lists import field_of_each, sorted_list
+from uth_jobs.columns.lists import listed_post_ids, sorted_list
 from uth_jobs.columns.schemas import record, schema_of
 
 
 def with_post_urls(months: DataFrame, links: DataFrame) -> DataFrame:
-    ids = F.array_distinct(F.flatten(F.array_compact(field_of_each("postLabelAgg", "postIds"))))
-    listed = links.join(months.select("userId", F.explode(ids).alias("tweetId")), ["userId", "tweetId"], "inner")
+    ids = months.select("userId", F.explode(listed_post_ids()).alias("tweetId"))
+    listed = links.join(ids, ["userId", "tweetId"], "inner")
     urls = sorted_list(record(rows.UthPostUrl, postId=F.col("tweetId"), url=F.col("url")))
     return months.join(listed.groupBy("userId").agg(urls.alias("postUrls")), "userId", "left")
 

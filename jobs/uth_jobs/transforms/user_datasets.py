@@ -5,7 +5,7 @@ from pyspark.sql import functions as F
 
 from uth_idl.structs import fields, inputs
 from uth_jobs.columns.faults import partition_of_row
-from uth_jobs.columns.schemas import select_as
+from uth_jobs.columns.schemas import select_as, select_or_null
 
 
 def current_users(users: DataFrame) -> DataFrame:
@@ -13,8 +13,9 @@ def current_users(users: DataFrame) -> DataFrame:
     dated = users.withColumn("dump", partition_of_row()).withColumn(
         "newest", F.max("dump").over(Window.partitionBy("userId"))
     )
-    values = [F.max(field.name).alias(field.name) for field in fields(inputs.User) if field.name != "userId"]
-    return select_as(dated.where(F.col("dump") == F.col("newest")).groupBy("userId").agg(*values), inputs.User)
+    given = {field.name for field in fields(inputs.User)} & set(users.columns)
+    values = [F.max(name).alias(name) for name in sorted(given - {"userId"})]
+    return select_or_null(dated.where(F.col("dump") == F.col("newest")).groupBy("userId").agg(*values), inputs.User)
 
 
 def current_links(links: DataFrame) -> DataFrame:

@@ -157,5 +157,6 @@ def user_months(
         rows.UthUserMonthAggregateRow,
         monthBucket=coverage.month.bucket,
         daysIncluded=coverage.as_column(),
+        idTexts=None,
         **{"lateLabelAgg": None} | lists,
     )

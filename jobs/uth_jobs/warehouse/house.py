@@ -51,7 +51,7 @@ class Warehouse:
         manifest = self.storage.load()
         if manifest is None and any(self.has(table) for table in tables.DAILY):
             raise Refused(f"{self.location} has tables but no {FILE_NAME}; restore it, or use an empty folder")
-        return manifest or Manifest(self.settings.posts.observation_days)
+        return manifest or Manifest(self.settings.posts.observation_days, text_ids=self.settings.inputs.text_ids)
 
     @contextmanager
     def writing(self) -> Iterator[None]:
@@ -70,7 +70,12 @@ class Warehouse:
         """Sets a property of the Spark session for the length of the block."""
         return configured(self.spark, key, value)
 
+    def require_kind_of_ids(self) -> None:
+        self.manifest.require_kind_of_ids(self.settings.inputs.text_ids, self.location)
+
     def require_window(self) -> int:
+        """Refuses settings that differ in what is fixed for the life of a warehouse."""
+        self.require_kind_of_ids()
         built, wanted = self.manifest.observation_days, self.settings.posts.observation_days
         if built != wanted:
             raise Refused(

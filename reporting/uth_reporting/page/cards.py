@@ -143,6 +143,8 @@ def _post_card(rows: list[PostRow], post_count: int, post_url: str) -> Card:
         )
     if any(row.post_ids_complete is False for row in rows):
         card.posts_note = "Not all of them are listed." if card.posts else "The posts with this label are not listed."
+    notes = dict.fromkeys(note for row in rows for note in (row.post_ids_most_recent_note, row.post_ids_not_shown_note))
+    card.posts_note = " ".join(filter(None, notes)) or card.posts_note
     return card
 
 

@@ -61,6 +61,9 @@ class PostRow(Row, PostShare):
     post_ids_complete: bool | None = None
     post_urls: dict[str, str] = {}
     posts_removed: Count | None = None
+    post_ids_most_recent_note: str = ""
+    post_ids_not_shown_note: str = ""
+    """With the one before, what X says where it lists only some posts, or none."""
 
 
 class DayShare(_Part):

@@ -112,10 +112,11 @@ def add_routes(app: FastAPI, service: Service) -> None:
         )
         return tagged(request, found.model_dump_json())
 
+    @app.get("/v1/users/{id:path}/report", include_in_schema=False)  # a text id may have a slash in it
     @app.get("/v1/users/{id}/report", response_model=ReportAnswer, **_BY_MONTH)
     async def user_report(
         request: Request,
-        id: Annotated[str, Path(description="A user id or a DID.", examples=["1001"])],
+        id: Annotated[str, Path(description="A user id, a DID, or with text ids any text.", examples=["1001"])],
     ) -> Response:
         """Any user's report, for a token with the operator scope. Each use is logged."""
         caller, month = await service.caller(request), month_asked(request)
@@ -124,7 +125,7 @@ def add_routes(app: FastAPI, service: Service) -> None:
         if not caller.is_operator:
             raise HTTPException(403, f"this needs a token with the scope {service.settings.serve.operator_scope}")
         try:
-            user_id = parse_id(id)
+            user_id = parse_id(id, text_ids=service.settings.inputs.text_ids)
         except Refused as error:
             raise HTTPException(404, str(error)) from error
         return _respond(request, _allowed(service, await service.visit(user_id), month))

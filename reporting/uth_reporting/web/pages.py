@@ -61,7 +61,7 @@ def add_routes(app: FastAPI, service: Service) -> None:
     async def sign_in(request: Request) -> Response:
         """The token comes in a form and not in the address, which would leave it in logs and in the history."""
         token = await _posted_token(request)
-        user_of(await service.verify(token))
+        user_of(await service.verify(token), text_ids=service.settings.inputs.text_ids)
         response = RedirectResponse("./", 303)
         response.set_cookie(cookie, token, httponly=True, samesite="lax", secure=request.url.scheme == "https")
         return response

@@ -15,7 +15,7 @@ from uth_idl.errors import Refused
 from uth_idl.ids import parse_id
 from uth_idl.settings import Settings
 from uth_reporting.month_choice import expected_month
-from uth_reporting.serving import Answer, Reporter, final_months, window_of
+from uth_reporting.serving import Answer, Reporter, final_months, require_kind_of_ids, window_of
 from uth_reporting.store import Holdings, Store, open_store
 from uth_reporting.web.tokens import BadToken, Caller, Verifier
 
@@ -28,7 +28,7 @@ MONTH_PATTERN = "2[0-9]{3}-(0[1-9]|1[0-2])"
 class Demo:
     """Stands in for a key: every caller is this user."""
 
-    user_id: int
+    user_id: int | str
     is_remote = False
 
     def caller(self, token: str | None) -> Caller:
@@ -56,9 +56,9 @@ class Visit:
         return reporter.answer(self.holdings, self.now, Month.parse(month) if month else None)
 
 
-def user_of(caller: Caller) -> int:
+def user_of(caller: Caller, *, text_ids: bool = False) -> int:
     try:
-        return parse_id(caller.subject)
+        return parse_id(caller.subject, text_ids=text_ids)
     except Refused as error:
         raise BadToken("the token's sub is not a user id") from error
 
@@ -95,7 +95,9 @@ class Service:
         return await self.verify(token.strip() if is_bearer else request.cookies.get(self.settings.serve.cookie))
 
     async def visit(self, user_id: int) -> Visit:
-        return Visit(await self.ask(lambda store: store.read(user_id)), self.now())
+        holdings = await self.ask(lambda store: store.read(user_id))
+        require_kind_of_ids(holdings, self.settings.inputs.text_ids)
+        return Visit(holdings, self.now())
 
     async def own_visit(self, request: Request) -> Visit:
-        return await self.visit(user_of(await self.caller(request)))
+        return await self.visit(user_of(await self.caller(request), text_ids=self.settings.inputs.text_ids))

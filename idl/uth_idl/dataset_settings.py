@@ -1,0 +1,79 @@
+"""`[inputs.<dataset>]`: where a platform keeps a dataset, and how its columns and words become ours."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from enum import StrEnum
+
+from uth_idl.sources import REPORTED
+from uth_idl.tomlfile import Scalar, require_among
+
+APPLIED, REMOVED = ACTIONS = ("Applied", "Removed")
+
+_OUR_WORDS = {"source": REPORTED, "actiontype": ACTIONS}
+
+
+class Quotes(StrEnum):
+    """How a quote is written inside a quoted cell of CSV."""
+
+    DOUBLED = "doubled"
+    BACKSLASH = "backslash"
+    NONE = "none"
+    """No cell is quoted, so a quote is a letter like any other."""
+
+
+def _check_words(name: str, words: dict[str, Scalar]) -> None:
+    known = _OUR_WORDS.get(re.sub(r"[\W_]", "", name).lower())
+    meanings: dict[str, str] = {}
+    for theirs, ours in words.items():
+        if known and str(ours).lower() not in map(str.lower, known):
+            raise ValueError(f"values: {name} cannot be {ours!r} (known: {', '.join(known)})")
+        if meanings.setdefault(theirs.strip().lower(), str(ours).lower()) != str(ours).lower():
+            raise ValueError(f"values: {name} gives {theirs!r} two meanings, and letter case is ignored")
+
+
+@dataclass(frozen=True)
+class DatasetSettings:
+    path: str | None = field(default=None, metadata={"path": True})
+    table: str | None = None
+    query: str | None = None
+    format: str | None = None
+    options: dict[str, Scalar] = field(default_factory=dict, repr=False)
+    where: str | None = None
+    partition: str | None = None
+    quotes: str | None = None
+    columns: dict[str, str] = field(default_factory=dict)
+    values: dict[str, dict[str, Scalar]] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        if len([place for place in (self.path, self.table, self.query) if place]) > 1:
+            raise ValueError("give only one of path, table and query")
+        if self.options and not (self.format or self.table):
+            raise ValueError("options go to the reader that format names, and there is no format")
+        if self.quotes:
+            require_among("quotes", self.quotes, list(Quotes))
+        for name, words in self.values.items():
+            _check_words(name, words)
+
+    @property
+    def is_for_spark_reader(self) -> bool:
+        """Whether Spark reads it as it is told, and we look at no file."""
+        return bool(self.table or self.query or self.format)
+
+    @property
+    def is_jdbc(self) -> bool:
+        return str(self.format).lower() == "jdbc"
+
+    @property
+    def is_at_a_path(self) -> bool:
+        """That of `path`, or else one in the input folder."""
+        return not (self.table or self.query or self.is_jdbc)
+
+    @property
+    def expressions(self) -> Iterable[str]:
+        return [*self.columns.values(), *filter(None, [self.where])]
+
+    def mentions(self, column: str) -> bool:
+        """Whether the column may be needed. A word in a quoted text counts too, which does no harm."""
+        word = re.compile(rf"(?<!\w){re.escape(column)}(?!\w)", re.IGNORECASE)
+        return bool(column) and any(map(word.search, [*self.expressions, self.partition or ""]))

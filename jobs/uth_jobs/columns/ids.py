@@ -1,0 +1,20 @@
+"""The rules of uth_idl.ids, as column expressions. A test holds the two together."""
+
+from pyspark.sql import Column
+from pyspark.sql import functions as F
+
+
+def text_of(id_column: str) -> str:
+    """The name of the column that holds an id's text."""
+    return f"{id_column}Text"
+
+
+def canonical(name: Column) -> Column:
+    return F.when(name.startswith("@"), F.lower(name)).otherwise(name)
+
+
+def stable_id(name: Column) -> Column:
+    digest = F.sha2(canonical(name), 256)
+    # In two pieces, since Sail's `conv` stops short of 64 bits.
+    first_60, next_4 = (F.conv(F.substring(digest, *digits), 16, 10).cast("long") for digits in ((1, 15), (16, 1)))
+    return F.shiftleft(first_60, 3) + F.shiftright(next_4, 1)

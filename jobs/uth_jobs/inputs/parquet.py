@@ -1,0 +1,65 @@
+"""Parquet. Only the wanted columns are read, and files that give them other types are read apart."""
+
+from collections import defaultdict
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+
+from pyspark.sql import Column, SparkSession
+from pyspark.sql import functions as F
+from pyspark.sql import types as T
+
+from uth_idl.errors import Objections, Refused
+from uth_jobs.columns.faults import FILE
+from uth_jobs.columns.times import quotient
+from uth_jobs.engine import engine_of
+from uth_jobs.inputs.layout import list_names
+from uth_jobs.inputs.parquet_types import NANOSECONDS, UUID, ParquetColumn, columns_of, readable
+from uth_jobs.inputs.source import Named, Source, Wanted, quoted
+
+_FOOTERS_AT_ONCE = 8
+
+
+def _holds(column: ParquetColumn, meaning: str) -> bool:
+    return column.meaning == meaning or any(_holds(member, meaning) for member in column.members)
+
+
+def _meant(column: ParquetColumn, value: Column) -> Column:
+    """Nanoseconds as a timestamp and a UUID as its text, at any depth of structs."""
+    if column.meaning == NANOSECONDS and column.kind == T.LongType():
+        return F.timestamp_micros(quotient(value, 1000))
+    if column.meaning == UUID:
+        return F.regexp_replace(F.lower(F.hex(value)), "^(.{8})(.{4})(.{4})(.{4})", "$1-$2-$3-$4-")
+    if not isinstance(column.kind, T.StructType) or not (_holds(column, NANOSECONDS) or _holds(column, UUID)):
+        return value
+    held = [member for member in column.members if member.name in column.kind.names]
+    return F.when(value.isNotNull(), F.struct(*(_meant(one, value[one.name]).alias(one.name) for one in held)))
+
+
+def _read_alike(spark: SparkSession, paths: list[str], used: tuple[ParquetColumn, ...], names: list[str]) -> Source:
+    if unreadable := [column.name for column in used if column.kind is None]:
+        raise Refused(
+            f"{paths[0]}: the column {list_names(unreadable)} has a type that cannot be read; save it as text"
+        )
+    scans, schema = engine_of(spark).scans, readable(used)
+    if any(_holds(column, NANOSECONDS) for column in used):
+        scans.allow_nanoseconds()
+    held = (_meant(column, quoted(column.name)).alias(column.name) for column in used if column.name in schema.names)
+    found = Source.of_table(scans.parquet(paths, schema).select(*held, FILE), F.col(FILE), paths[0])
+    empty = [Named(column.name, F.lit(None), T.NullType()) for column in used if column.name not in schema.names]
+    return replace(found.with_columns(*empty), names=names)
+
+
+def sources(spark: SparkSession, paths: list[str], wanted: Wanted) -> list[Source]:
+    engine, objections = engine_of(spark), Objections()
+    with ThreadPoolExecutor(_FOOTERS_AT_ONCE) as pool:
+        footers = {path: pool.submit(columns_of, engine.files, path, engine.scans.nanoseconds) for path in paths}
+    alike: dict[tuple[ParquetColumn, ...], list[str]] = defaultdict(list)
+    for path, footer in footers.items():
+        with objections.noted():
+            alike[tuple(column for column in footer.result() if wanted(column.name))].append(path)
+    found = []
+    for used, group in alike.items():
+        with objections.noted():
+            found.append(_read_alike(spark, group, used, [column.name for column in footers[group[0]].result()]))
+    objections.refuse()
+    return found
