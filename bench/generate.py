@@ -116,3 +116,16 @@ def generate(shape: Shape, root: Path) -> Path:
     _write(db, accounts, folder / "account_label_events")
     (folder / ".complete").touch()
     return folder
+
+
+def as_text(parquet: Path, ending: str) -> Path:
+    """The same input as `jsonl` or `csv`, where a nested field is a column of JSON."""
+    folder = parquet.with_name(f"{parquet.name}_{ending}")
+    for file in parquet.rglob("*.parquet"):
+        target = folder / file.relative_to(parquet).with_suffix(f".{ending}")
+        target.parent.mkdir(parents=True, exist_ok=True)
+        is_nested = ending == "csv" and file.parents[1].name == "label_events"
+        columns = "* REPLACE (to_json(label) AS label)" if is_nested else "*"
+        rows = f"SELECT {columns} FROM read_parquet('{file}', hive_partitioning = false)"
+        duckdb.execute(f"COPY ({rows}) TO '{target}' (FORMAT {'csv' if ending == 'csv' else 'json'})")
+    return folder

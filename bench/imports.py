@@ -14,9 +14,9 @@ from datetime import date
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from bench.release import python_path
 from uth_idl.days import DAY_MS, from_ms, start_ms
 
-_SOURCE_FOLDERS = ("idl", "jobs", "reporting", "importers", "cli")
 _TID_DIGITS = "234567abcdefghijklmnopqrstuvwxyz"
 _FIRST_MS, _DAYS = start_ms(date(2026, 7, 1)), 31
 
@@ -72,10 +72,9 @@ def _cpu_seconds_of_children() -> float:
 
 
 def _import(source: Path, file: Path, out: Path) -> float:
-    path = os.pathsep.join(str(source.absolute() / folder) for folder in _SOURCE_FOLDERS)
     command = [sys.executable, "-m", "uth_cli", "import", "atproto", file, "--out", out, "--quiet"]
     before = _cpu_seconds_of_children()
-    subprocess.run(command, env=os.environ | {"PYTHONPATH": path}, stdout=subprocess.DEVNULL, check=True)
+    subprocess.run(command, env=os.environ | {"PYTHONPATH": python_path(source)}, stdout=subprocess.DEVNULL, check=True)
     return _cpu_seconds_of_children() - before
 
 

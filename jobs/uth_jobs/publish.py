@@ -3,6 +3,7 @@
 import logging
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import partial
@@ -64,7 +65,7 @@ class _Publish:
         self.has_users = tables.USERS in self.new or warehouse.has(tables.USERS)
         if not self.has_users and warehouse.settings.report.min_account_age_days:
             log.warning("there is no `users` dataset, so nobody passes the check of account age")
-        self.staged = {month: self._staged(month) for month in months}
+        self.months = months
         self.parts: dict[Month, MonthParts] = {}
 
     def _staged(self, month: Month) -> Staged:
@@ -77,22 +78,31 @@ class _Publish:
         with_report = month_totals.users_with_a_report(built, self.users, self.now, self.reporter.settings)
         return Staged(True, with_report.count(), totals(tallies, self.reporter.catalog))
 
+    def _all_staged(self) -> dict[Month, Staged]:
+        return {month: self._staged(month) for month in self.months}
+
     def changes_to_no_store(self) -> Changes:
         users = UsersChange(0, self.users.count(), 0) if self.has_users else None
-        return Changes([first_change(*pair) for pair in self.staged.items()], users)
+        return Changes([first_change(*pair) for pair in self._all_staged().items()], users)
 
     def buckets(self, store: Store) -> list[int]:
         loads_users = tables.USERS in self.new or (self.has_users and not store.has_users())
-        return [month.bucket for month in self.staged] + ([USERS] if loads_users else [])
+        return [month.bucket for month in self.months] + ([USERS] if loads_users else [])
 
-    def load_and_compare(self, store: Store, versions: dict[int, int]) -> Changes:
-        for month in self.staged:
+    def _load(self, store: Store, versions: dict[int, int]) -> None:
+        for month in self.months:
             self.parts[month] = month_parts(self.warehouse, month, self.new)
             load(self.warehouse, store, versions[month.bucket], self.parts[month].values, rows.UthUserMonthAggregate)
         if USERS in versions:
-            load(self.warehouse, store, versions[USERS], self.users, tables.USERS.struct)
+            in_order = self.users.sortWithinPartitions("userId")  # so that a transaction touches few pages of the index
+            load(self.warehouse, store, versions[USERS], in_order, tables.USERS.struct)
+
+    def load_and_compare(self, store: Store, versions: dict[int, int]) -> Changes:
+        with ThreadPoolExecutor(1) as pool:  # a load keeps only one core busy
+            staged = pool.submit(self._all_staged)
+            self._load(store, versions)
         comparison = Comparison(store, versions, self.reporter, self.now)
-        return Changes([comparison.month(*pair) for pair in self.staged.items()], comparison.users())
+        return Changes([comparison.month(*pair) for pair in staged.result().items()], comparison.users())
 
     def serve(self, store: Store, versions: dict[int, int]) -> None:
         warehouse, manifest = self.warehouse, self.warehouse.manifest
@@ -105,10 +115,10 @@ class _Publish:
         share_suspensions(warehouse, store)
         warehouse.storage.require_lock()
         store.serve(versions)
-        if self.staged:
+        if self.months:
             manifest.store = None if stores.is_default(store, warehouse.location) else store.name
             warehouse.note_settings("publish")
-        for month in self.staged:
+        for month in self.months:
             entry = manifest.months[str(month)]
             entry.published, entry.withdrawn = True, False
         warehouse.save_manifest()

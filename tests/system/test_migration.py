@@ -3,11 +3,10 @@
 import json
 import os
 import shutil
-import subprocess
-from pathlib import Path
 
 import pytest
 
+from bench import release
 from tests import scenario
 from tests.command import attempt, uth
 from tests.processes import QUICK_SPARK, in_process_of_its_own
@@ -15,17 +14,11 @@ from tests.scenario import DAYS, ERASED, SERVED, SETTINGS, result_of
 
 pytestmark = pytest.mark.released
 
-RELEASE = "b2c00ad"
-ROOT = Path(__file__).parents[2]
-
 
 @pytest.fixture(scope="module")
 def released(tmp_path_factory):
     """Runs a command of that release."""
-    folder = tmp_path_factory.mktemp("release")
-    archive = subprocess.check_output(["git", "archive", RELEASE], cwd=ROOT)
-    subprocess.run(["tar", "-x", "-C", folder], input=archive, check=True)
-    path = os.pathsep.join(str(package.parent) for package in folder.glob("*/uth_*"))
+    path = release.python_path(release.unpacked(tmp_path_factory.mktemp("release")))
     env = {name: os.environ[name] for name in ("PATH", "HOME", "JAVA_HOME") if name in os.environ} | {
         "PYTHONPATH": path
     }

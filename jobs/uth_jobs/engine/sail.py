@@ -109,8 +109,8 @@ class Sail(Connect):
         return frame.mapInArrow(partial(_encode_batches, name), "userId long, value binary")
 
     def encoded_pairs(self, frame: DataFrame, struct: Struct) -> Iterator[tuple[int, bytes]]:
-        for batch in arrow_batches(frame):
-            yield from zip(*(column.to_pylist() for column in encoded_batch(batch, struct).columns), strict=True)
+        for batch in arrow_batches(self.encoded(frame, struct)):
+            yield from zip(*(column.to_pylist() for column in batch.columns), strict=True)
 
 
 def _encode_batches(name: str, batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:

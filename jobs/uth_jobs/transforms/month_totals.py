@@ -10,7 +10,6 @@ from uth_idl.sources import UNKNOWN
 from uth_idl.structs import COVERAGE_USER_ID
 from uth_jobs.columns import sources
 from uth_jobs.columns.actions import source_key, source_rank
-from uth_jobs.columns.lists import post_count, sum_of
 from uth_jobs.columns.times import quotient
 from uth_reporting.changes import ACCOUNT_DAYS, POSTS
 from uth_reporting.eligibility import created_before_ms
@@ -33,6 +32,12 @@ def median_delays(counted: DataFrame) -> DataFrame:
     return posts.groupBy("label", source.alias("source")).agg(F.median("delay").alias("seconds"))
 
 
+def _posts_by_day(months: DataFrame) -> DataFrame:
+    """A user who wrote none has one row, with a `count` of 0."""
+    days = months.select("userId", F.explode_outer("eligiblePostAgg").alias("day"))
+    return days.select("userId", F.coalesce("day.count", F.lit(0)).alias("count"))
+
+
 def tallies(months: DataFrame) -> DataFrame:
     """The fields of `uth_reporting.changes.Tally`."""
 
@@ -41,9 +46,10 @@ def tallies(months: DataFrame) -> DataFrame:
         return frame.select(*named, amount.cast("long").alias("amount"))
 
     label, is_takedown = F.col("label"), F.isnotnull("countryCodes")
-    posts = tally(months, F.lit(POSTS), F.lit(None).cast("string"), F.lit(False), post_count())
+    posts = tally(_posts_by_day(months), F.lit(POSTS), F.lit(None).cast("string"), F.lit(False), F.col("count"))
     source = F.coalesce("source", F.lit(UNKNOWN))
-    on_posts = tally(months.select(F.inline("postLabelAgg")), source, label, is_takedown, sum_of("days", "carried"))
+    days = months.select(F.inline("postLabelAgg")).select("label", "source", "countryCodes", F.inline("days"))
+    on_posts = tally(days, source, label, is_takedown, F.col("carried"))
     on_accounts = tally(
         months.select(F.inline("accountLabelAgg")), F.lit(ACCOUNT_DAYS), label, is_takedown, F.size("activeDays")
     )
@@ -53,7 +59,8 @@ def tallies(months: DataFrame) -> DataFrame:
 
 def users_with_a_report(months: DataFrame, users: DataFrame, now: datetime, settings: ReportSettings) -> DataFrame:
     """Each `userId` that passes the checks of `uth_reporting.eligibility`. A test holds the two together."""
-    posted = months.where(F.col("userId") != COVERAGE_USER_ID).select("userId", post_count().alias("posts"))
+    people = _posts_by_day(months.where(F.col("userId") != COVERAGE_USER_ID))
+    posted = people.groupBy("userId").agg(F.sum("count").alias("posts"))
     everyone = posted.join(users, "userId", "left" if settings.min_posts else "full")
     passes = (F.coalesce("posts", F.lit(0)) >= settings.min_posts) & ~F.coalesce("suspended", F.lit(False))
     if settings.min_account_age_days:

@@ -1,0 +1,18 @@
+"""The source of the release that speed is compared with, from the git history."""
+
+import os
+import subprocess
+from pathlib import Path
+
+RELEASE = "b2c00ad"
+
+
+def unpacked(folder: Path) -> Path:
+    folder.mkdir(parents=True, exist_ok=True)
+    archive = subprocess.check_output(["git", "archive", RELEASE], cwd=Path(__file__).parents[1])
+    subprocess.run(["tar", "-x", "-C", folder], input=archive, check=True)
+    return folder
+
+
+def python_path(source: Path) -> str:
+    return os.pathsep.join(str(package.parent.absolute()) for package in source.glob("*/uth_*"))
