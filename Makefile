@@ -21,7 +21,8 @@ serve: $(VENV)/.has-base
 	$(BIN)/uth report --warehouse $(DEMO)/warehouse --user 1001 --month 2026-07 >/dev/null 2>&1 || $(BIN)/uth demo --out $(DEMO) >/dev/null
 	$(BIN)/uth serve --demo --warehouse $(DEMO)/warehouse --config $(DEMO)/uth.toml
 
-test: test-on-sail test-on-spark
+test: $(VENV)/.has-test
+	$(MAKE) --jobs=2 test-on-sail test-on-spark
 
 test-on-sail: $(VENV)/.has-test
 	UTH_ENGINE=sail $(BIN)/pytest

@@ -137,7 +137,7 @@ def _monthly(engine: str, house: Path) -> Cost:
 def cold_month(bench: Bench) -> None:
     """The monthly job on Sail against DuckDB."""
     daily, out = _every_day(bench), bench.fresh("cold-duckdb")
-    house = _copy(daily, bench, "cold-sail")
+    house = _copy(daily, bench, "cold-built")
     costs = {"sail": _monthly("sail", house)}
     costs["duckdb"] = _peer("duckdb", "monthly", Days(MONTH.first, MONTH.last), out, daily)
     require_equal("user_months", MONTH_COLUMNS, house, out, where="userId <> -1")
@@ -155,8 +155,9 @@ def _served(house: Path, url: str | None = None) -> tuple[int, bytes]:
 
 def publish(bench: Bench) -> None:
     """A first publish of the month and `users`: to SQLite on each engine and by the release, and to PostgreSQL."""
-    built = _copy(_every_day(bench), bench, "cold-built")
-    _monthly("sail", built)
+    built = bench.work / "cold-built"
+    if not ((earlier := Manifest.of_local(str(built))) and earlier.is_final(MONTH)):
+        _monthly("sail", _copy(_every_day(bench), bench, built.name))
     houses = {name: _copy(built, bench, f"cold-{name}") for name in (*ENGINES, release.RELEASE, "postgres")}
     manifest = houses[release.RELEASE] / FILE_NAME
     manifest.unlink()

@@ -11,7 +11,11 @@ from tests.command import Result, command_line
 
 UTH = [sys.executable, "-m", "uth_cli"]
 # A test's JVM lives too briefly for the optimising compiler to pay. Without it, the code cache would shrink too far.
-QUICK_JVM = "-XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=512m"
+# Verifying Spark's classes as they load takes an eighth of a short run.
+QUICK_JVM = (
+    "-XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=512m"
+    " -XX:+UnlockDiagnosticVMOptions -XX:-BytecodeVerificationRemote"
+)
 QUICK_SPARK = {"spark.driver.extraJavaOptions": QUICK_JVM, "spark.sql.shuffle.partitions": "2"}
 SECRET = "a secret for tests, of more than 32 bytes"
 

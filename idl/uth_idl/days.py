@@ -162,3 +162,7 @@ class Month:
 
     def __str__(self) -> str:
         return f"{self.year}-{self.number:02}"
+
+
+def listed(ranges: Iterable[Days]) -> str:
+    return ", ".join(map(str, ranges))

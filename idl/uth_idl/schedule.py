@@ -2,7 +2,7 @@
 
 from datetime import UTC, date, datetime, timedelta
 
-from uth_idl.days import Days, Month, stretches
+from uth_idl.days import Days, Month, listed, stretches
 from uth_idl.errors import Refused, UthError
 from uth_idl.manifest import Manifest
 
@@ -15,7 +15,7 @@ class StaleDays(UthError):
 
     def __init__(self, stale: list[date], to_run: Days) -> None:
         super().__init__(
-            f"the input has changed, so {', '.join(map(str, stretches(stale)))} must run again; "
+            f"the input has changed, so {listed(stretches(stale))} must run again; "
             "until then the old reports are served"
         )
         self.to_run = to_run

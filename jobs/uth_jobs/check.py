@@ -132,7 +132,7 @@ class _Check:
 
     def days_covered(self) -> Days | None:
         """The last year of the posts and their events, as far as it has begun."""
-        names = (datasets.POSTS.name, datasets.LABEL_EVENTS.name)
+        names = [dataset.name for dataset in datasets.REQUIRED]
         spans = [found.days for found in self.findings.datasets if found.name in names and found.days]
         if not spans:
             return None

@@ -62,7 +62,7 @@ def run_daily(warehouse: Warehouse, input_folder: str | None, days: Days, *, all
         warehouse.require_window()
         log.info("reading the input for %s", days)
         input_warnings.warn_of_near_misses(inputs)
-        for required in (datasets.POSTS, datasets.LABEL_EVENTS):
+        for required in datasets.REQUIRED:
             inputs.require_data(required, allow_empty=allow_empty)
         present = [dataset.name for dataset in datasets.ALL if inputs.has_data(dataset)]
         input_warnings.warn_of_days(warehouse.manifest, days)

@@ -7,7 +7,7 @@ from statistics import mean
 
 from uth_idl import schedule
 from uth_idl.cohorts import POST
-from uth_idl.days import Days, stretches
+from uth_idl.days import Days, listed, stretches
 from uth_idl.manifest import Manifest
 from uth_idl.text import listed_with_counts
 from uth_jobs.accounting import Accounting
@@ -48,7 +48,7 @@ def warn_of_lost_datasets(manifest: Manifest, days: Days, present: Collection[st
 def warn_of_absent_partitions(found: Iterable[Input], days: Days) -> None:
     for source in found:
         if source.dataset.required and source.partitions and (absent := stretches(set(days) - source.partitions)):
-            names = source.dataset.name, ", ".join(map(str, absent))
+            names = source.dataset.name, listed(absent)
             log.warning("%s has no date= folder for %s; if that input is late, run those days again", *names)
 
 
@@ -64,7 +64,7 @@ def warn_of_lacking_labels(manifest: Manifest, days: Days, catalog: Catalog) -> 
 
 def warn_of_silence(manifest: Manifest, days: Days, accounting: Accounting) -> None:
     """A feed that has stalled looks like days on which nobody got a label."""
-    for dataset in (datasets.POSTS, datasets.LABEL_EVENTS):
+    for dataset in datasets.REQUIRED:
         if not accounting.fates(dataset.name).total():
             log.warning("%s has no row for %s", dataset.name, days)
     applies = {day: sum(entry.labels.get(POST, {}).values()) for day, entry in manifest.entries().items()}

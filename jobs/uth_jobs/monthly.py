@@ -7,7 +7,7 @@ from datetime import date
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
-from uth_idl.days import Month, stretches
+from uth_idl.days import Month, listed, stretches
 from uth_idl.errors import Refused
 from uth_idl.manifest import Manifest, MonthEntry
 from uth_idl.schedule import require_begun
@@ -37,10 +37,10 @@ def coverage_of(warehouse: Warehouse, month: Month, as_of: date) -> Coverage:
     if manifest.has_expired(month):
         raise Refused(f"retention has deleted daily rows of {month}; run {coverage.days_needed} again to rebuild it")
     if gaps := manifest.gaps(coverage.days_needed):
-        raise Refused(f"{month} needs days that have not run: {', '.join(map(str, gaps))}; run `uth daily` for them")
+        raise Refused(f"{month} needs days that have not run: {listed(gaps)}; run `uth daily` for them")
     if stale := stretches(day for day in manifest.stale_days() if day in coverage.days_needed):
         raise Refused(
-            f"{month} needs days whose input has changed since they ran: {', '.join(map(str, stale))}; "
+            f"{month} needs days whose input has changed since they ran: {listed(stale)}; "
             "run them again, as `uth run --catch-up` does"
         )
     return coverage
@@ -61,9 +61,7 @@ def month_rows(warehouse: Warehouse, month: Month) -> DataFrame:
 def _warn_of_days_without(sections: Sequence[str], manifest: Manifest, coverage: Coverage) -> None:
     for section in (section for section in DAILY_SECTIONS if section in sections):
         if without := stretches(day for day in coverage.days_needed if section not in manifest.days[str(day)].sections):
-            log.warning(
-                "%s is incomplete: it was off for %s; run those days again", section, ", ".join(map(str, without))
-            )
+            log.warning("%s is incomplete: it was off for %s; run those days again", section, listed(without))
 
 
 def build_month(

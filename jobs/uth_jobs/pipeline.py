@@ -5,7 +5,7 @@ from collections.abc import Callable
 from datetime import date
 
 from uth_idl import schedule
-from uth_idl.days import Days, Month
+from uth_idl.days import Days, Month, listed
 from uth_idl.retention import first_month_kept
 from uth_jobs import user_datasets
 from uth_jobs.accounting import Accounting
@@ -96,9 +96,7 @@ def catch_up(
         first_kept = first_month_kept(manifest, warehouse.settings.retention)
         for month in schedule.months_to_catch_up(manifest, last):
             if gaps := manifest.gaps(manifest.days_needed(month, last)):
-                log.warning(
-                    "%s is not built, since it needs days that have not run: %s", month, ", ".join(map(str, gaps))
-                )
+                log.warning("%s is not built, since it needs days that have not run: %s", month, listed(gaps))
             elif first_kept is None or month >= first_kept:
                 _build(warehouse, month, last)
         months = _months_to_publish(warehouse)

@@ -14,7 +14,7 @@ from typing import NamedTuple
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
-from uth_idl.days import Days, from_yyyymmdd, stretches
+from uth_idl.days import Days, from_yyyymmdd, listed, stretches
 from uth_idl.errors import Refused
 from uth_idl.schedule import FAR_DAYS, strays
 from uth_idl.sections import DAILY_SECTIONS, Section
@@ -131,7 +131,7 @@ class Rerun:
         stale = set(self.warehouse.manifest.stale_days()) & self._repeated
         if stale and (lost := stale & _without_posts(self._before, _digests({tables.ELIGIBLE_POSTS: eligible_posts}))):
             raise Refused(
-                f"this input has no post for {', '.join(map(str, stretches(lost)))}, which had posts and is stale; "
+                f"this input has no post for {listed(stretches(lost))}, which had posts and is stale; "
                 "give an input that reaches those days, or add --allow-empty. Nothing was written"
             )
 
@@ -140,7 +140,7 @@ class Rerun:
         after = _digests(_stored(self.warehouse, self.days)) if self._before else {}
         for table in tables.DAILY:
             if emptied := stretches(key.day for key in self._before.keys() - after.keys() if key.table == table.name):
-                log.warning("%s had rows for %s, and now has none", table.name, ", ".join(map(str, emptied)))
+                log.warning("%s had rows for %s, and now has none", table.name, listed(emptied))
         stale = self._differing
         if not (self._was_cut_short or _differing(self._before, after) & self._repeated):
             # An input that was cut to the days of this run says nothing of the later ones.

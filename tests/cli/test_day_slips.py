@@ -83,7 +83,7 @@ def with_an_expiry_that_the_day_does_not_show(world):
 @pytest.mark.parametrize(
     "change",
     [
-        pytest.param(without_a_post, marks=pytest.mark.on_spark),
+        without_a_post,
         with_an_account_label_from_noon,
         with_an_expiry_that_the_day_does_not_show,
     ],

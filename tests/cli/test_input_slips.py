@@ -25,7 +25,7 @@ def one_post():
 
 def test_a_dataset_with_no_apply_or_remove_is_refused_and_its_words_are_named(fresh):
     world, post = one_post()
-    for action in ("add", "add", "remove", '{"by": "secret"}'):
+    for action in ("add", "add", "remove", "by secret@example.com"):
         world.apply(post, at(1, 1), RULE, action=action)
     world.write(fresh["input"])
     assert "(found: add (2), other text (1), remove (1))" in attempt("run", **fresh, **DAY).refusal()

@@ -61,6 +61,7 @@ def cluster(tmp_path):
 def test_submitted_jobs_keep_their_configuration_and_give_the_local_runs_bytes(first_run, cluster, tmp_path):
     url, web_port, env = cluster
     house = scenario.prepare(tmp_path)
+    (tmp_path / "input" / "label_snapshot.csv").write_text('tweetId,labelType\n5,"SPAM"\n')  # parsed in Python
     conf = {"ui.enabled": "false", "sql.shuffle.partitions": 2, "databricks.delta.snapshotPartitions": 1}
 
     def submit(*words, **options):

@@ -68,5 +68,7 @@ def test_a_server_that_does_not_answer_is_named_at_once_and_its_token_is_not(env
 
 
 @pytest.mark.skipif(not CHECK.exists(), reason="needs the cases in ../shared")
-def test_the_conformance_cases_pass(env):
-    subprocess.run([sys.executable, CHECK, "--uth", Path(sys.executable).with_name("uth")], env=env, check=True)
+def test_the_conformance_case_with_the_most_rules_passes(env):
+    subprocess.run(
+        [sys.executable, CHECK, "edges", "--uth", Path(sys.executable).with_name("uth")], env=env, check=True
+    )

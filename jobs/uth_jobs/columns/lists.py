@@ -18,13 +18,9 @@ def field_of_each(items: Column | str, name: str) -> Column:
     return F.transform(items, lambda item: item[name])
 
 
-def sum_of(days: str, name: str) -> Column:
-    """Over a list with an item for each day. Written out: Spark only interprets a lambda, and Sail trips on it."""
-    return reduce(add, (F.coalesce(F.get(days, place)[name], F.lit(0)) for place in range(_MOST_DAYS)))
-
-
 def post_count() -> Column:
-    return sum_of("eligiblePostAgg", "count")
+    """Written out: Spark only interprets a lambda, and Sail trips on it."""
+    return reduce(add, (F.coalesce(F.get("eligiblePostAgg", place)["count"], F.lit(0)) for place in range(_MOST_DAYS)))
 
 
 def listed_post_ids() -> Column:

@@ -87,7 +87,7 @@ def settings_text(guesses: Sequence[Guess], folder: Path) -> str:
         ]
     for guess in guesses:
         lines += _dataset(guess, folder)
-    for dataset in (dataset for dataset in datasets.ALL if dataset.required and dataset not in found):
+    for dataset in (dataset for dataset in datasets.REQUIRED if dataset not in found):
         lines += [
             "",
             f"# [inputs.{dataset.name}]",

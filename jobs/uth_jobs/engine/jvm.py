@@ -54,7 +54,10 @@ _ONE_MACHINE = {
     "spark.sql.sources.parallelPartitionDiscovery.threshold": "10000",
 }
 
-_ANY_SESSION = ANY_SESSION | {"spark.sql.catalog.spark_catalog": "org.apache.spark.sql.delta.catalog.DeltaCatalog"}
+_ANY_SESSION = ANY_SESSION | {
+    "spark.sql.catalog.spark_catalog": "org.apache.spark.sql.delta.catalog.DeltaCatalog",
+    "spark.sql.codegen.hugeMethodLimit": "8000",  # the JVM only interprets a longer method, and a row's checks are one
+}
 _LISTS = ("spark.jars", "spark.jars.packages", "spark.jars.excludes", "spark.sql.extensions")
 """What the settings give for these is added to ours, which Delta needs."""
 

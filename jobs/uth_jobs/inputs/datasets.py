@@ -59,6 +59,7 @@ ALL = (
     TAKEDOWN_EVENTS,
     POST_LINKS,
 )
+REQUIRED = tuple(dataset for dataset in ALL if dataset.required)
 
 
 @dataclass(frozen=True)

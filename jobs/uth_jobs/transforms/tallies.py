@@ -78,8 +78,8 @@ def accounts_by_label(daily_account_labels: DataFrame) -> DataFrame:
 
 
 def day_digests(rows: DataFrame, day_column: str) -> DataFrame:
-    """For each `yyyymmdd` of a daily table, its number of `rows`, and a `digest` that no order of them changes."""
+    """For each `yyyymmdd` of a daily table, a `digest` that no order of its rows changes."""
     # As text, since a hash passes over a null, and so could not tell which column it was in.
     whole_row = F.concat_ws("|", *(F.coalesce(F.col(name).cast("string"), F.lit("")) for name in sorted(rows.columns)))
     hashed = rows.select(F.col(day_column).alias("yyyymmdd"), F.xxhash64(whole_row).alias("hash"))
-    return hashed.groupBy("yyyymmdd").agg(F.count("*").alias("rows"), F.bit_xor("hash").alias("digest"))
+    return hashed.groupBy("yyyymmdd").agg(F.bit_xor("hash").alias("digest"))
