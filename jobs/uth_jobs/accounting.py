@@ -13,6 +13,7 @@ from pyspark.sql import DataFrame, SparkSession
 from uth_idl import sources
 from uth_idl.days import Days, from_ms, to_yyyymmdd
 from uth_idl.errors import Objections
+from uth_idl.text import counted
 from uth_jobs.columns.fates import Fate
 from uth_jobs.columns.schemas import schema_of
 from uth_jobs.engine.frames import literal_rows
@@ -108,7 +109,7 @@ class Accounting:
         lines = []
         for dataset in dict.fromkeys(count.dataset for count in self.counts):
             fates, own = self.fates(dataset), [count for count in self.counts if count.dataset == dataset]
-            lines.append(f"{dataset}: {fates.total():,} rows")
+            lines.append(f"{dataset}: {counted(fates.total(), 'row')}")
             lines += [f"  {rows:>12,}  {Fate[name.upper()].description}" for name, rows in fates.items()]
             if applies := {count.source: count.rows for count in own if count.source}:
                 shares = (

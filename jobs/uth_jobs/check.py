@@ -18,12 +18,14 @@ from uth_idl.text import counted, listed_with_counts, printable
 from uth_jobs import input_warnings, plans, user_datasets
 from uth_jobs.accounting import Accounting, tally
 from uth_jobs.columns.fates import Fate, fate
-from uth_jobs.engine.failures import explained
+from uth_jobs.columns.faults import FAULT, partition_of_row
+from uth_jobs.columns.times import day_of
+from uth_jobs.engine.failures import FailedExpression, explained
 from uth_jobs.inputs import Dataset, Input, Inputs, datasets
 from uth_jobs.inputs.events import OTHER_ACTION, OTHER_SOURCE
 from uth_jobs.inputs.layout import leaves
 from uth_jobs.inputs.rejects import words_in
-from uth_jobs.transforms.posts import versions
+from uth_jobs.transforms.posts import own_ms, versions
 from uth_reporting.catalog import Catalog, load_catalog
 
 log = logging.getLogger(__name__)
@@ -87,6 +89,14 @@ def _days_covered(found: Input) -> Days | None:
     return Days(from_ms(first).date(), from_ms(last).date()) if first else None
 
 
+def _misplaced(found: Input) -> int:
+    """The rows of `posts` or `label_events` whose partition is not the day of their own time."""
+    time = own_ms() if found.dataset is datasets.POSTS else F.col("timestampMs")
+    own_day = F.date_from_unix_date(day_of(time).try_cast("int")).cast("string")
+    partition, own_day = (F.translate(day, "-", "") for day in (partition_of_row(), own_day))
+    return found.valid.where((partition != "") & (partition != own_day)).count()
+
+
 def _findings(found: Input, catalog: Catalog | None) -> DatasetFindings:
     def words(column: str) -> Counter[str]:
         return words_in(found.valid, column) if column in found.rows.columns else Counter()
@@ -125,10 +135,18 @@ class _Check:
             if dataset.required:
                 self.inputs.require_data(dataset, allow_empty=self.allow_empty)
             if self.inputs.has(dataset):
-                found = self.inputs.read(dataset, days if dataset.required else datasets.ALL_DAYS)
-                self.findings.datasets.append(_findings(found, self.catalog))
-                self.read[dataset] = found
+                self._read(dataset, days if dataset.required else datasets.ALL_DAYS)
             self.unread.remove(dataset)
+
+    def _read(self, dataset: Dataset, days: Days) -> None:
+        try:
+            with explained():
+                found = self.inputs.read(dataset, days)
+                found.rows.select(F.max(F.length(FAULT))).collect()  # works out every field of every row
+                self.findings.datasets.append(_findings(found, self.catalog))
+        except FailedExpression as error:
+            raise FailedExpression(f"[inputs.{dataset.name}]") from error
+        self.read[dataset] = found
 
     def days_covered(self) -> Days | None:
         """The last year of the posts and their events, as far as it has begun."""
@@ -147,6 +165,7 @@ class _Check:
             parts = plans.plans(self.inputs, days, self.settings)
             input_warnings.warn_of_absent_partitions((found for plan in parts for found in plan.inputs), days)
             plans.account_for(accounting, parts, self.settings.inputs, allow_empty=self.allow_empty)
+            input_warnings.warn_of_unmatched_events(accounting)
 
     def check_alone(self, found: Input) -> None:
         """For when another dataset is wrong, so that no run can be planned."""
@@ -177,6 +196,9 @@ class _Check:
         for found in self.read.values():
             if found.dataset.required and not found.size:
                 log.warning("%s has no row; if it has a `where`, that may be wrong", found.dataset.name)
+            if found.dataset.required and (misplaced := _misplaced(found)):
+                where = counted(misplaced, "row"), found.dataset.name
+                log.warning("a run may miss %s of %s, whose partition is not the day of their own time", *where)
         if datasets.USERS not in {*self.read, *self.unread} and self.settings.report.min_account_age_days:
             log.warning("there is no `users` dataset, so nobody would pass the check of account age")
 

@@ -85,4 +85,5 @@ def run_daily(warehouse: Warehouse, input_folder: str | None, days: Days, *, all
         warehouse.note_settings("daily")
         _write(warehouse, days, parts, accounting, entry, rerun.settle)
         input_warnings.warn_of_silence(warehouse.manifest, days, accounting)
+        input_warnings.warn_of_unmatched_events(accounting)
         return accounting

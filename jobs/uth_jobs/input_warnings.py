@@ -11,6 +11,7 @@ from uth_idl.days import Days, listed, stretches
 from uth_idl.manifest import Manifest
 from uth_idl.text import listed_with_counts
 from uth_jobs.accounting import Accounting
+from uth_jobs.columns.fates import Fate
 from uth_jobs.inputs import Dataset, Input, Inputs, datasets
 from uth_reporting.catalog import Catalog
 from uth_reporting.status import LABEL_COUNTS, lacking_labels
@@ -60,6 +61,13 @@ def warn_of_lacking_labels(manifest: Manifest, days: Days, catalog: Catalog) -> 
                 LABEL_COUNTS[kind],
                 listed_with_counts(counts),
             )
+
+
+def warn_of_unmatched_events(accounting: Accounting) -> None:
+    """Two datasets that write an id in two ways look like posts without labels."""
+    fates = {Fate[name.upper()] for name in +accounting.fates(datasets.LABEL_EVENTS.name)}
+    if Fate.POST_NOT_ELIGIBLE_OR_NOT_FOUND in fates and not fates & {Fate.COUNTED, Fate.BEFORE_POST, Fate.AFTER_WINDOW}:
+        log.warning("not one event of label_events is on an eligible post; do the two datasets write ids alike?")
 
 
 def warn_of_silence(manifest: Manifest, days: Days, accounting: Accounting) -> None:

@@ -4,6 +4,7 @@ import os
 import signal
 import subprocess
 
+import pyarrow.parquet as pq
 import pytest
 
 from tests import scenario
@@ -11,6 +12,9 @@ from tests.command import attempt, command_line, contents, uth
 from tests.processes import UTH, in_process_of_its_own, wait_for
 from tests.scenario import DAYS, ERASED, result_of
 from tests.world import PRIVATE
+from uth_idl.settings import Settings
+from uth_jobs.columns.schemas import select_or_null
+from uth_jobs.warehouse import Warehouse, tables
 
 
 @pytest.fixture
@@ -60,3 +64,13 @@ def test_an_unknown_engine_is_refused(tmp_path, env):
     assert "unknown engine 'duck'" in in_process_of_its_own("demo", env=env | {"UTH_ENGINE": "duck"}).refusal()
     (tmp_path / "uth.toml").write_text('[spark]\nengine = "duck"')
     assert "unknown engine 'duck'" in attempt("demo", config=tmp_path / "uth.toml").refusal()
+
+
+def test_a_month_is_stored_in_pieces_that_a_publish_on_spark_can_hold(spark, tmp_path):
+    house = Warehouse(spark, str(tmp_path), Settings())
+    users = spark.range(150_000, numPartitions=1).withColumnRenamed("id", "userId")
+    house.replace(
+        tables.USER_MONTHS, select_or_null(users, tables.USER_MONTHS.struct, monthBucket=202607), 202607, 202607
+    )
+    footers = map(pq.read_metadata, tmp_path.glob("user_months/monthBucket=*/*.parquet"))
+    assert max(file.row_group(n).num_rows for file in footers for n in range(file.num_row_groups)) == 100_000

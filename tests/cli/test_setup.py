@@ -59,6 +59,18 @@ def test_check_finds_what_only_shows_when_a_day_is_planned(folder):
     assert "is in another row too" in attempt("check", input=folder).err
 
 
+def test_check_warns_of_what_would_silently_lose_labels(tmp_path):
+    (tmp_path / "posts.csv").write_text(f"tweetId,userId,createdAtMsec\nA1,u,{at(3)}\n")
+    rows = "".join(f"a1,SPAM,Applied,{at(3, 1)},{day}\n" for day in ("2026-07-03", "2026-06-01"))
+    (tmp_path / "label_events.csv").write_text(f"tweetId,labelType,actionType,timestampMs,d\n{rows}")
+    (tmp_path / "uth.toml").write_text('[inputs]\ntext_ids = true\n[inputs.label_events]\npartition = "d"\n')
+    warned = uth("check", input=tmp_path, config=tmp_path / "uth.toml").err
+    assert "may miss 1 row of label_events" in warned and "write ids alike?" in warned
+    with (tmp_path / "uth.toml").open("a") as file:
+        file.write('columns = { source = "CAST(labelType AS INT)" }')
+    assert "under [inputs.label_events] failed" in attempt("check", input=tmp_path, config=tmp_path / "uth.toml").err
+
+
 def test_init_maps_another_platform_marks_each_guess_and_guesses_no_source(tmp_path):
     tables = {
         "notes/dt=2026-07-01/0.jsonl": f'{{"id": 5, "author_id": 1, "Created At": {at(1) // 1000}, "is_boost": false}}',
@@ -89,9 +101,7 @@ def test_init_maps_another_platform_marks_each_guess_and_guesses_no_source(tmp_p
         "# GUESS" in line for line in text.partition("[inputs.")[2].splitlines() if " = " in line and line[0] != "#"
     )
     assert 'a "b" [c]' in tomllib.loads((tmp_path / "conf" / "catalog.toml").read_text())["post_labels"]
-    assert (
-        "label_events: 1 rows\n             1  counted" in attempt("check", config=tmp_path / "conf" / "uth.toml").out
-    )
+    assert "label_events: 1 row\n             1  counted" in attempt("check", config=tmp_path / "conf" / "uth.toml").out
     assert "is there already" in attempt("init", tmp_path / "in", out=tmp_path / "conf").refusal()
 
 

@@ -54,3 +54,25 @@ def test_the_id_of_a_name_never_changes():
 def test_what_is_no_id_is_refused(text):
     with pytest.raises(Refused, match="is not an id"):
         parse_id(text)
+
+
+def test_a_dataset_is_a_path_or_a_table_whose_path_is_relative_to_the_file(tmp_path):
+    (tmp_path / "uth.toml").write_text('[inputs]\nusers = "u"\n[inputs.posts]\npath = "p"\nwhere = "x"')
+    inputs = load_settings(tmp_path / "uth.toml").inputs
+    assert (inputs.users, inputs.posts.path) == (str(tmp_path / "u"), str(tmp_path / "p"))
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ('path = "a"\ntable = "b"', "inputs.posts: give only one of path, table and query"),
+        ("colums = {}", "did you mean 'columns'"),
+        ("options = { header = true }", "there is no format"),
+        ('values = { source = { bot = "robot" } }', "source cannot be 'robot'"),
+        ('values = { source = { bot = "llm", BOT = "manual" } }', "two meanings"),
+    ],
+)
+def test_a_slip_in_a_mapping_is_named(tmp_path, line, message):
+    (tmp_path / "uth.toml").write_text(f"[inputs.posts]\n{line}")
+    with pytest.raises(Refused, match=message):
+        load_settings(tmp_path / "uth.toml")

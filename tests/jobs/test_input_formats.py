@@ -46,6 +46,7 @@ TEXTS = {
     f'"{ID}";SPAM, é;applied;{ISO};{MS + 1};Manual;1',
     "mixed-line-ends.csv": f"{HEADER}\r\n{ROW}\n,,,,,\n",
     "quoted-crlf.csv": f'{HEADER}\r\n{ROW.removesuffix("manual")}"manual"\r\n\r\n',
+    "done.csv": f"{HEADER}\n{ROW}",
     "cr.csv": f"{HEADER}\r{ROW}\r",
     "tabs.tsv": f"{HEADER.replace(',', chr(9))}\n{ID}\tSPAM, é\tApplied\t{MS}\t{MS + 1}\tmanual\n",
     "title.csv": f"Label events, July\n,,,,,\n{HEADER}\n{ROW}\n",

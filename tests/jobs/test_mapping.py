@@ -121,3 +121,12 @@ def test_a_uuid_column_is_read_as_its_text_and_the_nil_uuid_as_none(spark, tmp_p
         (row,) = inputs.read(datasets.POSTS).valid.collect()
     assert (row.tweetIdText, row.shareSourceTweetId) == ("80000000-0000-0000-0000-000000000005", None)
     assert (row.userId, row.userIdText) == (ids.stable_id("7"), "7")
+
+
+def test_a_float_or_a_flag_is_not_taken_for_a_text_id(spark, tmp_path):
+    rows = "".join(f"{ids},{at(1)}\n" for ids in ("a,u,0.0", "b,u,False", "41.0,u,"))
+    (tmp_path / "posts.csv").write_text(f"tweetId,userId,shareSourceTweetId,createdAtMsec\n{rows}")
+    with Inputs(spark, str(tmp_path), InputSettings(text_ids=True)) as inputs:
+        found = {row.tweetIdText: row for row in inputs.read(datasets.POSTS).rows.collect()}
+    assert (found["a"].shareSourceTweetId, found["a"]["_fault"]) == (None, None)
+    assert "isRepost" in found["b"]["_fault"] and "written like 41.0" in found["41.0"]["_fault"]

@@ -57,7 +57,7 @@ def config(classic, postgres_url, tmp_path, monkeypatch):
 
 def test_only_the_needed_days_leave_the_database(config):
     printed = uth("check", config=config, date="2026-07-09").out
-    assert "posts: 2 rows\n             1  counted\n             1  not eligible\nlabel_events: 1 rows" in printed
+    assert "posts: 2 rows\n             1  counted\n             1  not eligible\nlabel_events: 1 row" in printed
     assert "Spark failed" in attempt("check", config=config, date="2026-07-08").refusal(1)
 
 

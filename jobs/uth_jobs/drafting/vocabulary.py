@@ -1,10 +1,10 @@
 """What platforms tend to call things, the likelier first. Names are compared by their `name_key`."""
 
-POST_TABLES = ("posts", "statuses", "tweets", "toots", "notes", "post", "status", "comments", "messages", "submissions")
-USER_TABLES = ("accounts", "users", "account", "user", "profiles", "members", "authors")
-
 POST_WORDS = ("post", "status", "tweet", "toot", "note", "comment", "message", "submission", "record", "content")
-ACCOUNT_WORDS = ("account", "user", "profile", "member", "author", "repo")
+ACCOUNT_WORDS = ("account", "user", "profile", "member", "author", "person", "repo")
+
+POST_TABLES = (*(word + ending for word in POST_WORDS for ending in ("s", "")), "statuses")
+USER_TABLES = (*(word + ending for word in ACCOUNT_WORDS for ending in ("s", "")), "people")
 
 POST_ID = tuple(f"{prefix}{word}id" for prefix in ("target", "") for word in POST_WORDS)
 ACCOUNT_ID = tuple(f"{prefix}{word}id" for prefix in ("target", "") for word in ACCOUNT_WORDS)
@@ -34,7 +34,7 @@ POST_FIELDS = {
 }
 USER_FIELDS = {
     "userId": ("id", *ACCOUNT_ID, "uuid", "did"),
-    "createdAtMsec": (*_CREATED, "joinedat", "joined", "registeredat", "signedupat", "signupdate"),
+    "createdAtMsec": (*_CREATED, "joinedat", "joined", "published", "registeredat", "signedupat", "signupdate"),
     "suspended": ("issuspended", "banned", "isbanned", "suspendedat", "bannedat"),
     "deactivated": ("isdeactivated", "disabled", "deactivatedat", "disabledat"),
     "followers": ("followerscount", "followercount", "numfollowers"),

@@ -19,6 +19,13 @@ LINE_TOO_LONG = "exceeds the maximum number of characters"
 _FAILED_ON_A_VALUE = r"\[(CAST_INVALID_INPUT|CAST_OVERFLOW|CANNOT_PARSE_TIMESTAMP)\]|Cast error|Error parsing timestamp"
 
 
+class FailedExpression(Refused):
+    def __init__(self, place: str) -> None:
+        super().__init__(
+            f"an expression under {place} failed on a row's value; use try_cast and the other try_ functions"
+        )
+
+
 def is_submitted() -> bool:
     """Whether spark-submit started this process."""
     return "PYSPARK_GATEWAY_PORT" in os.environ
@@ -52,9 +59,7 @@ def _explain(trace: str) -> UthError:
             return Refused(f"cannot read {unquote(file[1])}: a line is longer than {MAX_LINE_BYTES:,} bytes")
         return damaged(unquote(file[1]))
     if re.search(_FAILED_ON_A_VALUE, trace):  # the rest of the message quotes it
-        return Refused(
-            "an expression under [inputs] failed on a row's value; use try_cast and the other try_ functions"
-        )
+        return FailedExpression("[inputs], in a dataset that `uth check` names,")
     if "OutOfMemoryError" in trace or "Not enough memory to build and broadcast" in trace:
         return UthError(f"Spark ran out of memory; {_more_memory()}, or run fewer days at a time")
     if re.search("Resources exhausted|Not enough memory to continue", trace):

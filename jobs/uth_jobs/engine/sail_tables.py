@@ -17,6 +17,9 @@ from uth_jobs.engine import local_readers
 from uth_jobs.engine.delta_tables import DeltaTables, file_retention
 from uth_jobs.engine.scratch import Scratch
 
+_PARQUET = deltalake.WriterProperties(max_row_group_size=100_000, compression="SNAPPY")
+"""A publish on Spark holds a whole row group's values in its driver."""
+
 
 def required_local_path(location: str) -> str:
     path = local_path(location)
@@ -78,12 +81,13 @@ class SailTables(DeltaTables):
                 partition_by=partition,
                 predicate=options.get("replaceWhere"),
                 configuration=properties or None,
+                writer_properties=_PARQUET,
             )
         except Exception as error:
             raise failures[0] if failures else UthError(f"cannot write {path}: {error}") from error
 
     def compact(self, path: str) -> None:
-        deltalake.DeltaTable(required_local_path(path)).optimize.compact()
+        deltalake.DeltaTable(required_local_path(path)).optimize.compact(writer_properties=_PARQUET)
 
     def keep_old_files(self, path: str, hours: int) -> None:
         table, wanted = deltalake.DeltaTable(required_local_path(path)), file_retention(hours)

@@ -162,7 +162,8 @@ class Inputs:
         if not given.is_at_a_path:
             return Entry(f"table:/{dataset.name}", is_folder=False)
         root = find_dataset(self._files, for_spark(self.folder), dataset.name) if self.folder else None
-        if root is None and (dataset.required or given != DatasetSettings()):
+        is_expected = self.folder and given != DatasetSettings()
+        if root is None and (dataset.required or is_expected):
             place = f"{self.folder} has no file or folder of that name" if self.folder else "no --input was given"
             raise Refused(f"the dataset {dataset.name} is missing: {place}, and [inputs] does not set it")
         return root

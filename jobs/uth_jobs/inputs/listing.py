@@ -19,12 +19,15 @@ from uth_jobs.inputs.parquet_types import MAGIC
 
 _PACKED = rf"(\.({'|'.join(COMPRESSIONS)}))?"
 _ENDINGS = ".parquet, .jsonl, .json, .csv, .tsv or .thrift"
-_MARKER = re.compile(
-    r"^[._]|\.(crc|done|md5|sha256|metadata)$|_\$folder\$$|^(success|done|readme|schema|metadata)(\.|$)"
-    r"|(^|[._-]|[0-9])manifest(\.\w+)?$|manifest$",
-    re.IGNORECASE,
+_MARKERS = (
+    r"^[._]",
+    r"\.(crc|done|md5|sha256|metadata)$",
+    r"_\$folder\$$",
+    r"^(success|done|readme)(\.txt|\.md)?$",
+    r"^(schema|metadata)\.json$",
+    r"manifest(\.json|\.csv|\.txt)?$",
 )
-"""What export tools leave beside the data."""
+"""The names of what export tools leave beside the data."""
 
 
 class Format(Enum):
@@ -61,9 +64,9 @@ def format_of(files: Files, file: Entry) -> Format | None:
 
 
 def is_beside_the_data(entry: Entry) -> bool:
-    if entry.is_folder or _format(entry.name) is Format.PARQUET:
+    if entry.is_folder:
         return entry.name.startswith(("_", "."))
-    return bool(_MARKER.search(entry.name))
+    return any(re.search(marker, entry.name.lower()) for marker in _MARKERS)
 
 
 def find_dataset(files: Files, folder: str, name: str) -> Entry | None:

@@ -32,7 +32,7 @@ def _why(error: PySparkException) -> str:
         return "names a function that does not exist"
     if isinstance(error, ParseException) or re.search("found .* expected", text):
         return "is not an expression of Spark SQL"
-    return "does not fit the types of its columns"
+    return "does not fit the types of its columns; those of CSV and JSON are text"
 
 
 class DatasetMapping:
@@ -146,7 +146,7 @@ class DatasetMapping:
         texts = picked.withColumns({leaf.name: as_text(F.col(leaf.name), kinds[leaf.name]) for leaf in self.values})
 
         def translated(name: str, words: Mapping[str, object]) -> Column:
-            lowered = F.lower(name)
+            lowered = F.regexp_replace(F.lower(name), r"^(-?[0-9]+)\.0$", "$1")  # pandas writes a code as a float
             ours = (F.when(lowered == theirs.strip().lower(), str(word)) for theirs, word in words.items())
             return F.coalesce(*ours, name)
 

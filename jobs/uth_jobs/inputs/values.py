@@ -33,9 +33,18 @@ _TRUE, _FALSE = ("true", "t", "yes", "y", "on", "1", "1.0"), ("false", "f", "no"
 _NULL_WORDS = ("null", "\\n", "none", "nil", "na", "n/a", "#n/a", "<na>", "nan", "nat", "undefined")
 """In any letter case, for every field that is not text."""
 _NO_ID = (0, -1)
-_NO_TEXT_ID = ("0", "-1", "00000000-0000-0000-0000-000000000000", *_NULL_WORDS)
+_NO_TEXT_ID = ("0", "-1", "0.0", "-1.0", "00000000-0000-0000-0000-000000000000", *_NULL_WORDS)
 _NO_TIME = (0, -1, -62_135_596_800_000)
 """What ClickHouse and protobuf, Java, and Go write for a time that is not set."""
+_ROUNDED = "is written like 1.5E+18, so a spreadsheet or a float may have rounded it; export it as text"
+_TEXT_ID_FAULTS = {
+    _ROUNDED: r"^[0-9](([.,][0-9]+)?[eE]\+|\.[0-9]+E)[0-9]+$",
+    "is written like 41.0, which as text is not the id 41; export it as text": r"^-?[0-9]+\.0$",
+    "is true or false, not an id; for a flag there is isRepost": "(?i)^(true|false)$",
+    f"is longer than {MAX_TEXT_ID_LENGTH} characters": rf"(?s)^.{{{MAX_TEXT_ID_LENGTH + 1}}}",
+    "is not UTF-8 text": "\ufffd",
+    "is an object or a list": r'^(\{"|\[)',
+}
 _FINER_UNITS = {"microseconds": 10**15, "nanoseconds": 10**18}
 """A time of this century lies between one and five times as much. Other large expiries stand for "never"."""
 
@@ -119,10 +128,7 @@ class _Field:
         return as_text(self.given, self.kind) if self.is_text else self.given
 
     def _is_absent(self) -> Column:
-        is_number_as_text = self.is_text and self.code != TType.STRING and not self.is_text_id
-        return (
-            self.given.isNull() | F.lower(self.given).isin(*_NULL_WORDS) if is_number_as_text else self.given.isNull()
-        )
+        return self.given.isNull() | F.lower(self.given).isin(*_NULL_WORDS) if self.is_text else self.given.isNull()
 
     def converted(self) -> Column:
         """The value in the IDL's type, or null if it has none."""
@@ -151,14 +157,8 @@ class _Field:
         given, leaf = self.given, self.leaf
         if leaf.is_union:
             return [(given == MANY_MEMBERS, "has more than one member")]
-        rounded = "is written like 1.5E+18, so a spreadsheet or a float may have rounded it; export it as text"
         if self.is_text_id:
-            return [
-                (given.rlike(r"^[0-9]([.,][0-9]+)?[eE]\+[0-9]+$|^[0-9]\.[0-9]+E[0-9]+$"), rounded),
-                (F.length(given) > MAX_TEXT_ID_LENGTH, f"is longer than {MAX_TEXT_ID_LENGTH} characters"),
-                (given.contains("\ufffd"), "is not UTF-8 text"),
-                (given.startswith("{") & given.contains(":") | given.startswith("["), "is an object or a list"),
-            ]
+            return [(self.value.isNotNull() & given.rlike(pattern), why) for why, pattern in _TEXT_ID_FAULTS.items()]
         if self.code == TType.STRING or self.kind == leaf.spark_type:
             return []
         failed, text = self.value.isNull() & ~self._is_absent(), given.cast("string")
@@ -167,7 +167,7 @@ class _Field:
         wanted = f"a whole number of at most {64 if self.code == TType.I64 else 32} bits"
         hint = "; if ids are text, set [inputs] text_ids = true" if leaf.is_id else ""
         return [
-            (failed & text.rlike(_FLOAT), rounded),
+            (failed & text.rlike(_FLOAT), _ROUNDED),
             (failed, f"is not {'epoch milliseconds or an ISO 8601 time' if leaf.is_time else wanted}{hint}"),
         ]
 

@@ -17,6 +17,11 @@ def _logical_id() -> Column:
     return F.coalesce("initialTweetId", "tweetId")
 
 
+def own_ms() -> Column:
+    """When this version was written."""
+    return F.coalesce("createdAtMsec", snowflake_ms(F.col("tweetId")))
+
+
 def is_dated_edit() -> Column:
     return F.isnotnull("createdAtMsec") & F.isnotnull("initialTweetId") & (F.col("initialTweetId") != F.col("tweetId"))
 
@@ -47,7 +52,7 @@ def versions(posts: DataFrame, history: DataFrame | None = None) -> DataFrame:
         *(field.name for field in fields(inputs.Post) if field.name in given),
         "logicalId",
         created.alias("createdMs"),
-        F.coalesce("createdAtMsec", snowflake_ms(F.col("tweetId"))).alias("ownMs"),
+        own_ms().alias("ownMs"),
         (~is_repost & ~F.col("nullcast").eqNullSafe(True)).alias("isEligible"),
     )
 
