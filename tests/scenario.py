@@ -39,5 +39,7 @@ def prepare(folder, settings=SETTINGS):
 def result_of(house):
     """The daily rows, July's rows and its reports."""
     rows = {found.name: table(house["warehouse"], found.name) for found in (*tables.DAILY[:3], tables.USER_MONTHS)}
-    rows["user_months"] = [row for row in rows["user_months"] if row["monthBucket"] == 202607]
+    july = (row for row in rows["user_months"] if row["monthBucket"] == 202607)
+    # An older table lacks the newer columns, which is the same as holding null in them.
+    rows["user_months"] = [{name: value for name, value in row.items() if value is not None} for row in july]
     return rows | {"export": uth("export", **house, **SERVED).out}

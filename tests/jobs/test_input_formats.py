@@ -56,6 +56,7 @@ TEXTS = {
     "nulls.csv": f"{HEADER},createdAtMsec,safetyLabelSource\n{ROW},NA,NaN\n",
     "float-time.jsonl": LINE.replace(str(MS + 1), f"{MS + 1}.0"),
     "zero-time.jsonl": json.dumps(EVENT | {"timestampMs": 0, "label": LABEL | {"createdAtMsec": MS}}),
+    "go-zero-time.jsonl": json.dumps(EVENT | {"timestampMs": "0001-01-01T00:00:00Z", "createdAtMsec": MS}),
     "same-key-twice.jsonl": LINE.replace("{", f'{{"tweetId": {ID}, ', 1),
     "member-column.csv": f"{HEADER.replace('source', 'label.safetyLabelSource.toolAction.actorLdap')}\n{ROW}\n",
 }
