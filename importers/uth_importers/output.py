@@ -7,6 +7,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any, ClassVar
 
+from uth_idl.dataset_settings import APPLIED, REMOVED
 from uth_idl.errors import Refused
 from uth_idl.settings import PostSettings
 from uth_importers import catalogs, dataset_files, files
@@ -17,8 +18,6 @@ from uth_importers.ledger import FILE_NAME, Ledger, open_ledger
 from uth_importers.outcome import Outcome
 
 Row = dict[str, Any]
-
-APPLIED, REMOVED = "Applied", "Removed"
 
 
 def event(time_ms: int, *, is_apply: bool = True, source: str | None = None) -> Row:

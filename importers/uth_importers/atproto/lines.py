@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from operator import itemgetter
 from sqlite3 import Cursor
 
+from uth_idl.dataset_settings import APPLIED, REMOVED
 from uth_importers.ledger import Ledger
-from uth_importers.output import APPLIED, REMOVED
 
 # printf writes nothing for a null, which is what `||` gives when an optional value is absent.
 _EVENT = f"""json_quote(label), iif(is_apply, '{APPLIED}', '{REMOVED}'), time_ms, ',"source":"' || source || '"'"""
