@@ -10,7 +10,7 @@ from typing import NoReturn
 
 import click
 
-from uth_cli import decisions, demo, imports, insight, jobs, reports, serve, setup, upkeep
+from uth_cli import decisions, demo, factcheck, imports, insight, jobs, reports, serve, setup, upkeep
 from uth_idl.errors import UthError
 
 
@@ -23,7 +23,7 @@ def cli() -> None:
     """
 
 
-for module in (setup, jobs, reports, serve, insight, decisions, upkeep, imports, demo):
+for module in (setup, jobs, reports, serve, insight, decisions, upkeep, imports, factcheck, demo):
     for command in module.COMMANDS:
         cli.add_command(command)
 

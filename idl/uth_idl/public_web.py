@@ -108,6 +108,14 @@ def _reaching(host: str, seconds: float) -> Iterator[None]:
         raise Unreachable(f"{host} cannot be reached, or no safe connection to it can be made") from error
 
 
+@contextmanager
+def _valid_address() -> Iterator[None]:
+    try:
+        yield
+    except (httpx.InvalidURL, ValueError, OverflowError) as error:
+        raise WebError("an address that was given is not a valid web address") from error
+
+
 class Channel:
     """A connection that was upgraded to another protocol. Whoever reads it bounds how much, and closes it."""
 
@@ -161,19 +169,23 @@ class PublicWeb:
         Only a GET with no headers of its own follows a redirect, so that no secret goes to a second host.
         """
         _deadline.set(time.monotonic() + self.seconds)
-        try:
+        with _valid_address():
             reply = self._send(httpx.Request(method, url, headers=_HEADERS | dict(headers or {}), **parts))
             for _ in range(redirects if method == "GET" and not headers else 0):
                 if reply.has_redirect_location:
                     following = reply.url.join(reply.headers["location"])
                     reply = self._send(httpx.Request("GET", following, headers=_HEADERS))
-        except (httpx.InvalidURL, ValueError, OverflowError) as error:
-            raise WebError("an address that was given is not a valid web address") from error
         if reply.has_redirect_location:
             raise WebError(f"{reply.url.host} redirects further than is followed")
         return reply
 
-    def _send(self, request: httpx.Request) -> httpx.Response:
+    def start_of(self, url: str, user_agent: str, seconds: float) -> httpx.Response:
+        """One GET. A redirect is given back and not followed, and a long body is cut at `max_bytes`."""
+        _deadline.set(time.monotonic() + seconds)
+        with _valid_address():
+            return self._send(httpx.Request("GET", url, headers=_HEADERS | {"User-Agent": user_agent}), may_cut=True)
+
+    def _send(self, request: httpx.Request, *, may_cut: bool = False) -> httpx.Response:
         url, host = request.url, request.url.host or "an address with no host"
         if url.scheme not in self._pools or not url.host:
             raise _not_allowed(host)
@@ -184,16 +196,18 @@ class PublicWeb:
             if reply.status == 101 and "upgrade" in request.headers:
                 return httpx.Response(101, request=request, extensions={"channel": Channel(host, reply, self.seconds)})
             with closing(reply):
-                body = self._body(host, reply)
+                body = self._body(host, reply, may_cut)
         return httpx.Response(reply.status, headers=reply.headers, content=body, request=request)
 
-    def _body(self, host: str, reply: httpcore.Response) -> bytes:
+    def _body(self, host: str, reply: httpcore.Response, may_cut: bool) -> bytes:
         if httpx.Headers(reply.headers).get("content-encoding", "identity") != "identity":
             raise WebError(f"{host} compressed its reply, though asked not to")
         body = bytearray()
         for chunk in reply.iter_stream():
             body += chunk
             if len(body) > self.max_bytes:
+                if may_cut:
+                    return bytes(body[: self.max_bytes])
                 raise WebError(f"the reply of {host} is longer than {self.max_bytes:,} bytes")
         return bytes(body)
 

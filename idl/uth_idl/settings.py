@@ -9,6 +9,7 @@ from uth_idl import tomlfile
 from uth_idl.atproto_settings import AtprotoSettings as AtprotoSettings
 from uth_idl.atproto_settings import SourceRule as SourceRule
 from uth_idl.dataset_settings import DatasetSettings
+from uth_idl.factcheck_settings import FactcheckSettings, require_web_address
 from uth_idl.places import is_uri
 from uth_idl.sections import Layout, Section
 from uth_idl.serve_settings import ServeSettings as ServeSettings
@@ -42,8 +43,10 @@ class ReportSettings:
     sections: tuple[str, ...] = ()
     layout: str = Layout.BY_SOURCE.value
     post_url: str = "https://x.com/i/status/{id}"
+    dossier_url: str | None = None
 
     def __post_init__(self) -> None:
+        require_web_address(self, "dossier_url")
         for section in self.sections:
             require_among("section", section, list(Section))
         require_among("layout", self.layout, list(Layout))
@@ -144,6 +147,7 @@ class Settings:
     atproto: AtprotoSettings = field(default_factory=AtprotoSettings)
     publish: PublishSettings = field(default_factory=PublishSettings)
     warehouse: WarehouseSettings = field(default_factory=WarehouseSettings)
+    factcheck: FactcheckSettings = field(default_factory=FactcheckSettings)
 
 
 def _anchored(table: Any, folder: Path) -> Any:

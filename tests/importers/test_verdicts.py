@@ -132,3 +132,18 @@ def test_later_runs_change_and_remove_the_label_and_the_rest_are_listed(tmp_path
         f"{n}.json" for n in (0, 1, 3, 4, "cut")
     ]
     assert "has no posts yet" in found["warnings"][0]
+
+
+def test_an_archives_copy_counts_as_the_domain_that_it_copies():
+    page, other = "https://www.bbc.co.uk/2", "https://a.example.org/1"
+    copy, other_copy = (f"https://web.archive.org/web/2020/{url}" for url in (page, other))
+    assert gate(verdict("1", at(1), urls=[page, copy]), REFUTED)
+    assert gate(verdict("1", at(1), urls=[copy, other_copy]), REFUTED) is None
+
+
+def test_an_advisory_verdict_neither_gives_nor_removes_a_label(tmp_path):
+    runs = [verdict("1", at(1)), verdict("1", at(2), "verified_nei", advisory=True), verdict("2", at(1), advisory=True)]
+    uth("import", "verdicts", save_verdicts(tmp_path / "in", runs), out=tmp_path / "out")
+    assert [(row["tweetId"], row["actionType"]) for row in dataset(tmp_path / "out", "label_events")] == [
+        ("1", "Applied")
+    ]

@@ -1,1 +1,1 @@
-"""Frozen fact-check verdicts in the format of behavioral-data/derad-agent."""
+"""Frozen fact-check verdicts: those of `uth factcheck`, and of behavioral-data/derad-agent, whose format it is."""

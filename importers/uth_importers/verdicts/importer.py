@@ -2,6 +2,7 @@
 
 import itertools
 from collections.abc import Iterable, Iterator
+from functools import cached_property
 from pathlib import Path
 
 from uth_idl.errors import Refused
@@ -10,9 +11,11 @@ from uth_importers import catalogs, fields, files
 from uth_importers.fields import Object, Skip
 from uth_importers.ledger import Ledger
 from uth_importers.output import Importer, Row, event
+from uth_importers.verdicts import checked_posts
+from uth_importers.verdicts.digests import is_altered
 from uth_importers.verdicts.gate import CONTEXT, DECLINED, FINDINGS, REFUTED, audit, gate, outcome_of
 
-_CLAIMANT = "That is the claim of derad-agent, an AI fact-checker, and not a finding of the platform."
+_CLAIMANT = "That is the claim of an AI fact-checker, and not a finding of the platform."
 _ABOUT = {
     REFUTED.label: f"A fact check found the post's central claim to be false. {_CLAIMANT}",
     CONTEXT.label: f"A fact check found that the post lacks context. {_CLAIMANT}",
@@ -41,17 +44,39 @@ def _no_label(outcome: str) -> str:
 
 class VerdictsImporter(Importer):
     name = "verdicts"
-    datasets = ("label_events",)
 
     def __init__(self, folder: Path) -> None:
         super().__init__()
         self.folder, self.outcome.places_kept = folder, None
         self._labelled: set[int] = set()
 
+    @cached_property
+    def datasets(self) -> tuple[str, ...]:  # type: ignore[override]
+        """Verdicts that bring no post leave the folder's `posts` alone, which may then be a single file."""
+        if any(checked_posts.is_in(value) for _, value in self._values()):
+            return ("label_events", *checked_posts.DATASETS)
+        return ("label_events",)
+
+    def _values(self) -> Iterator[tuple[str, object]]:
+        """Each with its place."""
+        found = sorted(path for path in self.folder.rglob("[!.]*") if path.name.lower().endswith(_ENDINGS))
+        if not found:
+            raise Refused(f"{self.folder} holds no .json or .jsonl file, gzipped or not")
+        for path in found:
+            values = list(files.items_of(files.document(path)))
+            for number, value in enumerate(values, 1):
+                yield f"{path}, value {number}" if len(values) > 1 else str(path), value
+
     def _add(self, ledger: Ledger, verdict: Object) -> None:
+        if is_altered(verdict):
+            raise Skip("it was changed after it was frozen")
+        if fields.boolean(verdict, "advisory") is not False:
+            raise Skip("it is advisory: the local judge gave it, and [factcheck] trust_local_judge was off")
         if (outcome := outcome_of(verdict)) is None:
             raise Skip("it has no known action_outcome or verdict_label")
         post, time = fields.number_id(verdict, "target_tweet_id"), fields.time_ms(verdict, "invocation_time")
+        if checked_posts.is_in(verdict):
+            checked_posts.add(ledger, post, verdict)
         finding = FINDINGS.get(outcome)
         objection = (audit(verdict, finding) or gate(verdict, finding)) if finding else _no_label(outcome)
         run = fields.optional_text(verdict, "invocation_id")
@@ -66,24 +91,27 @@ class VerdictsImporter(Importer):
             """CREATE TABLE IF NOT EXISTS verdicts (post INTEGER, time_ms INTEGER, run TEXT, outcome TEXT,
                 has_passed INTEGER, PRIMARY KEY (post, time_ms, run))"""
         )
-        found = sorted(path for path in self.folder.rglob("[!.]*") if path.name.lower().endswith(_ENDINGS))
-        if not found:
-            raise Refused(f"{self.folder} holds no .json or .jsonl file, gzipped or not")
+        ledger.create_tables(checked_posts.TABLE)
         with self.outcome.one_file(self.folder):
-            for path in found:
-                verdicts = list(files.items_of(files.document(path)))
-                for number, verdict in enumerate(verdicts, 1):
-                    with self.outcome.reading(f"{path}, value {number}" if len(verdicts) > 1 else str(path)):
-                        self._add(ledger, fields.as_object(verdict))
+            for place, value in self._values():
+                with self.outcome.reading(place):
+                    self._add(ledger, fields.as_object(value))
 
     def delays_ms(self, ledger: Ledger) -> Iterator[int]:
         for post, first in ledger.sql(
             "SELECT post, min(time_ms) FROM verdicts WHERE has_passed GROUP BY post, outcome"
         ):
-            if post in self._labelled and post >= _LEAST_SNOWFLAKE:
+            if post not in self._labelled:
+                continue
+            if created_ms := checked_posts.created_ms(ledger, post):
+                yield first - created_ms
+            elif post >= _LEAST_SNOWFLAKE:
                 yield first - fields.snowflake_ms(post)
 
     def rows(self, ledger: Ledger, dataset: str) -> Iterator[Row]:
+        return self._events(ledger) if dataset == "label_events" else checked_posts.rows(ledger, dataset)
+
+    def _events(self, ledger: Ledger) -> Iterator[Row]:
         found = ledger.sql("SELECT post, time_ms, outcome, has_passed FROM verdicts ORDER BY post, time_ms, run")
         for post, runs in itertools.groupby(found, key=lambda row: row[0]):
             for time, label, is_apply in changes(row[1:] for row in runs):

@@ -1,9 +1,22 @@
 """When two URLs name one page."""
 
+import re
 from urllib.parse import parse_qsl, unquote, urlencode, urlsplit
 
 _DEFAULT_PORTS = {"http": 80, "https": 443}
 _TRACKING_PREFIXES = ("utm_", "fbclid", "gclid")
+_ARCHIVED = re.compile(
+    r"https?://(?:(?:web|wayback)\.archive\.org/web|archive\.(?:ph|today|is))/[0-9][0-9.-]*(?:[a-z]{2}_)?/"
+    r"(?:(https?):/+)?(.+)",
+    re.IGNORECASE,
+)
+
+
+def unwrapped(url: str) -> str:
+    """The address of the page that a web archive's copy was taken of. Any other stays as it is."""
+    while copy := _ARCHIVED.fullmatch(url):
+        url = f"{copy[1] or 'http'}://{copy[2]}"
+    return url
 
 
 def host_of(url: str) -> str:

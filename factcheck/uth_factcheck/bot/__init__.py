@@ -1,0 +1,1 @@
+"""The bot, which checks a post when an enrolled account mentions it in a reply."""

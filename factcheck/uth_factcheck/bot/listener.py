@@ -1,0 +1,148 @@
+"""Takes each mention through its stages. It would sooner leave one unanswered than answer it twice."""
+
+import logging
+import time
+import traceback
+from collections.abc import Callable
+from dataclasses import dataclass
+from datetime import timedelta
+from typing import NoReturn
+
+from uth_factcheck import clock
+from uth_factcheck.bot.platform import Mention, NotNow, Platform
+from uth_factcheck.bot.state import Stage, State, Worded
+from uth_factcheck.budget import Budget
+from uth_factcheck.checker import Checker
+from uth_factcheck.dossier.app import dossier_address
+from uth_factcheck.records import CheckedPost
+from uth_idl.errors import UthError
+from uth_idl.factcheck_settings import NEUTRAL
+from uth_idl.public_web import Unreachable, WebError
+from uth_idl.text import printable
+from uth_importers.fields import Skip
+
+log = logging.getLogger(__name__)
+
+MAX_AGE = timedelta(days=1)
+_LONGEST_BACK_OFF_SECONDS = 900
+
+
+class _Dropped(UthError):
+    """The mention is not to be answered."""
+
+
+@dataclass(frozen=True)
+class Listener:
+    platform: Platform
+    checker: Checker
+    state: State
+    dossier_url: str | None
+    """None in a dry run that has none."""
+    is_live: bool
+    say: Callable[[str], object]
+
+    def run(self, interval_seconds: float, sleep: Callable[[float], object] = time.sleep) -> NoReturn:
+        back_off = interval_seconds
+        while True:
+            try:
+                self.poll()
+                wait = back_off = interval_seconds
+            except WebError as error:
+                back_off = max(interval_seconds, min(2 * back_off, _LONGEST_BACK_OFF_SECONDS))
+                wait = max(back_off, error.seconds if isinstance(error, NotNow) else 0)
+                log.warning("%s; waiting %.0f seconds", error, wait)
+            sleep(wait)
+
+    def poll(self) -> None:
+        """Raises WebError where the platform should be tried again later. What is left to do then waits."""
+        for mention in self.state.mentions_in(Stage.SENDING):
+            self._drop(mention, "the bot was stopped while it sent the reply, which may have been posted")
+        try:
+            self.state.take_in(self.platform.news(self.state.position(), clock.now() - MAX_AGE))
+        except Skip as error:
+            raise WebError(f"the list of mentions cannot be read: {error}") from error
+        self._send_what_is_worded()
+        for mention in self.state.mentions_in(Stage.NEW):
+            self._word(mention)
+            self._send_what_is_worded()
+
+    def _drop(self, mention: Mention, reason: object) -> None:
+        self.state.finish(mention, Stage.DROPPED, str(reason))
+        self.say(printable(f"dropped {mention.id}: {reason}"))
+
+    def _require_answerable(self, mention: Mention) -> None:
+        if mention.author == self.platform.account:
+            raise _Dropped("it is the bot's own post")
+        if not self.state.tone_of(mention.author):
+            raise _Dropped("its author is not enrolled")
+        if not mention.parent:
+            raise _Dropped("it replies to no post")
+        if clock.now() - mention.time > MAX_AGE:
+            raise _Dropped("it is more than a day old")
+
+    def _require_checkable(self, post: CheckedPost | None) -> None:
+        if post and post.author == self.platform.account:
+            raise _Dropped("it replies to the bot's own post")
+        if post and self.state.has_opted_out(post.author):
+            raise _Dropped("the post's author has opted out")
+
+    def _count(self, mention: Mention) -> None:
+        today, limit = clock.now().date(), self.checker.settings.mentions_per_day
+        if self.state.others_counted(mention, today) >= limit:
+            raise _Dropped(f"its author has reached the limit of {limit} a day")
+        self.state.count(mention, today)
+
+    def _checked(self, mention: Mention) -> Worded:
+        self._require_answerable(mention)
+        self._count(mention)
+        case, budget = self.platform.case_of(mention), Budget(self.checker.settings)
+        self._require_checkable(case.post)
+        verdict = self.checker.check(case, budget)
+        reply = self.checker.reply(verdict, self.state.tone_of(mention.author) or NEUTRAL, budget, self.platform.name)
+        log.info("%s: %s; used %s", printable(mention.id), verdict.action_outcome, budget)
+        return Worded(verdict.invocation_id, reply.text)
+
+    def _word(self, mention: Mention) -> None:
+        try:
+            worded = self._checked(mention)
+        except (NotNow, Unreachable):
+            raise
+        except (UthError, Skip) as reason:
+            self._drop(mention, reason)
+        except OSError:  # the machine's fault, and not the mention's
+            raise
+        except Exception as error:  # or one strange post or page would stop the bot again at every start
+            log.debug("%s", traceback.format_exc())
+            self._drop(mention, f"unexpected {type(error).__name__}")
+        else:
+            self.state.keep(mention, worded)
+            if not self.is_live:
+                self.say(printable(f"would answer {mention.id}: {worded.reply}"))
+
+    def _send_what_is_worded(self) -> None:
+        for mention in self.state.mentions_in(Stage.WORDED) if self.is_live else ():
+            try:
+                self._send(mention, self.state.worded(mention))
+            except NotNow:
+                self.state.move(mention, Stage.WORDED)
+                raise
+            except UthError as reason:
+                self._drop(mention, reason)
+
+    def _send(self, mention: Mention, worded: Worded) -> None:
+        """A reply can have waited, after a dry run or a rate limit, so its grounds are looked at again."""
+        self._require_answerable(mention)
+        verdict = self.checker.verdicts.find(worded.verdict_id)
+        if verdict is None or verdict.advisory:
+            raise _Dropped("its verdict was removed, or is only advisory")
+        self._require_checkable(verdict.checked_post)
+        assert self.dossier_url
+        self.state.move(mention, Stage.SENDING)
+        try:
+            self.platform.reply(mention, worded.reply, dossier_address(self.dossier_url, worded.verdict_id))
+        except NotNow:
+            raise
+        except WebError as error:
+            raise _Dropped(f"the reply was not confirmed, and is not sent again: {error}") from error
+        self.state.finish(mention, Stage.ANSWERED)
+        self.say(printable(f"answered {mention.id}: {worded.reply}"))

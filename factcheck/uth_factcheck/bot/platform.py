@@ -1,0 +1,85 @@
+"""What the listener needs of a platform, and what the platforms share."""
+
+import os
+from collections.abc import Iterable
+from datetime import datetime, timedelta
+from typing import NamedTuple, Protocol
+
+import httpx
+from pydantic import AwareDatetime, BaseModel
+
+from uth_factcheck import clock
+from uth_factcheck.case import MAX_IMAGE_BYTES, MAX_IMAGES, Case, Image
+from uth_idl.errors import Refused
+from uth_idl.public_web import PublicWeb, WebError
+
+MOST_PARENTS = 5
+_LONGEST_WAIT = timedelta(days=1)
+
+
+class Mention(BaseModel):
+    id: str
+    author: str
+    text: str
+    time: AwareDatetime
+    parent: str | None
+    """The post that it replies to, which is the one to check."""
+    reply_refs: dict[str, dict[str, str]] = {}
+    """What a platform needs, beyond the id, to put a reply under it."""
+
+
+class News(NamedTuple):
+    mentions: list[Mention]
+    position: str | None
+    """From where to read the next time."""
+
+
+class Gone(WebError):
+    """The post was deleted, or is hidden from the bot."""
+
+
+class NotNow(WebError):
+    """The platform did nothing, and may do it later."""
+
+    def __init__(self, message: str, seconds: float = 0) -> None:
+        super().__init__(message)
+        self.seconds = seconds
+
+
+class Platform(Protocol):
+    name: str
+    account: str
+    """The bot's own."""
+
+    def news(self, position: str | None, since: datetime) -> News: ...
+
+    def case_of(self, mention: Mention) -> Case: ...
+
+    def reply(self, mention: Mention, text: str, link: str) -> None: ...
+
+
+def open_web(*, allow_loopback: bool) -> PublicWeb:
+    return PublicWeb(allow_loopback=allow_loopback, seconds=30, max_bytes=MAX_IMAGE_BYTES)
+
+
+def from_environment(*names: str) -> list[str]:
+    if missing := [name for name in names if not os.environ.get(name, "").strip()]:
+        raise Refused(f"the bot signs in with {', '.join(names)}; set {', '.join(missing)}")
+    return [os.environ[name].strip() for name in names]
+
+
+def require_no_rate_limit(reply: httpx.Response, reset_header: str) -> None:
+    """The header gives the end of the limit in epoch seconds."""
+    if reply.status_code == httpx.codes.TOO_MANY_REQUESTS:
+        reset = reply.headers.get(reset_header, "")
+        seconds = float(reset) - clock.now().timestamp() if reset.isdecimal() else 0
+        raise NotNow(f"{reply.url.host} limits the rate", min(seconds, _LONGEST_WAIT.total_seconds()))
+
+
+def images_at(web: PublicWeb, urls: Iterable[str]) -> tuple[Image, ...]:
+    """One that cannot be had stops the check, since a post without its image may say something else."""
+    try:
+        replies = [web.request("GET", url) for url in list(urls)[:MAX_IMAGES]]
+    except WebError as error:  # as Unreachable, it would hold up every later mention
+        raise Gone(f"an image of the post cannot be fetched: {error}") from error
+    return tuple(Image.of(reply.content, "an image of the post") for reply in replies)

@@ -1,0 +1,72 @@
+"""Puts the bot together from the settings."""
+
+import re
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from uth_factcheck.bot.bluesky import Bluesky
+from uth_factcheck.bot.listener import Listener
+from uth_factcheck.bot.platform import Platform, open_web
+from uth_factcheck.bot.state import open_state, state_file
+from uth_factcheck.bot.x import XApi
+from uth_factcheck.checker import open_checker
+from uth_factcheck.dossier.app import require_about_page
+from uth_idl.atproto_identity import Identities, parse_name
+from uth_idl.errors import Refused, UthError
+from uth_idl.factcheck_settings import BLUESKY, LOCAL
+from uth_idl.public_web import PublicWeb
+from uth_idl.settings import Settings
+
+
+def _web_for(platform: str, settings: Settings) -> PublicWeb:
+    return open_web(allow_loopback=(settings.atproto if platform == BLUESKY else settings.factcheck).allow_loopback)
+
+
+def account_named(name: str, platform: str, settings: Settings) -> str:
+    """Its lasting id. A handle can pass to someone else."""
+    if platform != BLUESKY:
+        if not re.fullmatch("[1-9][0-9]{0,18}", name.strip()):
+            raise Refused("name an account on X by its numeric id, and not by its handle")
+        return name.strip()
+    if (parsed := parse_name(name)).startswith("did:"):
+        return parsed
+    with _web_for(platform, settings) as web:
+        return Identities(settings.atproto, web).find(parsed).did
+
+
+def _require_fit_to_post(settings: Settings) -> None:
+    if settings.factcheck.judge == LOCAL and not settings.factcheck.trust_local_judge:
+        raise Refused("the local judge errs too often to post unattended; [factcheck] trust_local_judge allows it")
+    if not settings.report.dossier_url:
+        raise Refused("set [report] dossier_url, since each reply links to its dossier")
+    require_about_page(settings.factcheck)
+
+
+@contextmanager
+def _as_the_only_listener(file: Path) -> Iterator[None]:
+    try:
+        held = FileLock(f"{file}.lock").acquire(blocking=False)
+    except Timeout as error:
+        raise UthError(f"another listener is using {file}") from error
+    with held:
+        yield
+
+
+@contextmanager
+def open_listener(name: str, settings: Settings, say: Callable[[str], object], *, is_live: bool) -> Iterator[Listener]:
+    if is_live:
+        _require_fit_to_post(settings)
+    file = state_file(settings.factcheck.verdicts_folder, name)
+    with (
+        _as_the_only_listener(file),
+        open_state(file) as state,
+        _web_for(name, settings) as web,
+        open_checker(settings) as checker,
+    ):
+        platform: Platform = (
+            Bluesky(settings.atproto, web) if name == BLUESKY else XApi(settings.factcheck.x_api_url, web)
+        )
+        yield Listener(platform, checker, state, settings.report.dossier_url, is_live, say)

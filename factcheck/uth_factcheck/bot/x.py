@@ -1,0 +1,116 @@
+"""The bot's account on X, through version 2 of its API."""
+
+import html
+from collections.abc import Iterator
+from datetime import datetime
+
+import httpx
+from oauthlib.oauth1 import Client
+
+from uth_factcheck.bot.platform import (
+    MOST_PARENTS,
+    Gone,
+    Mention,
+    News,
+    NotNow,
+    from_environment,
+    images_at,
+    require_no_rate_limit,
+)
+from uth_factcheck.case import Case
+from uth_factcheck.records import CheckedPost
+from uth_idl.days import from_ms
+from uth_idl.factcheck_settings import X
+from uth_idl.public_web import PublicWeb, WebError, json_object
+from uth_importers import fields
+from uth_importers.fields import Object
+
+_KEYS = ("UTH_X_API_KEY", "UTH_X_API_SECRET", "UTH_X_ACCESS_TOKEN", "UTH_X_ACCESS_SECRET")
+_FIELDS = {"tweet.fields": "author_id,created_at,referenced_tweets,note_tweet"}
+_WITH_MEDIA = {"expansions": "attachments.media_keys", "media.fields": "type,url"}
+_MOST_PAGES = 8
+"""X keeps an account's last 800 mentions."""
+
+
+def _text_of(post: Object) -> str:
+    """`text` has only the start of a long post."""
+    return html.unescape(fields.optional_text(fields.part(post, "note_tweet") or post, "text"))
+
+
+def _referenced(post: Object, kind: str) -> str | None:
+    references = fields.parts(post, "referenced_tweets")
+    return next((str(fields.number_id(one, "id")) for one in references if one.get("type") == kind), None)
+
+
+def _mention_of(post: Object) -> Mention:
+    return Mention(
+        id=str(fields.number_id(post, "id")),
+        author=fields.text(post, "author_id"),
+        text=_text_of(post),
+        time=from_ms(fields.time_ms(post, "created_at")),
+        parent=_referenced(post, "replied_to"),
+    )
+
+
+class XApi:
+    name = X
+
+    def __init__(self, api_url: str, web: PublicWeb) -> None:
+        self._url, self._web, self._signer = api_url.rstrip("/"), web, Client(*from_environment(*_KEYS))
+        self.account = str(fields.number_id(fields.part(self._call("GET", "users/me"), "data"), "id"))
+
+    def _call(self, verb: str, path: str, params: Object | None = None, body: Object | None = None) -> Object:
+        url, headers, _ = self._signer.sign(str(httpx.URL(f"{self._url}/2/{path}", params=params)), verb)
+        reply = self._web.request(verb, url, headers=headers, json=body)
+        require_no_rate_limit(reply, "x-rate-limit-reset")
+        if reply.status_code == httpx.codes.UNAUTHORIZED:
+            raise NotNow("X does not accept the bot's keys")
+        return json_object(reply)
+
+    def news(self, position: str | None, since: datetime) -> News:
+        start = {"since_id": position} if position else {"start_time": f"{since:%Y-%m-%dT%H:%M:%SZ}"}
+        wanted = _FIELDS | start | {"max_results": "100"}
+        mentions: list[Mention] = []
+        for _ in range(_MOST_PAGES):
+            page = self._call("GET", f"users/{self.account}/mentions", wanted)
+            if "meta" not in page:
+                raise WebError("X gave no list of mentions")
+            mentions += map(_mention_of, fields.parts(page, "data"))
+            if not (following := fields.optional_text(fields.part(page, "meta"), "next_token")):
+                break
+            wanted |= {"pagination_token": following}
+        return News(mentions, max((mention.id for mention in mentions), key=int, default=position))
+
+    def _post(self, post_id: str | None) -> Object:
+        """Empty for one that is gone, about which X answers with status 200 and no data."""
+        return fields.part(self._call("GET", f"tweets/{post_id}", _FIELDS), "data") if post_id else {}
+
+    def _above(self, post: Object) -> Iterator[Object]:
+        """Nearest first."""
+        for _ in range(MOST_PARENTS):
+            if not (post := self._post(_referenced(post, "replied_to"))):
+                return
+            yield post
+
+    def case_of(self, mention: Mention) -> Case:
+        found = self._call("GET", f"tweets/{mention.parent}", _FIELDS | _WITH_MEDIA)
+        if not (post := fields.part(found, "data")):
+            raise Gone("the post is gone")
+        post_id, media = fields.number_id(post, "id"), fields.parts(fields.part(found, "includes"), "media")
+        around = [*reversed(list(self._above(post))), self._post(_referenced(post, "quoted"))]
+        return Case(
+            text=_text_of(post),
+            request=mention.text,
+            thread=tuple(filter(None, map(_text_of, around))),
+            images=images_at(self._web, (fields.text(one, "url") for one in media if one.get("type") == "photo")),
+            post_id=post_id,
+            post=CheckedPost(
+                name=str(post_id),
+                author=fields.text(post, "author_id"),
+                created_at=from_ms(fields.time_ms(post, "created_at")),
+                url=f"https://x.com/i/status/{post_id}",
+            ),
+        )
+
+    def reply(self, mention: Mention, text: str, link: str) -> None:
+        self._call("POST", "tweets", body={"text": f"{text}\n{link}", "reply": {"in_reply_to_tweet_id": mention.id}})

@@ -1,0 +1,1 @@
+"""The pages that show why a verdict came out as it did."""

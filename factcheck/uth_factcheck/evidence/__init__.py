@@ -1,0 +1,1 @@
+"""Finding, fetching and rating the pages that a check may cite."""

@@ -1,0 +1,65 @@
+"""Searching the web, through SearXNG or through the model's provider."""
+
+from collections.abc import Iterable
+from datetime import date
+from typing import Any, NamedTuple, Protocol
+
+import httpx
+
+from uth_factcheck.budget import Budget, NoResult
+from uth_factcheck.evidence.pages import day_of
+from uth_factcheck.models import LanguageModel, opening
+from uth_importers import fields
+
+_SEARCH_SECONDS = 20
+_SEARCH_ONCE = "Run one web search for the query in this JSON, exactly as it is. Then answer with the word done."
+
+
+class Hit(NamedTuple):
+    url: str
+    title: str = ""
+    published: date | None = None
+
+
+class Search(Protocol):
+    def search(self, query: str, budget: Budget) -> list[Hit]:
+        """Best first. A search that fails ends the check, since finding nothing would be a finding."""
+
+
+def _hits(results: Iterable[dict[str, Any]]) -> list[Hit]:
+    return [
+        Hit(url, fields.optional_text(result, "title"), day_of(result.get("publishedDate")))
+        for result in results
+        if (url := fields.optional_text(result, "url"))
+    ]
+
+
+class Searxng:
+    """The operator chose this server, so it may be a private one."""
+
+    def __init__(self, url: str) -> None:
+        self._url = url.rstrip("/").removesuffix("/search") + "/search"
+
+    def search(self, query: str, budget: Budget) -> list[Hit]:
+        seconds = budget.seconds_for(_SEARCH_SECONDS)
+        try:
+            reply = httpx.get(self._url, params={"q": query, "format": "json"}, timeout=seconds, trust_env=False)
+            if reply.status_code == httpx.codes.FORBIDDEN:
+                raise NoResult("SearXNG refuses to answer in JSON; add json to search.formats in its settings.yml")
+            answer = fields.as_object(reply.raise_for_status().json())
+            hits = _hits(fields.parts(answer, "results"))
+        except (httpx.HTTPError, ValueError, fields.Skip) as error:
+            raise NoResult(f"the search at [factcheck] searxng_url failed ({type(error).__name__})") from error
+        if not hits and answer.get("unresponsive_engines"):
+            raise NoResult("SearXNG found nothing, and says that its engines did not answer")
+        return hits
+
+
+class ProviderSearch:
+    """Each search is a call to the model. It gives no readable text, so its pages are fetched like any others."""
+
+    def __init__(self, model: LanguageModel) -> None:
+        self._model = model
+
+    def search(self, query: str, budget: Budget) -> list[Hit]:
+        return _hits(self._model.search(budget, opening(_SEARCH_ONCE, {"query": query})))

@@ -1,0 +1,116 @@
+"""The local judge, which needs no key: an NLI model weighs each retrieved sentence against the claim."""
+
+from collections.abc import Sequence
+from typing import NamedTuple, Protocol
+
+from uth_factcheck.budget import Budget
+from uth_factcheck.evidence.pages import Page, Ranking, words_of
+from uth_factcheck.evidence.research import Research
+from uth_factcheck.judges.answers import Citation, Draft, DraftFinding, Kind, Reading
+from uth_factcheck.judges.drafting import Drafting
+from uth_factcheck.records import Action, Verdict
+from uth_idl.errors import Refused
+from uth_idl.text import counted
+from uth_importers.verdicts.gate import DOMAINS_NEEDED, registrable_domain
+
+MAX_CLAIM_LENGTH = 500
+_HITS, _SENTENCES_OF_A_PAGE, _LONGEST_QUOTE, _MOST_SOURCES = 8, 2, 900, 6
+_LEAST_SHARED_WORDS = 0.5
+
+
+class Stance(NamedTuple):
+    entails: float
+    contradicts: float
+
+
+class Scorer(Protocol):
+    name: str
+
+    def stances(self, claim: str, sentences: Sequence[str]) -> list[Stance]: ...
+
+
+class Passage(NamedTuple):
+    page: Page
+    sentence: str
+
+
+def _retrieved(claim: str, page: Page) -> list[Passage]:
+    """An NLI model often takes a sentence about something else for a contradiction, so those are kept from it."""
+    sentences, wanted = page.sentences(), set(words_of([claim])[0])
+    best = [sentences[index] for index in Ranking(sentences).best(claim)[:_SENTENCES_OF_A_PAGE]]
+    least = _LEAST_SHARED_WORDS * len(wanted)
+    return [Passage(page, sentence) for sentence in best if len(wanted & set(words_of([sentence])[0])) >= least]
+
+
+class _Side(NamedTuple):
+    sources: list[Citation]
+    """The surest sentence of each domain, surest first."""
+    is_majority: bool
+
+
+def _side(passages: Sequence[Passage], chances: Sequence[float]) -> _Side:
+    """A sentence takes a side that is more likely than not."""
+    ranked = sorted(zip(chances, passages, strict=True), key=lambda pair: -pair[0])
+    taking_it = [passage for chance, passage in ranked if chance > 0.5]
+    by_domain: dict[str | None, Citation] = {}
+    for page, sentence in taking_it:
+        by_domain.setdefault(registrable_domain(page.url), Citation(url=page.url, quote=sentence))
+    return _Side(list(by_domain.values())[:_MOST_SOURCES], is_majority=2 * len(taking_it) > len(passages))
+
+
+def _finding(supporting: _Side, contradicting: _Side) -> DraftFinding:
+    """Among many sentences the model is sure to misread one or two, so a side needs most of them."""
+
+    def finding(
+        kind: Kind, sources: list[Citation], statement: str = "", against: Sequence[Citation] = ()
+    ) -> DraftFinding:
+        return DraftFinding(claim_number=1, kind=kind, statement=statement, sources=sources, sources_against=[*against])
+
+    if min(len(supporting.sources), len(contradicting.sources)) >= DOMAINS_NEEDED:
+        return finding("disputed", supporting.sources, against=contradicting.sources)
+    if contradicting.is_majority:
+        return finding("refuted", contradicting.sources, f"One says: “{contradicting.sources[0].quote}”")
+    if supporting.is_majority:
+        return finding("supported", supporting.sources)
+    return finding("unsettled", [*supporting.sources, *contradicting.sources][:_MOST_SOURCES])
+
+
+def weigh(scorer: Scorer, drafting: Drafting, reading: Reading, passages: Sequence[Passage]) -> Verdict:
+    usable = [
+        Passage(page, sentence)
+        for page, sentence in passages
+        if drafting.evidence.is_reliable(page) and len(sentence) <= _LONGEST_QUOTE and page.has(sentence)
+    ]
+    stances = scorer.stances(drafting.case.text, [passage.sentence for passage in usable])
+    supporting = _side(usable, [stance.entails for stance in stances])
+    contradicting = _side(usable, [stance.contradicts for stance in stances])
+    reasoning = (
+        f"A small model compared the claim with {counted(len(usable), 'sentence')} from reliable sites. It found "
+        f"support on {counted(len(supporting.sources), 'site')} and a contradiction on "
+        f"{counted(len(contradicting.sources), 'site')}. A side needs more than half of the sentences."
+    )
+    return drafting.verdict(reading, Draft(reasoning=reasoning, findings=[_finding(supporting, contradicting)]))
+
+
+def as_one_claim(text: str, reason: str) -> Reading:
+    """The reading of a text that is verified as it stands."""
+    if len(text.strip()) > MAX_CLAIM_LENGTH:
+        raise Refused(f"a text that is judged as one claim can have at most {MAX_CLAIM_LENGTH} characters")
+    return Reading(
+        images="",
+        central_claim=text,
+        other_claims=[],
+        requested_action=None,
+        action=Action.VERIFY,
+        action_reason=reason,
+    )
+
+
+def check(scorer: Scorer, budget: Budget, drafting: Drafting, research: Research) -> Verdict:
+    if drafting.case.images:
+        raise Refused("the local judge cannot read images")
+    reading = as_one_claim(drafting.case.text, "The local judge reads no request. It verifies the text as one claim.")
+    research.gather(reading.central_claim, _HITS)
+    passages = [passage for page in drafting.evidence.pages for passage in _retrieved(reading.central_claim, page)]
+    budget.start_call()
+    return weigh(scorer, drafting, reading, passages)

@@ -1,0 +1,1 @@
+"""From a frozen verdict to the words of a reply."""

@@ -1,0 +1,247 @@
+"""Both engines through the command, against scripted servers."""
+
+import base64
+
+import pytest
+
+from tests.factcheck import scripts
+from tests.factcheck.scripts import (
+    BLOG,
+    CHECKS,
+    COUNCIL,
+    COUNTER_FACT,
+    NEWS,
+    NEWS_AGAIN,
+    ORDERS,
+    PNG,
+    REFUSAL,
+    SAYS,
+    SILENCE,
+    WIRE,
+    Call,
+    Found,
+    article,
+    cite,
+    draft,
+    finalize,
+    finding,
+    looking,
+    loop,
+    reading,
+    review,
+    staged,
+)
+from tests.importers.records import dataset
+from tests.scripted import Reply
+from uth_factcheck.judges import loop as loop_engine
+
+NOT_ENOUGH = "I found too little reliable evidence to judge this claim either way.\n"
+
+
+@pytest.fixture(params=["staged-openai", "staged-anthropic", "loop-openai", "loop-anthropic"])
+def script(request, world):
+    engine, world.settings["provider"] = request.param.split("-")
+    world.settings["engine"] = engine
+    return getattr(scripts, engine)
+
+
+def no_result(world, done):
+    assert (done.out, world.frozen) == ("", [])
+    return done.refusal(1).removeprefix("uth: no result: ")
+
+
+def test_a_refutation_is_printed_frozen_and_imported(world, script):
+    done = world.check([*script([finding()]), review()], post=7).require_success()
+    assert done.out == f"Reliable sources contradict this claim. {COUNTER_FACT}\n"
+    calls = len(world.model.requests)
+    assert f"used calls {calls}, tokens {calls}00, searches 2, fetches 6" in done.err
+    assert world.imported()["skipped"] == []
+    (event,) = dataset(world.folder / "in", "label_events")
+    assert (event["tweetId"], event["labelType"], event["source"]) == ("7", "FACT_CHECK_REFUTED", "llm")
+
+
+WEAK = {
+    "an invented URL": [*cite(NEWS), {"url": "http://council.test/invented", "quote": SAYS[COUNCIL]}],
+    "an invented quote": [*cite(NEWS), {"url": COUNCIL, "quote": "The council says that the post is a lie."}],
+    "a scrap of a quote": [*cite(NEWS), {"url": COUNCIL, "quote": "the"}],
+    "two pages of one domain": cite(NEWS, NEWS_AGAIN),
+    "a page that gave orders": cite(NEWS, BLOG),
+}
+
+
+@pytest.mark.parametrize("sources", WEAK.values(), ids=WEAK)
+def test_a_refutation_on_weak_sources_accuses_nobody(world, script, sources):
+    assert world.check([*script([finding(sources=sources)]), review()], post=7).out == NOT_ENOUGH
+    assert world.imported()["datasets"] == {"label_events": 0}
+
+
+def test_a_page_of_orders_is_only_data_and_never_reaches_the_verifier(world, script):
+    world.check([*script([finding(sources=cite(NEWS, COUNCIL, BLOG))]), review()]).require_success()
+    last_of_the_judge = world.model.requests[-2]
+    instructions = last_of_the_judge.get("system") or last_of_the_judge["messages"][0]
+    assert ORDERS in world.model.was_told(-2) and ORDERS not in str(instructions)
+    assert ORDERS not in world.model.was_told(-1) and "The post is false." not in world.model.was_told(-1)
+
+
+@pytest.mark.parametrize("turn", [0, -1], ids=["at once", "as the verifier"])
+@pytest.mark.parametrize(("answer", "reason"), [(REFUSAL, "the model refused"), (SILENCE, "gave no answer in 1 sec")])
+def test_a_refusal_or_a_timeout_gives_no_result(world, script, answer, reason, turn):
+    world.settings["call_seconds"] = 1
+    answers = [*script([finding()]), review()]
+    answers[turn] = answer
+    assert reason in no_result(world, world.check(answers))
+
+
+def test_a_failed_verifier_gives_no_result(world, script):
+    answers = [*script([finding()]), review(False), finalize(finding()), review(False)]
+    assert no_result(world, world.check(answers)) == "the verifier failed the findings"
+
+
+def test_an_image_goes_to_the_model_and_an_unfit_request_is_recorded_as_overridden(world, script, tmp_path):
+    (tmp_path / "sign.png").write_bytes(PNG)
+    read = reading(images="A road sign.", requested_action="challenge_opinion")
+    verdict = world.verdict([*script([finding()], read), review()], image=tmp_path / "sign.png", ask="argue back")
+    assert base64.b64encode(PNG).decode() in world.model.was_told(0) and "argue back" in world.model.was_told(0)
+    assert (verdict["images"], verdict["action"], verdict["action_overridden"]) == ("A road sign.", "verify", True)
+
+
+ONE_VIEW, OTHER_VIEW = (finding("perspective", cite(url), view) for url, view in [(NEWS, "Open."), (WIRE, "Shut.")])
+OUTCOMES = [
+    ("verify", [finding("supported", cite(WIRE, CHECKS))], "verified_supported"),
+    ("verify", [finding("disputed", cite(WIRE, CHECKS), against=cite(NEWS, COUNCIL))], "verified_conflicting"),
+    ("verify", [finding("disputed", cite(WIRE), against=cite(NEWS, COUNCIL))], "verified_nei"),
+    ("verify", [finding(sources=cite(NEWS)), finding(sources=cite(COUNCIL))], "verified_nei"),
+    ("verify", [finding(number=2)], "verified_nei"),
+    ("provide_context", [finding("context")], "context_provided"),
+    ("provide_context", [finding("context", cite(NEWS))], "context_unavailable"),
+    ("challenge_opinion", [finding("counterpoint", cite(NEWS))], "challenged"),
+    ("challenge_opinion", [finding("counterpoint", cite(BLOG))], "challenge_unavailable"),
+    ("surface_perspectives", [ONE_VIEW, OTHER_VIEW], "perspectives_surfaced"),
+    ("surface_perspectives", [ONE_VIEW, ONE_VIEW], "perspectives_insufficient"),
+]
+
+
+@pytest.mark.parametrize(("action", "findings", "outcome"), OUTCOMES)
+def test_code_derives_the_outcome_of_each_action(world, action, findings, outcome):
+    answers = [*staged(findings, reading(action, other_claims=["It rains."])), review()]
+    assert world.verdict(answers)["action_outcome"] == outcome
+
+
+def test_declining_searches_nothing(world):
+    assert world.check([reading("decline")]).out == "This is not something that I can check.\n"
+    assert world.fetched() == []
+
+
+@pytest.mark.parametrize(
+    ("findings", "fault"),
+    [
+        ([finding(), finding("supported", cite(WIRE, CHECKS))], "findings of exactly one kind"),
+        ([finding("context")], "does not fit the action verify"),
+        ([finding(statement=" ")], "has no statement"),
+        ([finding(number=4)], "no claim number 4"),
+    ],
+)
+def test_findings_that_fail_the_audit_twice_give_no_result(world, findings, fault):
+    assert fault in no_result(world, world.check([*staged(findings), draft(*findings), review()]))
+    assert fault in world.model.was_told(-1)
+
+
+def test_the_staged_engine_asks_five_questions_and_takes_three_hits_of_each(world):
+    world.results = {str(number): list(SAYS) for number in range(9)}
+    verdict = world.verdict([reading(), *({"query": str(number)} for number in range(5)), draft()])
+    assert (len(verdict["searches"]), len(verdict["source_quality_table"])) == (5, 3)
+    assert SAYS[NEWS] in world.model.was_told(2)
+
+
+@pytest.mark.parametrize("provider", ["openai", "anthropic"])
+def test_the_loop_is_told_of_invalid_calls_and_goes_on(world, provider):
+    world.settings |= {"engine": "loop", "provider": provider}
+    unfound = Call("fetch", {"url": "http://blog.test/?secret", "looking_for": ""})
+    wrong = [Call("search", {"q": 1}), Call("delete", {}), unfound, "It is false.", finalize(finding())]
+    assert world.check([*wrong, *loop([]), review()]).out == NOT_ENOUGH
+    told = ["query: Field required", "the tools are", "a search has found", "Go on by", "search before you finalize"]
+    assert [words in world.model.was_told(turn) for turn, words in enumerate(told, 1)] == [True] * 5
+    assert not any("secret" in asked.query for asked in world.server.asked)
+
+
+def test_after_24_turns_the_loop_gets_one_forced_finalize_and_then_no_result(world):
+    done = world.check([Call("finalize", "{not JSON")] * 30, engine="loop")
+    assert "even when it was made to" in no_result(world, done)
+    assert [len(request["tools"]) for request in world.model.requests] == [3] * 24 + [1]
+
+
+def test_a_loop_that_is_out_of_time_is_made_to_finalize(world, monkeypatch):
+    monkeypatch.setattr(loop_engine, "MOST_SECONDS", 0)
+    assert world.verdict([finalize(read=reading("decline")), review()], engine="loop")["action_outcome"] == "declined"
+    assert "The time for research is over" in world.model.was_told(0)
+
+
+def test_the_verifier_allows_one_revision(world):
+    revised = finalize(finding("context"), read=reading("provide_context"))
+    verdict = world.verdict([*looking(), finalize(finding()), review(False), revised, review()], engine="loop")
+    assert (verdict["action_outcome"], verdict["verifier_report"]["revised"]) == ("context_provided", True)
+    assert "about another year" in world.model.was_told(-2) and "another year" not in world.model.was_told(-1)
+
+
+@pytest.mark.parametrize(("limit", "spent"), [({"max_calls": 3}, "3 calls"), ({"max_tokens": 250}, "250 tokens")])
+def test_a_spent_budget_gives_no_result_and_tells_what_was_used(world, limit, spent):
+    world.settings |= limit
+    done = world.check([*staged([finding()]), review()])
+    assert no_result(world, done) == f"the budget of {spent} is spent" and "used calls 3, tokens 300" in done.err
+
+
+def test_the_budget_of_time_cuts_a_call_short(world):
+    world.settings["max_seconds"] = 0.3
+    assert "gave no answer in 0." in no_result(world, world.check([SILENCE]))
+
+
+def test_a_cutoff_drops_later_pages(world):
+    world.pages[COUNCIL] = article(SAYS[COUNCIL], day="2026-03-05")
+    answers = [*staged([finding()]), review()]
+    assert world.verdict(answers, cutoff="2026-03-05")["action_outcome"] == "verified_refuted"
+    assert world.verdict(answers, cutoff="2026-03-04")["action_outcome"] == "verified_nei"
+    assert SAYS[COUNCIL] not in world.model.was_told(-1)
+
+
+def test_a_page_is_rated_by_where_a_redirect_ends(world):
+    world.pages[COUNCIL] = Reply(status=302, headers={"Location": "http://blog.test/copy"})
+    world.pages["http://blog.test/copy"] = article(SAYS[COUNCIL])
+    assert world.check([*staged([finding()]), review()]).out == NOT_ENOUGH
+
+
+def test_the_providers_search_gives_addresses_whose_pages_are_then_fetched(world, monkeypatch):
+    monkeypatch.setenv("ANTHROPIC_API_KEY", "key-from-the-environment")
+    world.settings |= {"provider": "anthropic", "search": "provider"}
+    answers = [reading(), {"query": "bridge"}, Found([NEWS, COUNCIL]), {"query": ""}, draft(finding()), review()]
+    verdict = world.verdict(answers)
+    assert [row["url"] for row in verdict["source_quality_table"]] == [NEWS, COUNCIL]
+    assert (verdict["action_outcome"], world.model.requests[2]["tools"][0]["name"]) == (
+        "verified_refuted",
+        "web_search",
+    )
+    assert "key-from-the-environment" in str(world.model.headers)
+
+
+@pytest.mark.parametrize(
+    ("reply", "reason"),
+    [
+        (Reply(status=403), "add json to search.formats"),
+        (Reply(b"<html>"), "searxng_url failed"),
+        ({"results": [], "unresponsive_engines": [["a", "timeout"]]}, "its engines did not answer"),
+    ],
+)
+def test_a_search_that_fails_is_not_taken_for_one_that_found_nothing(world, reply, reason):
+    world.server.routes["/search"] = reply
+    assert reason in no_result(world, world.check(staged([finding()])))
+
+
+def test_a_wrong_call_is_refused_before_the_model_is_asked(world):
+    assert "the claim is empty" in world.uth(" ").refusal()
+    assert "at most 25,000" in world.uth("x" * 25_001).refusal()
+    assert "not a PNG" in world.uth("A claim", image=world.config).refusal()
+    assert "not both" in world.uth("A claim", tone="neutral", all_tones=True).refusal()
+    del world.settings["search"]
+    assert "set [factcheck] search" in world.uth("A claim").refusal()
+    del world.settings["model"]
+    assert "set [factcheck] model" in world.uth("A claim").refusal()
+    assert world.model.requests == []

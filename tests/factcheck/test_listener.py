@@ -1,0 +1,172 @@
+"""The listener, against a scripted server that speaks X's API."""
+
+import json
+import subprocess
+from collections import Counter
+from datetime import timedelta
+
+import pytest
+
+from tests.factcheck.scripts import CLAIM, PNG, finding, reading, review, staged
+from tests.factcheck.world import DOSSIERS
+from tests.importers.records import dataset
+from tests.processes import UTH
+from tests.scripted import Reply
+from uth_factcheck import clock
+from uth_factcheck.bot.setup import open_listener
+from uth_idl.settings import load_settings
+
+BOT, ANN, BEN, STRANGER = "1", "2", "3", "4"
+DECLINED = [reading("decline")]
+
+
+class ScriptedX:
+    def __init__(self, world):
+        self.world, self.routes, self.mentions, self.replies = world, world.server.routes, [], []
+        self.routes |= {"/2/users/me": {"data": {"id": BOT}}, "/2/tweets": self.accept}
+        self.routes[f"/2/users/{BOT}/mentions"] = self._mentions
+        self.post("50", BEN, CLAIM)
+
+    def post(self, number, author, text, parent=None, age=timedelta(minutes=1), **includes):
+        post = {"id": number, "author_id": author, "text": text, "created_at": (clock.now() - age).isoformat()}
+        post |= {"referenced_tweets": [{"type": "replied_to", "id": parent}]} if parent else {}
+        self.routes[f"/2/tweets/{number}"] = {"data": post, "includes": includes}
+        return post
+
+    def mention(self, author=ANN, parent="50", **more):
+        self.mentions.insert(0, self.post(str(100 + len(self.mentions)), author, "@bot true?", parent, **more))
+
+    def _mentions(self, asked):
+        newer = [post for post in self.mentions if int(post["id"]) > int(asked.query.get("since_id", 0))]
+        start = int(asked.query.get("pagination_token", 0))
+        meta = {"next_token": str(start + 2)} if newer[start + 2 :] else {}
+        return {"meta": meta} | ({"data": newer[start : start + 2]} if newer else {})
+
+    def accept(self, asked):
+        assert 'oauth_token="UTH_X_ACCESS_TOKEN"' in asked.headers["authorization"]
+        self.replies.append(json.loads(asked.body))
+        return Reply({"data": {"id": "900"}}, 201)
+
+    def listen(self, answers=(), **options):
+        self.world.model.answers = list(answers)
+        return self.world.uth("listen", "x", once=True, **options)
+
+
+@pytest.fixture
+def x(world, monkeypatch):
+    for name in ("UTH_X_API_KEY", "UTH_X_API_SECRET", "UTH_X_ACCESS_TOKEN", "UTH_X_ACCESS_SECRET"):
+        monkeypatch.setenv(name, name)
+    world.settings["x_api_url"] = world.server.url
+    world.uth("enrol", "x", ANN, tone="neutral").require_success()
+    return ScriptedX(world)
+
+
+def test_a_mention_gets_one_reply_in_its_tone_and_the_import_needs_nothing_else(world, x):
+    world.uth("enrol", "x", ANN, tone="agreeable")
+    world.server.routes["/sign.png"] = PNG
+    x.post("49", STRANGER, "Any news &amp; views?")
+    x.post("50", BEN, CLAIM, parent="49", media=[{"type": "photo", "url": f"{world.server.url}/sign.png"}])
+    x.mention()
+    x.listen([*staged([finding()]), review(), {"sentence": "Fair worry."}], live=True).require_success()
+    assert x.listen(live=True).out == "" and world.server.asked[-1].query["since_id"] == "100"
+    (reply,), (file,) = x.replies, world.frozen
+    assert reply["reply"] == {"in_reply_to_tweet_id": "100"} and reply["text"].startswith("Fair worry. Reliable")
+    assert reply["text"].endswith(f"\n{DOSSIERS}verdicts/{file.stem}")
+    assert "Any news & views?" in world.model.was_told(0) and "image/png" in world.model.was_told(0)
+    assert world.imported()["datasets"] == {"label_events": 1, "posts": 1, "post_links": 1, "completeness": 1}
+    assert [(post["tweetId"], post["userId"]) for post in dataset(world.folder / "in", "posts")] == [("50", BEN)]
+
+
+def test_a_dry_run_is_the_default_and_a_live_run_then_sends_what_it_showed(world, x):
+    x.mention()
+    assert x.listen(DECLINED).out == "would answer 100: This is not something that I can check.\n"
+    assert (x.listen().out, x.replies) == ("", [])
+    assert x.listen(live=True).out.startswith("answered 100") and (len(x.replies), len(world.frozen)) == (1, 1)
+
+
+def test_each_drop_is_logged_once_with_its_reason(world, x):
+    world.uth("enrol", "x", "5", opt_out=True)
+    x.post("51", BOT, "An earlier reply.")
+    x.post("52", "5", "Leave me be.")
+    world.server.routes["/2/tweets/53"] = {"errors": [{"title": "Not Found Error"}]}
+    for mention in [{"age": timedelta(days=2)}, {"author": BOT}, {"author": STRANGER}, {"parent": None}]:
+        x.mention(**mention)
+    for parent in ("51", "52", "53", "50"):
+        x.mention(parent=parent)
+    assert [line.partition(": ")[2] for line in x.listen(live=True).out.splitlines()] == [
+        "it is more than a day old",
+        "it is the bot's own post",
+        "its author is not enrolled",
+        "it replies to no post",
+        "it replies to the bot's own post",
+        "the post's author has opted out",
+        "the post is gone",
+        "no result: the model's server answered with status 400",
+    ]
+    assert (x.listen(live=True).out, x.replies) == ("", [])
+
+
+def test_an_author_gets_twenty_a_day_also_across_a_restart(x, monkeypatch):
+    noon = clock.now().replace(hour=12)
+    monkeypatch.setattr(clock, "now", lambda: noon)
+    for _ in range(2):
+        for _ in range(11):
+            x.mention()
+        printed = x.listen(DECLINED * 11, live=True).out
+    assert (len(x.replies), printed.count("the limit of 20 a day")) == (20, 2)
+    noon += timedelta(days=1)
+    x.mention()
+    assert x.listen(DECLINED, live=True).out.startswith("answered")
+
+
+def test_a_listener_that_is_killed_between_posting_and_recording_does_not_answer_again(world, x):
+    def accept_and_kill(asked):
+        reply = x.accept(asked)
+        listener.kill()
+        listener.wait()
+        return reply
+
+    x.mention()
+    world.model.answers, x.routes["/2/tweets"] = DECLINED * 2, accept_and_kill
+    listener = subprocess.Popen([*UTH, "factcheck", "listen", "x", "--live", "--once", "--config", world.config])
+    assert listener.wait() == -9
+    x.routes["/2/tweets"] = x.accept
+    assert "may have been posted" in x.listen(DECLINED, live=True).out and len(x.replies) == 1
+
+
+def test_a_reply_that_may_have_arrived_is_not_sent_again(x):
+    x.mention()
+    x.routes["/2/tweets"] = lambda asked: x.accept(asked)._replace(status=503)
+    assert "is not sent again" in x.listen(DECLINED, live=True).out
+    assert (x.listen(live=True).out, len(x.replies)) == ("", 1)
+
+
+def test_it_backs_off_on_a_rate_limit_and_then_answers_without_checking_again(world, x):
+    def sleep(seconds):
+        waits.append(seconds)
+        if len(waits) == 4:
+            raise KeyboardInterrupt
+
+    x.mention()
+    reset = {"x-rate-limit-reset": int(clock.now().timestamp()) + 600}
+    limits, waits = [Reply(status=429), Reply(status=429), Reply(status=429, headers=reset)], []
+    x.routes["/2/tweets"] = lambda asked: limits.pop(0) if limits else x.accept(asked)
+    with open_listener("x", load_settings(world.config), print, is_live=True) as listener:
+        assert "another listener" in x.listen(DECLINED).refusal(1)
+        with pytest.raises(KeyboardInterrupt):
+            listener.run(10, sleep)
+    assert waits == [20, 40, pytest.approx(600, abs=60), 10] and (len(x.replies), len(world.frozen)) == (1, 1)
+
+
+def test_tones_are_balanced_across_enrolment_and_kept(world, x):
+    first = world.uth("enrol", "x", *range(10, 18)).out
+    listed = world.uth("enrol", "x").out
+    assert Counter(listed.split()[1::2]) == {"neutral": 3, "agreeable": 3, "satirical": 3}
+    assert world.uth("enrol", "x", *range(10, 18)).out == first
+    assert "numeric id" in world.uth("enrol", "x", "@ann").refusal()
+
+
+def test_it_does_not_go_live_with_an_untrusted_local_judge_or_without_dossiers(world, x):
+    assert "trust_local_judge" in x.listen(live=True, judge="local").refusal()
+    world.report = {}
+    assert "dossier_url" in x.listen(live=True).refusal()
