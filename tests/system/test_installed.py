@@ -223,6 +223,32 @@ def fetch_atproto(uth):
     assert "needs the extra bluesky" in uth.attempt("fetch", "atproto", labeler="a.example", out="fetched").refusal(1)
 
 
+@case("factcheck check")
+def factcheck_check(uth):
+    assert "needs the extra factcheck;" in uth.attempt("factcheck", "A claim.").refusal(1)
+    assert "needs the extra factcheck-local;" in uth.attempt("factcheck", demo=True).refusal(1)
+
+
+@case("factcheck eval")
+def factcheck_eval(uth):
+    assert "needs the extra factcheck-local;" in uth.attempt("factcheck", "eval", __file__, judge="local").refusal(1)
+
+
+@case("factcheck serve")
+def factcheck_serve(uth):
+    assert "needs the extra factcheck;" in uth.attempt("factcheck", "serve").refusal(1)
+
+
+@case("factcheck listen")
+def factcheck_listen(uth):
+    assert "needs the extra factcheck;" in uth.attempt("factcheck", "listen", "x").refusal(1)
+
+
+@case("factcheck enrol")
+def factcheck_enrol(uth):
+    assert "needs the extra factcheck;" in uth.attempt("factcheck", "enrol", "x").refusal(1)
+
+
 @case("import atproto")
 def import_atproto(uth):
     label = {"src": "did:plc:l", "uri": "did:plc:author", "val": "rude", "cts": iso(at(31))}

@@ -34,6 +34,8 @@ class Post:
     name: str = "A post"
     force: Force = Force.UNKNOWN
     state: str | None = None
+    dossier_url: str | None = None
+    """The evidence for a fact-check label."""
 
 
 @dataclass

@@ -2,10 +2,11 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from uth_idl.days import Days, from_ms
+from uth_idl.dossiers import label_dossier_url
 from uth_idl.labels import FLAG_LABEL
 from uth_idl.text import counted
 from uth_reporting.decisions.post_states import ListedPost
@@ -112,7 +113,15 @@ class PostCard:
             self._card.force, self._card.status = self._force_outside_standing()
         if self._label.rows and self._label.rows[0].posts_removed is not None and not self._has_states():
             self._card.facts.append(_removals(self._label.rows))
+        self._link_dossiers()
         return self._card
+
+    def _link_dossiers(self) -> None:
+        card, address = self._card, self._background.settings.dossier_url
+        for listed in (card.posts, card.late_posts, card.other_posts):
+            listed[:] = [
+                replace(post, dossier_url=label_dossier_url(address, post.id, card.row.label)) for post in listed
+            ]
 
     def _has_states(self) -> bool:
         """They are newer than the count of removals, which would only seem to contradict them."""

@@ -21,6 +21,8 @@ def _post(post: Post) -> Iterator[str]:
     yield _wrapped(f"- {name}{'' if post.url else who}", 4)
     if post.url:
         yield f"      {printable(post.url)}{who}"  # never wrapped, so that a terminal can follow it
+    if post.dossier_url:
+        yield f"      The evidence: {post.dossier_url}"
 
 
 def _effect(card: Card) -> str:

@@ -15,7 +15,9 @@ from typing import Any
 import uvicorn
 from fastapi import FastAPI
 
+from uth_idl.dossiers import dossier_secret
 from uth_idl.errors import Refused, UthError
+from uth_idl.listening import address_of, listen
 from uth_idl.places import local_path
 from uth_idl.settings import Settings
 from uth_reporting.store import NothingPublished, is_postgres
@@ -87,15 +89,6 @@ def _shared_sessions_url(settings: Settings) -> str | None:
     return settings.store.url
 
 
-def _listen(host: str, port: int) -> socket.socket:
-    try:
-        listener = socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
-    except OSError as error:
-        raise UthError(f"cannot listen on {host} port {port}: {error.strerror}") from error
-    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # uvicorn sets this only on sockets that it made
-    return listener
-
-
 def _run_workers(recipe: Recipe, listener: socket.socket, workers: int) -> None:
     with tempfile.TemporaryDirectory(prefix="uth-serve-") as folder:
         if not recipe.settings.serve.sessions_url:
@@ -115,9 +108,10 @@ def serve(recipe: Recipe, host: str, port: int, workers: int, on_listening: Call
     service = recipe.service()
     if isinstance(service.gate, Verifier):
         service.gate.warn_of_risks()
+    dossier_secret()  # refuses a weak one now, and not on someone's page
     _check_store(service)
-    listener = _listen(host, port)
-    on_listening(f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}/")
+    listener = listen(host, port)
+    on_listening(address_of(host, listener))
     if workers == 1:
         uvicorn.Server(uvicorn.Config(_app(service), **_LOGGING)).run([listener])
     else:
