@@ -1,0 +1,91 @@
+"""The fact-checking bot on the reference servers, with a scripted model."""
+
+import socket
+from datetime import timedelta
+
+import pytest
+
+from tests.bluesky.community import MONTH, on_day
+from tests.command import uth
+from tests.factcheck.scripts import CLAIM, COUNTER_FACT, finding, review, staged
+from tests.factcheck.world import DOSSIERS, world_in
+from tests.importers.records import iso
+from tests.processes import wait_for
+from uth_factcheck import clock
+from uth_idl.days import from_ms
+
+pytestmark = pytest.mark.bluesky
+
+
+def write(account, text, **more):
+    record = {"$type": "app.bsky.feed.post", "text": text, "createdAt": iso(account.network.now_ms)} | more
+    made = account.call(
+        "com.atproto.repo.createRecord", {"repo": account.did, "collection": record["$type"], "record": record}
+    )
+    return {"uri": made["uri"], "cid": made["cid"]}
+
+
+def summon(account, bot, root, parent):
+    feature = {"$type": "app.bsky.richtext.facet#mention", "did": bot.did}
+    facet = {"index": {"byteStart": 0, "byteEnd": len(bot.handle) + 1}, "features": [feature]}
+    return write(account, f"@{bot.handle} is this so?", facets=[facet], reply={"root": root, "parent": parent})
+
+
+def also_find_localhost(monkeypatch):
+    """The reference servers go by that name, and the scripted world knows only its own sites."""
+    look_up = socket.getaddrinfo
+
+    def with_localhost(host, *arguments, **options):
+        return look_up("127.0.0.1" if host == "localhost" else host, *arguments, **options)
+
+    monkeypatch.setattr(socket, "getaddrinfo", with_localhost)
+
+
+@pytest.fixture
+def in_the_month(network, monkeypatch):
+    before = network.now_ms
+    network.set_clock(on_day(20))
+    monkeypatch.setattr(clock, "now", lambda: from_ms(on_day(20, hour=13)))
+    yield
+    network.set_clock(before)
+
+
+def test_from_a_mention_to_a_reply_to_an_llm_row_in_the_authors_report(network, in_the_month, tmp_path, monkeypatch):
+    bot, author, asker = (network.account(name) for name in ("checker", "claimant", "asker"))
+    root = write(asker, "Any news of the crossing?")
+    post = write(author, CLAIM, reply={"root": root, "parent": root})
+    summon(author, bot, root, post)
+    mention = summon(asker, bot, root, post)
+    monkeypatch.setenv("UTH_BOT_HANDLE", bot.handle)
+    monkeypatch.setenv("UTH_BOT_PASSWORD", bot.app_password("uth"))
+    with world_in(tmp_path, monkeypatch) as world:
+        also_find_localhost(monkeypatch)
+        world.more_settings = network.settings()
+        world.uth("enrol", "bluesky", asker.handle, tone="agreeable").require_success()
+        world.model.answers = [*staged([finding()]), review(), {"sentence": "A naïve worry? Not at all."}]
+        printed = []
+
+        def listen():
+            printed.append(world.uth("listen", "bluesky", live=True, once=True).require_success().out)
+            return "".join(printed)
+
+        wait_for(lambda: f"answered {mention['uri']}" in listen(), seconds=60)
+        assert listen().count("its author is not enrolled") == 1 and printed[-1] == ""
+        assert "Any news of the crossing?" in world.model.was_told(0)
+        world.imported()
+
+    listed = network.http.get(
+        "com.atproto.repo.listRecords", params={"repo": bot.did, "collection": "app.bsky.feed.post"}
+    )
+    (reply,) = (record["value"] for record in listed.json()["records"])
+    assert reply["reply"] == {"root": root, "parent": mention} and COUNTER_FACT in reply["text"]
+    ((place, (link,)),) = ((facet["index"], facet["features"]) for facet in reply["facets"])
+    assert reply["text"].encode()[place["byteStart"] : place["byteEnd"]] == b"Sources (AI-written)"
+    assert link["uri"] == f"{DOSSIERS}verdicts/{world.frozen[0].stem}"
+
+    house = {"config": tmp_path / "in" / "uth.toml", "warehouse": tmp_path / "warehouse"}
+    uth("run", input=tmp_path / "in", from_=MONTH.first, to=MONTH.last + timedelta(7), **house)
+    report = uth("report", user=author.did, month=MONTH, format="json", **house).json
+    (row,) = report["postLabels"]
+    assert (row["label"], row["source"], row["posts"]) == ("FACT_CHECK_REFUTED", "llm", "1")
+    assert "percentageOfPosts" not in row
