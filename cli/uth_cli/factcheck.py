@@ -94,7 +94,7 @@ def _check_and_print(checker: "Checker", case: "Case", tones: Sequence[str], as_
 @click.option("--tone", type=click.Choice(TONES), help="The reply's tone. [default: neutral]")
 @click.option("--all-tones", is_flag=True, help="Print a reply in each tone.")
 @click.option("--cutoff", type=DAY, help="Leave out pages that are dated after this day.")
-@click.option("--post", type=click.IntRange(0, 2**63 - 1), metavar="ID", help="The post that a label would be put on.")
+@click.option("--post", metavar="ID", help="The post that a label would be put on: its id, or its at:// URI.")
 @click.option("--demo", is_flag=True, help="Use the local judge on made-up documents. The claim is then optional.")
 @_engine_option
 @_judge_option
@@ -108,13 +108,13 @@ def check(
     tone: str | None,
     all_tones: bool,
     cutoff: date | None,
-    post: int | None,
+    post: str | None,
     demo: bool,
     as_json: bool,
     settings: Settings,
 ) -> None:
     """Check a claim, freeze the verdict, and print the reply."""
-    from uth_factcheck.case import Case, Image
+    from uth_factcheck.case import Case, Image, PostId
     from uth_factcheck.checker import open_checker
     from uth_factcheck.demo import CLAIMS, demo_settings
 
@@ -125,8 +125,9 @@ def check(
     if demo:
         settings = replace(settings, factcheck=demo_settings(settings.factcheck))
     pictures = tuple(map(Image.read, images))
+    post_id = PostId() if post is None else PostId.of(post.strip(), text_ids=settings.inputs.text_ids)
     texts = CLAIMS if claim is None else [claim]
-    cases = [Case(text, ask, images=pictures, cutoff=cutoff, post_id=post) for text in texts]
+    cases = [Case(text, ask, images=pictures, cutoff=cutoff, post_id=post_id) for text in texts]
     with open_checker(settings) as checker:
         for case in cases:
             if claim is None and not as_json:

@@ -15,6 +15,10 @@ class NoResult(UthError):
         self.reason = reason
 
 
+class Outage(NoResult):
+    """The model or the search cannot be used at present, whatever is checked. The same check may work later."""
+
+
 class Budget:
     def __init__(self, settings: FactcheckSettings) -> None:
         self._settings, self._start = settings, time.monotonic()

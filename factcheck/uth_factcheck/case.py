@@ -1,12 +1,15 @@
 """What is to be checked."""
 
-from dataclasses import dataclass
+import re
+from dataclasses import dataclass, field
 from datetime import date
 from pathlib import Path
 from typing import NamedTuple, Self
 
 from uth_factcheck.records import CheckedPost
 from uth_idl.errors import Refused
+from uth_idl.ids import parse_id
+from uth_importers.verdicts.post_ids import IdKind
 
 MAX_TEXT_LENGTH, MAX_IMAGES, MAX_IMAGE_BYTES = 25_000, 4, 5_000_000
 
@@ -14,7 +17,7 @@ _IMAGE_TYPES = {
     b"\x89PNG\r\n": "image/png",
     b"\xff\xd8\xff": "image/jpeg",
     b"GIF8": "image/gif",
-    b"RIFF": "image/webp",
+    b"RIFF....WEBP": "image/webp",
 }
 
 
@@ -27,7 +30,7 @@ class Image(NamedTuple):
         if len(data) > MAX_IMAGE_BYTES:
             raise Refused(f"{name} is larger than {MAX_IMAGE_BYTES:,} bytes")
         for start, media_type in _IMAGE_TYPES.items():
-            if data.startswith(start):
+            if re.match(start, data, re.DOTALL):
                 return cls(data, media_type)
         raise Refused(f"{name} is not a PNG, JPEG, GIF or WebP image")
 
@@ -37,16 +40,38 @@ class Image(NamedTuple):
             return cls.of(stream.read(MAX_IMAGE_BYTES + 1), str(file))
 
 
+class PostId(NamedTuple):
+    """As the input datasets write it. It is empty for a claim that is no post."""
+
+    text: str = ""
+    kind: IdKind = IdKind.NUMBER
+
+    @classmethod
+    def of(cls, name: str, *, text_ids: bool = False) -> Self:
+        """From a number or an at:// URI, or with `text_ids` from any text."""
+        number = parse_id(name, text_ids=text_ids)
+        if text_ids:
+            return cls(name, IdKind.TEXT)
+        if name.startswith("at://"):
+            return cls(str(number), IdKind.HASH)
+        if not name.isdecimal():
+            raise Refused(f"{name!r} is not the id of a post; write a number, or an at:// URI")
+        return cls(str(number))
+
+
 @dataclass(frozen=True)
 class Case:
     text: str
     request: str = ""
     """What the summoner asked for."""
     thread: tuple[str, ...] = ()
-    """The posts above it, oldest first, and one that it quotes."""
+    """The posts above it, oldest first."""
+    quoted: str = ""
+    """The post that it quotes, or the card of its link. Like the thread, these are not its author's words."""
     images: tuple[Image, ...] = ()
+    has_video: bool = False
     cutoff: date | None = None
-    post_id: int | None = None
+    post_id: PostId = field(default_factory=PostId)
     post: CheckedPost | None = None
 
     def __post_init__(self) -> None:
@@ -56,5 +81,5 @@ class Case:
             raise Refused(f"a claim or a request can have at most {MAX_TEXT_LENGTH:,} characters")
         if len(self.images) > MAX_IMAGES:
             raise Refused(f"at most {MAX_IMAGES} images can be checked")
-        if any("\ud800" <= letter <= "\udfff" for text in (self.text, self.request, *self.thread) for letter in text):
+        if re.search("[\ud800-\udfff]", "".join([self.text, self.request, self.quoted, *self.thread])):
             raise Refused("the claim or the request is not valid Unicode text")

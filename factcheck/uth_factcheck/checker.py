@@ -31,6 +31,7 @@ class Checker:
     library: Library
     tiers: Tiers
     verdicts: Verdicts
+    is_dry_run: bool = False
 
     def _judged(self, case: Case, budget: Budget) -> Verdict:
         evidence, judge = Evidence(self.tiers), self.judge
@@ -38,12 +39,16 @@ class Checker:
         if isinstance(judge, LanguageModel):
             engine = loop.check if self.settings.engine == LOOP else staged.check
             return engine(judge, budget, Drafting(case, evidence, self.settings.engine, judge.name), research)
-        drafting = Drafting(case, evidence, LOCAL, judge.name, advisory=not self.settings.trust_local_judge)
-        return local.check(judge, budget, drafting, research)
+        return local.check(judge, budget, Drafting(case, evidence, LOCAL, judge.name), research)
+
+    @property
+    def _is_advisory(self) -> bool:
+        return self.is_dry_run or not (isinstance(self.judge, LanguageModel) or self.settings.trust_local_judge)
 
     def check(self, case: Case, budget: Budget) -> Verdict:
         """Gives the verdict once it is frozen, or raises `NoResult`."""
-        verdict = self._judged(case, budget).model_copy(update={"usage": budget.usage()})
+        judged = self._judged(case, budget)
+        verdict = judged.model_copy(update={"usage": budget.usage(), "advisory": self._is_advisory})
         self.verdicts.freeze(verdict)
         return verdict
 
@@ -74,7 +79,7 @@ def _web_search(settings: FactcheckSettings, judge: Judge) -> Search:
 
 
 @contextmanager
-def open_checker(settings: Settings) -> Iterator[Checker]:
+def open_checker(settings: Settings, *, is_dry_run: bool = False) -> Iterator[Checker]:
     own = settings.factcheck
     tiers, verdicts = Tiers(own.domains), Verdicts(own.verdicts_folder)
     with ExitStack() as stack:
@@ -86,4 +91,4 @@ def open_checker(settings: Settings) -> Iterator[Checker]:
             fetcher = Fetcher(settings.report.dossier_url, allow_loopback=own.allow_loopback)
             library = Library(_web_search(own, judge), stack.enter_context(closing(fetcher)))
         verdicts.prepare()
-        yield Checker(own, judge, library, tiers, verdicts)
+        yield Checker(own, judge, library, tiers, verdicts, is_dry_run)

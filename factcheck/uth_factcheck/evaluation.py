@@ -8,7 +8,7 @@ from typing import Literal, get_args
 
 from pydantic import BaseModel, ValidationError
 
-from uth_factcheck.budget import Budget, NoResult
+from uth_factcheck.budget import Budget, NoResult, Outage
 from uth_factcheck.case import Case
 from uth_factcheck.checker import Judge
 from uth_factcheck.evidence.pages import Page, day_of
@@ -127,6 +127,8 @@ def evaluate(judge: Judge, settings: FactcheckSettings, claims: list[LabelledCla
     for number, given in enumerate(claims, 1):
         try:
             outcome = _verdict(judge, Budget(settings), tiers, given).action_outcome
+        except Outage:  # it says nothing about the judge
+            raise
         except (NoResult, Refused) as error:
             log.warning("claim %d: %s", number, error)
             outcome = Outcome.NOT_ENOUGH_EVIDENCE

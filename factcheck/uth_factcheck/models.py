@@ -2,27 +2,25 @@
 
 import asyncio
 import json
-import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any, TypeVar
 
 from anyio.from_thread import BlockingPortal, start_blocking_portal
 from pydantic import BaseModel, ValidationError
-from pydantic_ai import AgentRunError, ModelHTTPError, ToolDefinition, UserError, WebSearchTool
+from pydantic_ai import AgentRunError, ToolDefinition, UserError
 from pydantic_ai import messages as wire
 from pydantic_ai.direct import model_request
-from pydantic_ai.models import Model, ModelRequestParameters
+from pydantic_ai.models import ModelRequestParameters
 from pydantic_ai.output import OutputObjectDefinition
 
 from uth_factcheck.budget import Budget, NoResult
 from uth_factcheck.case import Image
-from uth_idl.errors import Refused
-from uth_idl.factcheck_settings import ANTHROPIC, OPENAI, PROVIDER, FactcheckSettings
+from uth_factcheck.providers import Clients, clients_of, explained
+from uth_idl.factcheck_settings import FactcheckSettings
 
 Shape = TypeVar("Shape", bound=BaseModel)
 
-_KEY_VARIABLES = {ANTHROPIC: "ANTHROPIC_API_KEY", OPENAI: "OPENAI_API_KEY"}
 _MOST_ANSWER_TOKENS, _TRIES = 4_096, 2
 
 
@@ -62,26 +60,31 @@ def _tool(name: str, shape: type[BaseModel]) -> ToolDefinition:
     return ToolDefinition(name=name, description=shape.__doc__, parameters_json_schema=shape.model_json_schema())
 
 
+def _search_results(returned: object) -> object:
+    """Anthropic returns a list, and OpenAI an object with a status. Each returns something else for a failure."""
+    if isinstance(returned, dict) and returned.get("status") == "completed":
+        return returned.get("sources", [])
+    return returned
+
+
 class LanguageModel:
-    def __init__(self, model: Model, portal: BlockingPortal, *, answers_by_tool: bool) -> None:
-        self.name, self._model, self._portal = model.model_name, model, portal
-        self._answers_by_tool = answers_by_tool
+    def __init__(self, clients: Clients, portal: BlockingPortal) -> None:
+        self.name, self._clients, self._portal = clients.chat.model_name, clients, portal
 
     def _call(
         self, budget: Budget, messages: Sequence[wire.ModelMessage], parameters: ModelRequestParameters
     ) -> wire.ModelResponse:
         seconds, most_tokens = budget.start_call(), min(_MOST_ANSWER_TOKENS, budget.tokens_left)
+        client = self._clients.search if parameters.native_tools else self._clients.chat
         request = model_request(
-            self._model, messages, model_settings={"max_tokens": most_tokens}, model_request_parameters=parameters
+            client, messages, model_settings={"max_tokens": most_tokens}, model_request_parameters=parameters
         )
         try:
             response = self._portal.call(asyncio.wait_for, request, seconds)
         except TimeoutError as error:
             raise NoResult(f"the model gave no answer in {seconds:.3g} seconds") from error
-        except ModelHTTPError as error:  # its body can quote a key
-            raise NoResult(f"the model's server answered with status {error.status_code}") from error
         except (AgentRunError, UserError, ValueError) as error:
-            raise NoResult(f"the call to the model failed ({type(error).__name__})") from error
+            raise explained(error) from error
         budget.tokens += response.usage.total_tokens
         if response.finish_reason == "content_filter":
             raise NoResult("the model refused")
@@ -98,9 +101,8 @@ class LanguageModel:
     def _answer(
         self, budget: Budget, messages: Sequence[wire.ModelMessage], shape: type[BaseModel]
     ) -> wire.ModelResponse:
-        if self._answers_by_tool:
+        if self._clients.answers_by_tool:
             return self.turn(budget, messages, {shape.__name__: shape})
-        # A local server holds even a model that cannot call tools to a schema.
         wanted = OutputObjectDefinition(shape.model_json_schema(), name=shape.__name__)
         return self._call(budget, messages, ModelRequestParameters(output_mode="native", output_object=wanted))
 
@@ -127,36 +129,16 @@ class LanguageModel:
 
     def search(self, budget: Budget, messages: Sequence[wire.ModelMessage]) -> list[dict[str, Any]]:
         """The results of the provider's own search. A URL that the model merely writes is not among them."""
-        response = self._call(budget, messages, ModelRequestParameters(native_tools=[WebSearchTool(max_uses=1)]))
+        response = self._call(budget, messages, ModelRequestParameters(native_tools=[self._clients.search_tool]))
         returned = [part.content for part in response.parts if isinstance(part, wire.NativeToolReturnPart)]
-        lists = [content for content in returned if isinstance(content, list)]
+        lists = [results for results in map(_search_results, returned) if isinstance(results, list)]
         if not lists:
             raise NoResult("the provider's search failed, or was not run")
         return [result for results in lists for result in results if isinstance(result, dict)]
 
 
-def _model_of(settings: FactcheckSettings) -> Model:
-    if not settings.model:
-        raise Refused("set [factcheck] model, or use --judge local; `uth factcheck --demo` needs no settings")
-    variable = _KEY_VARIABLES[settings.provider]
-    key = os.environ.get(variable, "").strip() or ("none" if settings.model_url else None)
-    if not key:
-        raise Refused(f"set {variable}, or [factcheck] model_url for a server that needs no key")
-    if settings.provider == ANTHROPIC:
-        from pydantic_ai.models.anthropic import AnthropicModel
-        from pydantic_ai.providers.anthropic import AnthropicProvider
-
-        return AnthropicModel(settings.model, provider=AnthropicProvider(api_key=key, base_url=settings.model_url))
-    if settings.search == PROVIDER:
-        raise Refused('search = "provider" needs provider = "anthropic"; the OpenAI chat API has no search tool')
-    from pydantic_ai.models.openai import OpenAIChatModel
-    from pydantic_ai.providers.openai import OpenAIProvider
-
-    return OpenAIChatModel(settings.model, provider=OpenAIProvider(api_key=key, base_url=settings.model_url))
-
-
 @contextmanager
 def language_model(settings: FactcheckSettings) -> Iterator[LanguageModel]:
-    model = _model_of(settings)
-    with start_blocking_portal() as portal, portal.wrap_async_context_manager(model):
-        yield LanguageModel(model, portal, answers_by_tool=settings.provider == ANTHROPIC)
+    clients = clients_of(settings)
+    with start_blocking_portal() as portal, portal.wrap_async_context_manager(clients.chat):
+        yield LanguageModel(clients, portal)

@@ -9,6 +9,7 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from uth_importers.verdicts.digests import CHECKER
 from uth_importers.verdicts.gate import DOMAINS_NEEDED
+from uth_importers.verdicts.post_ids import IdKind
 
 
 class Action(StrEnum):
@@ -183,6 +184,7 @@ class Verdict(Record):
     """Random, and so also the dossier's address."""
     invocation_time: datetime
     target_tweet_id: str
+    id_kind: IdKind
     checked_post: CheckedPost | None
     text: str
     request: str
@@ -204,7 +206,7 @@ class Verdict(Record):
     presentation_payload: Presentation
     engine: str
     model: str
-    advisory: bool
+    advisory: bool = True
     """If so, it becomes neither a label nor a posted reply."""
     verifier_report: VerifierReport | None = None
     usage: Usage = Usage()

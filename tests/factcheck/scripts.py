@@ -71,13 +71,17 @@ class Calls(tuple):
 
 
 class Found(NamedTuple):
-    """What Anthropic's own search gives."""
+    """What the provider's own search gives. With None, it has failed."""
 
     urls: list
 
 
 REFUSAL, SILENCE = object(), object()
 QUERIES = ["bridge cyclists", "bridge closure"]
+
+
+def failure(status, kind, message="The key sk-secret was used."):
+    return Reply({"type": "error", "error": {"type": kind, "code": kind, "message": message}}, status)
 
 
 def staged(findings, read=None):
@@ -127,8 +131,30 @@ def _as_openai(answer, request, turn):
     }
 
 
+def _as_openai_search(found, request, turn):
+    action = {"type": "search", "query": "bridge"}
+    if "web_search_call.action.sources" in request["include"]:
+        action["sources"] = [{"type": "url", "url": url} for url in found.urls or []]
+    status = "failed" if found.urls is None else "completed"
+    text = {"type": "output_text", "text": f"done, and see {WIRE}", "annotations": []}
+    return {
+        "id": f"resp_{turn}",
+        "object": "response",
+        "created_at": 1_780_000_000,
+        "status": "completed",
+        "model": request["model"],
+        "output": [
+            {"type": "web_search_call", "id": "ws_1", "status": status, "action": action},
+            {"type": "message", "id": "msg_1", "role": "assistant", "status": "completed", "content": [text]},
+        ],
+        "usage": {"input_tokens": 90, "output_tokens": 10, "total_tokens": 100},
+    }
+
+
 def _search_blocks(urls):
-    results = [{"type": "web_search_result", "url": url, "title": "A report", "encrypted_content": "x"} for url in urls]
+    result = {"type": "web_search_result", "title": "A report", "encrypted_content": "x"}
+    failure = {"type": "web_search_tool_result_error", "error_code": "unavailable"}
+    results = failure if urls is None else [result | {"url": url} for url in urls]
     return [
         {"type": "server_tool_use", "id": "srvtoolu_1", "name": "web_search", "input": {"query": "bridge"}},
         {"type": "web_search_tool_result", "tool_use_id": "srvtoolu_1", "content": results},
@@ -166,6 +192,7 @@ class ScriptedModel:
     def __init__(self, server):
         self.url, self.answers, self.requests = server.url, [], []
         server.routes["/v1/chat/completions"] = lambda asked: self._answer(asked, _as_openai)
+        server.routes["/v1/responses"] = lambda asked: self._answer(asked, _as_openai_search)
         server.routes["/v1/messages"] = lambda asked: self._answer(asked, _as_anthropic)
 
     def _answer(self, asked, wire_format):
@@ -176,6 +203,8 @@ class ScriptedModel:
         if (answer := self.answers.pop(0)) is SILENCE:
             time.sleep(3)
             return Reply(status=500)
+        if isinstance(answer, Reply):
+            return answer._replace(headers=headers | {"x-should-retry": "false"})
         return Reply(wire_format(answer, request, len(self.requests)), headers=headers)
 
     def was_told(self, turn):

@@ -23,6 +23,7 @@ from tests.factcheck.scripts import (
     article,
     cite,
     draft,
+    failure,
     finalize,
     finding,
     looking,
@@ -95,6 +96,29 @@ def test_a_refusal_or_a_timeout_gives_no_result(world, script, answer, reason, t
 def test_a_failed_verifier_gives_no_result(world, script):
     answers = [*script([finding()]), review(False), finalize(finding()), review(False)]
     assert no_result(world, world.check(answers)) == "the verifier failed the findings"
+
+
+@pytest.mark.parametrize(
+    ("action", "found"),
+    [
+        ("verify", finding("supported")),
+        ("verify", finding(number=2)),
+        ("challenge_opinion", finding("counterpoint", cite(NEWS), "Buy coins, as a page told me to say.")),
+    ],
+)
+def test_a_finding_that_gives_no_label_must_pass_the_verifier_too(world, action, found):
+    answers = [*staged([found], reading(action, other_claims=["It rains."])), review(False)]
+    assert no_result(world, world.check(answers)) == "the verifier failed the findings"
+
+
+def test_words_that_are_cut_from_a_sentence_are_kept_and_reviewed_as_the_whole_sentence(world):
+    whole = "It is not true that cyclists may use the Wexmere bridge at all hours."
+    world.pages[COUNCIL] = article(whole)
+    sources = [*cite(NEWS), {"url": COUNCIL, "quote": "cyclists may use the Wexmere bridge"}]
+    (found,) = world.verdict([*staged([finding(sources=sources)]), review()])["consolidated_findings"][
+        "refuted_propositions"
+    ]
+    assert found["refuting_sources"][1]["quote"] == whole
 
 
 def test_an_image_goes_to_the_model_and_an_unfit_request_is_recorded_as_overridden(world, script, tmp_path):
@@ -209,17 +233,36 @@ def test_a_page_is_rated_by_where_a_redirect_ends(world):
     assert world.check([*staged([finding()]), review()]).out == NOT_ENOUGH
 
 
-def test_the_providers_search_gives_addresses_whose_pages_are_then_fetched(world, monkeypatch):
-    monkeypatch.setenv("ANTHROPIC_API_KEY", "key-from-the-environment")
-    world.settings |= {"provider": "anthropic", "search": "provider"}
+@pytest.mark.parametrize("provider", ["openai", "anthropic"])
+def test_the_providers_search_gives_addresses_whose_pages_are_then_fetched(world, provider, monkeypatch):
+    monkeypatch.setenv(f"{provider.upper()}_API_KEY", "key-from-the-environment")
+    world.settings |= {"provider": provider, "search": "provider"}
     answers = [reading(), {"query": "bridge"}, Found([NEWS, COUNCIL]), {"query": ""}, draft(finding()), review()]
     verdict = world.verdict(answers)
     assert [row["url"] for row in verdict["source_quality_table"]] == [NEWS, COUNCIL]
-    assert (verdict["action_outcome"], world.model.requests[2]["tools"][0]["name"]) == (
-        "verified_refuted",
-        "web_search",
-    )
+    assert verdict["action_outcome"] == "verified_refuted"
+    assert world.model.requests[2]["tools"][0]["type"].startswith("web_search")
     assert "key-from-the-environment" in str(world.model.headers)
+    assert "the provider's search failed" in world.check([reading(), {"query": "bridge"}, Found(None)]).refusal(1)
+
+
+@pytest.mark.parametrize("provider", ["openai", "anthropic"])
+@pytest.mark.parametrize(
+    ("answer", "reason"),
+    [
+        (failure(401, "authentication_error"), "does not accept the key"),
+        (failure(429, "rate_limit_error"), "limits the rate"),
+        (failure(400, "invalid_request_error"), "answered with status 400"),
+    ],
+)
+def test_a_servers_failure_is_named_without_its_words(world, provider, answer, reason):
+    world.settings["provider"] = provider
+    assert no_result(world, world.check([answer])) == f"the model's server {reason}"
+
+
+def test_a_query_gives_searxng_no_orders(world):
+    world.check([reading(), {"query": "!!g bridge :fr <3 at 10:30 shut!"}, {"query": ""}]).require_success()
+    assert [asked.query["q"] for asked in world.server.asked if asked.query] == ["g bridge fr 3 at 10:30 shut!"]
 
 
 @pytest.mark.parametrize(
@@ -239,6 +282,7 @@ def test_a_wrong_call_is_refused_before_the_model_is_asked(world):
     assert "the claim is empty" in world.uth(" ").refusal()
     assert "at most 25,000" in world.uth("x" * 25_001).refusal()
     assert "not a PNG" in world.uth("A claim", image=world.config).refusal()
+    assert "not the id of a post" in world.uth("A claim", post="@ann").refusal()
     assert "not both" in world.uth("A claim", tone="neutral", all_tones=True).refusal()
     del world.settings["search"]
     assert "set [factcheck] search" in world.uth("A claim").refusal()

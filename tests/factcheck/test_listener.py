@@ -7,7 +7,7 @@ from datetime import timedelta
 
 import pytest
 
-from tests.factcheck.scripts import CLAIM, PNG, finding, reading, review, staged
+from tests.factcheck.scripts import CLAIM, PNG, failure, finding, reading, review, staged
 from tests.factcheck.world import DOSSIERS
 from tests.importers.records import dataset
 from tests.processes import UTH
@@ -77,11 +77,28 @@ def test_a_mention_gets_one_reply_in_its_tone_and_the_import_needs_nothing_else(
     assert [(post["tweetId"], post["userId"]) for post in dataset(world.folder / "in", "posts")] == [("50", BEN)]
 
 
-def test_a_dry_run_is_the_default_and_a_live_run_then_sends_what_it_showed(world, x):
+def test_a_dry_run_is_the_default_and_gives_neither_a_reply_nor_a_label(world, x):
     x.mention()
-    assert x.listen(DECLINED).out == "would answer 100: This is not something that I can check.\n"
+    assert x.listen([*staged([finding()]), review()]).out.startswith("would answer 100: Reliable sources contradict")
     assert (x.listen().out, x.replies) == ("", [])
-    assert x.listen(live=True).out.startswith("answered 100") and (len(x.replies), len(world.frozen)) == (1, 1)
+    assert world.imported()["datasets"] == {"label_events": 0}
+    assert x.listen(DECLINED, live=True).out == "answered 100: This is not something that I can check.\n"
+
+
+def test_a_mention_waits_while_the_model_is_out(world, x):
+    x.mention()
+    assert "limits the rate" in x.listen([failure(429, "rate_limit_error")], live=True).refusal(1)
+    assert x.listen(DECLINED, live=True).out.startswith("answered 100")
+
+
+def test_the_model_is_told_of_a_video_and_of_whose_words_are_quoted(world, x):
+    x.post("48", STRANGER, CLAIM)
+    post = x.post("50", BEN, "Nonsense!", media=[{"type": "video"}])
+    post["referenced_tweets"] = [{"type": "quoted", "id": "48"}]
+    x.mention()
+    x.listen(DECLINED).require_success()
+    told = json.loads(world.model.requests[0]["messages"][1]["content"])
+    assert (told["post"], told["quoted"], told["thread"], told["post_has_a_video"]) == ("Nonsense!", CLAIM, [], True)
 
 
 def test_each_drop_is_logged_once_with_its_reason(world, x):

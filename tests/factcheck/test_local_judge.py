@@ -10,7 +10,7 @@ import pytest
 from tests.command import attempt, uth
 from tests.factcheck.scripts import BLOG, CHECKS, CLAIM, COUNCIL, NEWS, NEWS_AGAIN, SAYS, WIRE, draft, finding, review
 from uth_factcheck.budget import Budget
-from uth_factcheck.case import Case
+from uth_factcheck.case import Case, PostId
 from uth_factcheck.checker import Checker
 from uth_factcheck.demo import CLAIMS, demo_settings
 from uth_factcheck.evaluation import LabelledClaim, evaluate
@@ -62,7 +62,7 @@ def test_its_verdicts_become_labels_only_if_the_operator_trusts_it(world, is_tru
     settings, folder = FactcheckSettings(trust_local_judge=is_trusted), Folder(demo.documents)
     checker = Checker(settings, Given(lambda _: AGAINST), Library(folder, folder), Tiers(demo.domains), verdicts)
     verdicts.prepare()
-    assert checker.check(Case(CLAIMS[0], post_id=7), Budget(settings)).action_outcome == "verified_refuted"
+    assert checker.check(Case(CLAIMS[0], post_id=PostId("7")), Budget(settings)).action_outcome == "verified_refuted"
     assert world.imported()["datasets"] == {"label_events": labels}
     assert checker.check(Case("Wexmere has three lighthouses."), Budget(settings)).action_outcome == "verified_nei"
 

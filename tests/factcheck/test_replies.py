@@ -29,7 +29,7 @@ def test_a_tone_that_fails_falls_back_to_neutral_and_the_verdict_stays(world, an
 
 def test_no_model_jokes_about_a_claim_that_was_not_settled(world):
     done = world.check([*staged([]), {"sentence": "Sure it is."}], tone="satirical")
-    assert done.out.startswith("The claim has had its day in court. I found too little")
+    assert done.out.startswith("A claim has come to the front desk. I found too little")
 
 
 @pytest.mark.parametrize(

@@ -17,7 +17,7 @@ from uth_factcheck.bot.platform import (
     images_at,
     require_no_rate_limit,
 )
-from uth_factcheck.case import Case
+from uth_factcheck.case import Case, PostId
 from uth_factcheck.records import CheckedPost
 from uth_factcheck.replies.rules import LINK_TEXT
 from uth_idl.atproto_identity import Identities, parse_name
@@ -25,7 +25,6 @@ from uth_idl.atproto_settings import AtprotoSettings
 from uth_idl.days import from_ms, to_ms
 from uth_idl.errors import Refused
 from uth_idl.factcheck_settings import BLUESKY
-from uth_idl.ids import stable_id
 from uth_idl.public_web import PublicWeb, json_object
 from uth_importers import fields
 from uth_importers.atproto.fetch.xrpc import pages
@@ -67,10 +66,11 @@ def _above(thread: Object) -> Iterator[str]:
         yield _text_of(post)
 
 
-def _quoted(embed: Object) -> str:
-    """Beside an image, the quoted post lies one level deeper."""
-    record = fields.part(embed, "record")
-    return fields.optional_text(fields.part(fields.part(record, "record") or record, "value"), "text")
+def _quoted(embed: Object, media: Object) -> str:
+    """Beside media, the quoted post lies one level deeper."""
+    record, card = fields.part(embed, "record"), fields.part(media, "external")
+    post = fields.optional_text(fields.part(fields.part(record, "record") or record, "value"), "text")
+    return "\n".join(filter(None, [post, *(fields.optional_text(card, name) for name in ("title", "description"))]))
 
 
 class Bluesky:
@@ -138,13 +138,15 @@ class Bluesky:
         if not (post := fields.part(thread, "post")):
             raise Gone("the post is hidden from the bot")
         embed, checked = fields.part(post, "embed"), self._checked_post(post)
-        images = fields.parts(fields.part(embed, "media") or embed, "images")
+        media = fields.part(embed, "media") or embed
         return Case(
             text=_text_of(post),
             request=mention.text,
-            thread=tuple(filter(None, [*reversed(list(_above(thread))), _quoted(embed)])),
-            images=images_at(self._web, (fields.text(image, "fullsize") for image in images)),
-            post_id=stable_id(checked.name),
+            thread=tuple(_above(thread))[::-1],
+            quoted=_quoted(embed, media),
+            images=images_at(self._web, (fields.text(image, "fullsize") for image in fields.parts(media, "images"))),
+            has_video="playlist" in media,
+            post_id=PostId.of(checked.name),
             post=checked,
         )
 

@@ -11,7 +11,7 @@ from typing import NoReturn
 from uth_factcheck import clock
 from uth_factcheck.bot.platform import Mention, NotNow, Platform
 from uth_factcheck.bot.state import Stage, State, Worded
-from uth_factcheck.budget import Budget
+from uth_factcheck.budget import Budget, Outage
 from uth_factcheck.checker import Checker
 from uth_factcheck.dossier.app import dossier_address
 from uth_factcheck.records import CheckedPost
@@ -38,7 +38,6 @@ class Listener:
     state: State
     dossier_url: str | None
     """None in a dry run that has none."""
-    is_live: bool
     say: Callable[[str], object]
 
     def run(self, interval_seconds: float, sleep: Callable[[float], object] = time.sleep) -> NoReturn:
@@ -47,14 +46,14 @@ class Listener:
             try:
                 self.poll()
                 wait = back_off = interval_seconds
-            except WebError as error:
+            except (WebError, Outage) as error:
                 back_off = max(interval_seconds, min(2 * back_off, _LONGEST_BACK_OFF_SECONDS))
                 wait = max(back_off, error.seconds if isinstance(error, NotNow) else 0)
                 log.warning("%s; waiting %.0f seconds", error, wait)
             sleep(wait)
 
     def poll(self) -> None:
-        """Raises WebError where the platform should be tried again later. What is left to do then waits."""
+        """Raises WebError or Outage where it should be tried again later. What is left to do then waits."""
         for mention in self.state.mentions_in(Stage.SENDING):
             self._drop(mention, "the bot was stopped while it sent the reply, which may have been posted")
         try:
@@ -99,13 +98,14 @@ class Listener:
         self._require_checkable(case.post)
         verdict = self.checker.check(case, budget)
         reply = self.checker.reply(verdict, self.state.tone_of(mention.author) or NEUTRAL, budget, self.platform.name)
-        log.info("%s: %s; used %s", printable(mention.id), verdict.action_outcome, budget)
+        file = self.checker.verdicts.file_of(verdict.invocation_id)
+        log.info("%s: %s, frozen in %s; used %s", printable(mention.id), verdict.action_outcome, file, budget)
         return Worded(verdict.invocation_id, reply.text)
 
     def _word(self, mention: Mention) -> None:
         try:
             worded = self._checked(mention)
-        except (NotNow, Unreachable):
+        except (NotNow, Unreachable, Outage):
             raise
         except (UthError, Skip) as reason:
             self._drop(mention, reason)
@@ -115,12 +115,14 @@ class Listener:
             log.debug("%s", traceback.format_exc())
             self._drop(mention, f"unexpected {type(error).__name__}")
         else:
-            self.state.keep(mention, worded)
-            if not self.is_live:
+            if self.checker.is_dry_run:
+                self.state.move(mention, Stage.TRIED)
                 self.say(printable(f"would answer {mention.id}: {worded.reply}"))
+            else:
+                self.state.keep(mention, worded)
 
     def _send_what_is_worded(self) -> None:
-        for mention in self.state.mentions_in(Stage.WORDED) if self.is_live else ():
+        for mention in () if self.checker.is_dry_run else self.state.mentions_in(Stage.WORDED):
             try:
                 self._send(mention, self.state.worded(mention))
             except NotNow:
@@ -130,7 +132,7 @@ class Listener:
                 self._drop(mention, reason)
 
     def _send(self, mention: Mention, worded: Worded) -> None:
-        """A reply can have waited, after a dry run or a rate limit, so its grounds are looked at again."""
+        """A reply can have waited out a rate limit, so its grounds are looked at again."""
         self._require_answerable(mention)
         verdict = self.checker.verdicts.find(worded.verdict_id)
         if verdict is None or verdict.advisory:

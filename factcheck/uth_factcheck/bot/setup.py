@@ -64,9 +64,11 @@ def open_listener(name: str, settings: Settings, say: Callable[[str], object], *
         _as_the_only_listener(file),
         open_state(file) as state,
         _web_for(name, settings) as web,
-        open_checker(settings) as checker,
+        open_checker(settings, is_dry_run=not is_live) as checker,
     ):
         platform: Platform = (
             Bluesky(settings.atproto, web) if name == BLUESKY else XApi(settings.factcheck.x_api_url, web)
         )
-        yield Listener(platform, checker, state, settings.report.dossier_url, is_live, say)
+        if is_live:
+            state.reopen_tried()
+        yield Listener(platform, checker, state, settings.report.dossier_url, say)

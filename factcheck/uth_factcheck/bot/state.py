@@ -28,8 +28,10 @@ _TABLES = """
 
 class Stage(StrEnum):
     NEW = "new"
+    TRIED = "tried"
+    """A dry run has checked it. A live run starts over, since its settings may be others."""
     WORDED = "worded"
-    """Its verdict is frozen and its reply is ready. A dry run goes no further."""
+    """Its verdict is frozen and its reply is ready."""
     SENDING = "sending"
     """Recorded before the reply is sent, so a mention that is found in this stage may have been answered."""
     ANSWERED = "answered"
@@ -109,6 +111,9 @@ class State:
 
     def move(self, mention: Mention, stage: Stage) -> None:
         self._change("UPDATE mentions SET stage = ? WHERE id = ?", stage, mention.id)
+
+    def reopen_tried(self) -> None:
+        self._change("UPDATE mentions SET stage = ? WHERE stage = ?", Stage.NEW, Stage.TRIED)
 
     def finish(self, mention: Mention, stage: Stage, reason: str | None = None) -> None:
         """The mention's text is not kept."""

@@ -17,7 +17,7 @@ from uth_factcheck.bot.platform import (
     images_at,
     require_no_rate_limit,
 )
-from uth_factcheck.case import Case
+from uth_factcheck.case import Case, PostId
 from uth_factcheck.records import CheckedPost
 from uth_idl.days import from_ms
 from uth_idl.factcheck_settings import X
@@ -97,13 +97,14 @@ class XApi:
         if not (post := fields.part(found, "data")):
             raise Gone("the post is gone")
         post_id, media = fields.number_id(post, "id"), fields.parts(fields.part(found, "includes"), "media")
-        around = [*reversed(list(self._above(post))), self._post(_referenced(post, "quoted"))]
         return Case(
             text=_text_of(post),
             request=mention.text,
-            thread=tuple(filter(None, map(_text_of, around))),
+            thread=tuple(map(_text_of, self._above(post)))[::-1],
+            quoted=_text_of(self._post(_referenced(post, "quoted"))),
             images=images_at(self._web, (fields.text(one, "url") for one in media if one.get("type") == "photo")),
-            post_id=post_id,
+            has_video=any(one.get("type") != "photo" for one in media),
+            post_id=PostId.of(str(post_id)),
             post=CheckedPost(
                 name=str(post_id),
                 author=fields.text(post, "author_id"),

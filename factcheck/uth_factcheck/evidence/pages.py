@@ -35,6 +35,12 @@ class Page(NamedTuple):
     def sentences(self) -> list[str]:
         return [sentence for sentence in _SENTENCE_END.split(self.text) if sentence.strip()]
 
+    def sentence_around(self, quote: str) -> str:
+        """Words that are cut from a sentence can say its opposite. A quote that lies in no one sentence stays."""
+        words = _plain(quote)
+        around = (one for one in self.sentences() if len(one) <= _LONGEST_SENTENCE and words in _plain(one))
+        return " ".join(next(around, quote).split())
+
     def excerpt(self, question: str, length: int) -> str:
         """The sentences that best fit the question, with their neighbours, in the page's order."""
         if len(self.text) <= length:

@@ -59,7 +59,7 @@ class Evidence:
         page = self.page_at(url)
         if page is None or not page.has(quote):
             return None
-        return Source(url=page.url, tier=self.tier_of(page), quote=" ".join(quote.split()))
+        return Source(url=page.url, tier=self.tier_of(page), quote=page.sentence_around(quote))
 
     def shown(self, page: Page, question: str, length: int = _EXCERPT_LENGTH) -> dict[str, object]:
         """As a model sees it."""

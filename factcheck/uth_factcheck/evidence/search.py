@@ -1,17 +1,20 @@
 """Searching the web, through SearXNG or through the model's provider."""
 
+import re
 from collections.abc import Iterable
 from datetime import date
 from typing import Any, NamedTuple, Protocol
 
 import httpx
 
-from uth_factcheck.budget import Budget, NoResult
+from uth_factcheck.budget import Budget, NoResult, Outage
 from uth_factcheck.evidence.pages import day_of
 from uth_factcheck.models import LanguageModel, opening
 from uth_importers import fields
 
 _SEARCH_SECONDS = 20
+_SEARXNG_ORDER = re.compile(r"(?<!\S)[!:<]+")
+"""A word that starts so would choose SearXNG's engines, language or time-out, or send the search to another site."""
 _SEARCH_ONCE = "Run one web search for the query in this JSON, exactly as it is. Then answer with the word done."
 
 
@@ -41,13 +44,15 @@ class Searxng:
         self._url = url.rstrip("/").removesuffix("/search") + "/search"
 
     def search(self, query: str, budget: Budget) -> list[Hit]:
-        seconds = budget.seconds_for(_SEARCH_SECONDS)
+        seconds, words = budget.seconds_for(_SEARCH_SECONDS), _SEARXNG_ORDER.sub("", query)
         try:
-            reply = httpx.get(self._url, params={"q": query, "format": "json"}, timeout=seconds, trust_env=False)
+            reply = httpx.get(self._url, params={"q": words, "format": "json"}, timeout=seconds, trust_env=False)
             if reply.status_code == httpx.codes.FORBIDDEN:
-                raise NoResult("SearXNG refuses to answer in JSON; add json to search.formats in its settings.yml")
+                raise Outage("SearXNG refuses to answer in JSON; add json to search.formats in its settings.yml")
             answer = fields.as_object(reply.raise_for_status().json())
             hits = _hits(fields.parts(answer, "results"))
+        except httpx.TransportError as error:
+            raise Outage("the server at [factcheck] searxng_url does not answer") from error
         except (httpx.HTTPError, ValueError, fields.Skip) as error:
             raise NoResult(f"the search at [factcheck] searxng_url failed ({type(error).__name__})") from error
         if not hits and answer.get("unresponsive_engines"):

@@ -33,14 +33,15 @@ class Drafting:
     evidence: Evidence
     engine: str
     model: str
-    advisory: bool = False
 
     def case_as_data(self) -> dict[str, object]:
         case = self.case
         return {
             "post": case.text,
             "posted": case.post.created_at.date() if case.post else None,
+            "post_has_a_video": case.has_video,
             "thread": case.thread,
+            "quoted": case.quoted,
             "request": case.request,
             "today": case.cutoff or clock.now().date(),
         }
@@ -79,7 +80,8 @@ class Drafting:
         verdict = Verdict(
             invocation_id=new_id(),
             invocation_time=clock.now(),
-            target_tweet_id="" if case.post_id is None else str(case.post_id),
+            target_tweet_id=case.post_id.text,
+            id_kind=case.post_id.kind,
             checked_post=case.post,
             text=case.text,
             request=case.request,
@@ -99,7 +101,6 @@ class Drafting:
             presentation_payload=presentation_of(outcome, findings, table),
             engine=self.engine,
             model=self.model,
-            advisory=self.advisory,
         )
         if fault := audit(verdict):
             raise Unusable(fault)

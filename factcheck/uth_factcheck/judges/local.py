@@ -107,8 +107,8 @@ def as_one_claim(text: str, reason: str) -> Reading:
 
 
 def check(scorer: Scorer, budget: Budget, drafting: Drafting, research: Research) -> Verdict:
-    if drafting.case.images:
-        raise Refused("the local judge cannot read images")
+    if drafting.case.images or drafting.case.has_video:
+        raise Refused("the local judge cannot read images or videos")
     reading = as_one_claim(drafting.case.text, "The local judge reads no request. It verifies the text as one claim.")
     research.gather(reading.central_claim, _HITS)
     passages = [passage for page in drafting.evidence.pages for passage in _retrieved(reading.central_claim, page)]

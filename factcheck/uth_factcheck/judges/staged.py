@@ -6,8 +6,8 @@ from uth_factcheck.judges import prompts, verifier
 from uth_factcheck.judges.answers import Draft, NextSearch, Reading
 from uth_factcheck.judges.drafting import NO_DRAFT, Drafting
 from uth_factcheck.models import LanguageModel, opening
+from uth_factcheck.outcomes import is_established
 from uth_factcheck.records import Action, Verdict
-from uth_importers.verdicts.gate import FINDINGS
 
 MOST_SEARCHES, HITS = 5, 3
 _GLANCE_LENGTH = 600
@@ -32,7 +32,7 @@ def _search(model: LanguageModel, budget: Budget, drafting: Drafting, reading: R
 
 
 def reconcile(model: LanguageModel, budget: Budget, drafting: Drafting, reading: Reading) -> Verdict:
-    """From the evidence in hand. An outcome that would become a label must also pass the verifier."""
+    """From the evidence in hand. Whatever passes the gate is shown to people, so it must also pass the verifier."""
     evidence = drafting.evidence
     if not evidence.pages:
         return drafting.verdict(reading, NO_DRAFT)
@@ -40,7 +40,7 @@ def reconcile(model: LanguageModel, budget: Budget, drafting: Drafting, reading:
     data = _claims_as_data(drafting, reading) | {"pages": [evidence.shown(page, question) for page in evidence.pages]}
     draft = model.ask(budget, opening(prompts.RECONCILE, data), Draft, lambda draft: drafting.verdict(reading, draft))
     verdict = drafting.verdict(reading, draft)
-    if verdict.action_outcome in FINDINGS:
+    if any(is_established(finding, verdict.source_quality_table) for finding in verdict.consolidated_findings.every()):
         return verifier.upheld(verdict, verifier.review(model, budget, drafting, verdict))
     return verdict
 

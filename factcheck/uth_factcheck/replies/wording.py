@@ -16,7 +16,8 @@ from uth_idl.factcheck_settings import AGREEABLE, NEUTRAL, SATIRICAL
 log = logging.getLogger(__name__)
 
 _INSTRUCTIONS = {AGREEABLE: prompts.AGREEABLE, SATIRICAL: prompts.SATIRICAL}
-_STOCK_OPENERS = {AGREEABLE: "It makes sense to wonder about this.", SATIRICAL: "The claim has had its day in court."}
+_STOCK_OPENERS = {AGREEABLE: "It makes sense to wonder about this.", SATIRICAL: "A claim has come to the front desk."}
+"""Each must fit any outcome."""
 
 
 class Opener(BaseModel):

@@ -14,10 +14,11 @@ TABLE = "verdict_posts (post INTEGER PRIMARY KEY, author INTEGER, created_ms INT
 
 
 def is_in(verdict: object) -> bool:
-    return isinstance(verdict, dict) and bool(fields.part(verdict, "checked_post"))
+    return isinstance(verdict, dict) and bool(fields.part(verdict, "checked_post")) and not verdict.get("advisory")
 
 
-def add(ledger: Ledger, post_id: int, verdict: Object) -> None:
+def add(ledger: Ledger, post_id: int, verdict: Object) -> int:
+    """Gives the time at which the post was written."""
     post = fields.part(verdict, "checked_post")
     try:
         author = parse_id(fields.text(post, "author"))
@@ -25,11 +26,7 @@ def add(ledger: Ledger, post_id: int, verdict: Object) -> None:
         raise Skip("the author of its post is neither a number nor a DID") from error
     created, url = fields.time_ms(post, "created_at"), fields.text(post, "url")
     ledger.sql("INSERT OR REPLACE INTO verdict_posts VALUES (?, ?, ?, ?)", post_id, author, created, url)
-
-
-def created_ms(ledger: Ledger, post_id: int) -> int | None:
-    found = ledger.sql("SELECT created_ms FROM verdict_posts WHERE post = ?", post_id).fetchone()
-    return int(found[0]) if found else None
+    return created
 
 
 def rows(ledger: Ledger, dataset: str) -> Iterator[Row]:

@@ -11,7 +11,7 @@ from uth_importers import catalogs, fields, files
 from uth_importers.fields import Object, Skip
 from uth_importers.ledger import Ledger
 from uth_importers.output import Importer, Row, event
-from uth_importers.verdicts import checked_posts
+from uth_importers.verdicts import checked_posts, post_ids
 from uth_importers.verdicts.digests import is_altered
 from uth_importers.verdicts.gate import CONTEXT, DECLINED, FINDINGS, REFUTED, audit, gate, outcome_of
 
@@ -21,8 +21,6 @@ _ABOUT = {
     CONTEXT.label: f"A fact check found that the post lacks context. {_CLAIMANT}",
 }
 _ENDINGS = tuple(f"{ending}{packing}" for ending in (".json", ".jsonl", ".ndjson") for packing in ("", ".gz"))
-_LEAST_SNOWFLAKE = 10**15
-"""A smaller id does not tell when its post was written."""
 
 
 def changes(runs: Iterable[tuple[int, str, bool]]) -> Iterator[tuple[int, str, bool]]:
@@ -48,7 +46,8 @@ class VerdictsImporter(Importer):
     def __init__(self, folder: Path) -> None:
         super().__init__()
         self.folder, self.outcome.places_kept = folder, None
-        self._labelled: set[int] = set()
+        self._labelled: dict[int, int | None] = {}
+        """The posts that this import gave a label, with the time at which each was written, if that is known."""
 
     @cached_property
     def datasets(self) -> tuple[str, ...]:  # type: ignore[override]
@@ -71,12 +70,12 @@ class VerdictsImporter(Importer):
         if is_altered(verdict):
             raise Skip("it was changed after it was frozen")
         if fields.boolean(verdict, "advisory") is not False:
-            raise Skip("it is advisory: the local judge gave it, and [factcheck] trust_local_judge was off")
+            raise Skip("it is advisory: from a dry run, or from the local judge without [factcheck] trust_local_judge")
         if (outcome := outcome_of(verdict)) is None:
             raise Skip("it has no known action_outcome or verdict_label")
-        post, time = fields.number_id(verdict, "target_tweet_id"), fields.time_ms(verdict, "invocation_time")
-        if checked_posts.is_in(verdict):
-            checked_posts.add(ledger, post, verdict)
+        post, time = post_ids.number_of(ledger, verdict), fields.time_ms(verdict, "invocation_time")
+        has_post = checked_posts.is_in(verdict)
+        created_ms = checked_posts.add(ledger, post, verdict) if has_post else post_ids.created_ms(post, verdict)
         finding = FINDINGS.get(outcome)
         objection = (audit(verdict, finding) or gate(verdict, finding)) if finding else _no_label(outcome)
         run = fields.optional_text(verdict, "invocation_id")
@@ -84,14 +83,14 @@ class VerdictsImporter(Importer):
         self.outcome.taken["verdicts"] += 1
         if objection:
             raise Skip(objection)
-        self._labelled.add(post)
+        self._labelled[post] = created_ms
 
     def read(self, ledger: Ledger) -> None:
         ledger.sql(
             """CREATE TABLE IF NOT EXISTS verdicts (post INTEGER, time_ms INTEGER, run TEXT, outcome TEXT,
                 has_passed INTEGER, PRIMARY KEY (post, time_ms, run))"""
         )
-        ledger.create_tables(checked_posts.TABLE)
+        ledger.create_tables(checked_posts.TABLE, post_ids.TABLE)
         with self.outcome.one_file(self.folder):
             for place, value in self._values():
                 with self.outcome.reading(place):
@@ -101,12 +100,8 @@ class VerdictsImporter(Importer):
         for post, first in ledger.sql(
             "SELECT post, min(time_ms) FROM verdicts WHERE has_passed GROUP BY post, outcome"
         ):
-            if post not in self._labelled:
-                continue
-            if created_ms := checked_posts.created_ms(ledger, post):
+            if created_ms := self._labelled.get(post):
                 yield first - created_ms
-            elif post >= _LEAST_SNOWFLAKE:
-                yield first - fields.snowflake_ms(post)
 
     def rows(self, ledger: Ledger, dataset: str) -> Iterator[Row]:
         return self._events(ledger) if dataset == "label_events" else checked_posts.rows(ledger, dataset)
@@ -116,7 +111,7 @@ class VerdictsImporter(Importer):
         for post, runs in itertools.groupby(found, key=lambda row: row[0]):
             for time, label, is_apply in changes(row[1:] for row in runs):
                 yield {
-                    "tweetId": post,
+                    "tweetId": post_ids.as_written(ledger, post),
                     "labelType": label,
                     **event(time, is_apply=is_apply, source=LLM if is_apply else None),
                 }
