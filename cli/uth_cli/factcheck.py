@@ -39,9 +39,6 @@ def _with_settings(function: Command) -> Command:
     @functools.wraps(function)
     def command(settings: Settings, **arguments: Any) -> Any:
         given = {name: value for name in ("judge", "engine", "verdicts") if (value := arguments.pop(name, None))}
-        logger, own = logging.getLogger("uth_factcheck"), logging.getLogger("uth_cli")
-        logger.handlers, logger.propagate = own.handlers, False
-        logger.setLevel(own.level)
         settings = replace(settings, factcheck=replace(settings.factcheck, **given))
         is_local = arguments.get("demo") or settings.factcheck.judge == LOCAL
         with needing_extra(_LOCAL_EXTRA if is_local else _EXTRA):

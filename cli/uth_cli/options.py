@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 
 Command = Callable[..., Any]
 
-_PACKAGES = ("uth_cli", "uth_jobs", "uth_reporting", "uth_importers")
+_PACKAGES = ("uth_cli", "uth_jobs", "uth_reporting", "uth_importers", "uth_factcheck")
 
 
 class Parsed(click.ParamType):  # type: ignore[type-arg]

@@ -1,7 +1,8 @@
-"""Where the dossier behind a post's fact-check label is. The report's page and the dossier server both work it out."""
+"""Where the dossier behind a post's fact-check label is. The report and the dossier server both work it out."""
 
 import hmac
 import os
+from collections.abc import Iterable
 
 from uth_idl.errors import Refused
 
@@ -22,8 +23,8 @@ def label_key(secret: str, post_id: str, label: str) -> str:
     return hmac.new(os.fsencode(secret), f"{label} {post_id}".encode(errors="replace"), "sha256").hexdigest()[:32]
 
 
-def label_dossier_url(dossier_url: str | None, post_id: str, label: str) -> str | None:
-    """None for any other label, and where dossiers are not set up."""
+def dossier_urls(dossier_url: str | None, label: str, post_ids: Iterable[str]) -> dict[str, str]:
+    """By post. Empty for any other label, and where dossiers are not set up."""
     if dossier_url and label in LABELS and (secret := dossier_secret()):
-        return f"{dossier_url.rstrip('/')}/labels/{label_key(secret, post_id, label)}"
-    return None
+        return {post: f"{dossier_url.rstrip('/')}/labels/{label_key(secret, post, label)}" for post in post_ids}
+    return {}

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from uth_idl.cohorts import ACCOUNT, POST
+from uth_idl.dossiers import dossier_urls
 from uth_idl.sections import Layout, Section
 from uth_idl.settings import ReportSettings
 from uth_idl.structs import Record
@@ -33,6 +34,7 @@ class ReportRows:
     def __init__(self, month: Record, catalog: Catalog, settings: ReportSettings, peers: Peers) -> None:
         self.month, self.catalog, self.peers = month, catalog, peers
         self.sections, self.layout = settings.sections, settings.layout
+        self.dossier_url = settings.dossier_url
         self.takedowns = catalog.takedowns if Section.TAKEDOWNS in self.sections else None
         self.total = merging.post_count(month)
         self.urls = {link.postId: link.url for link in month.postUrls or ()}
@@ -59,6 +61,8 @@ class ReportRows:
             row |= {"postIds": list(map(self._post_id, ids)), "postIdsComplete": is_complete}
             if linked := {self._post_id(post): self.urls[post] for post in ids if post in self.urls}:
                 row["postUrls"] = linked
+            if dossiers := dossier_urls(self.dossier_url, label.name, row["postIds"]):
+                row["dossierUrls"] = dossiers
         if Section.REMOVALS in self.sections:
             row["postsRemoved"] = str(tally.removed)
         return row

@@ -9,7 +9,7 @@ from tests.factcheck.scripts import BLOG, COUNCIL, COUNTER_FACT, NEWS, SAYS, cit
 from tests.processes import SECRET
 from uth_factcheck.dossier.app import create_app
 from uth_factcheck.frozen import Verdicts
-from uth_idl.dossiers import CONTEXT_LABEL, REFUTED_LABEL, label_dossier_url
+from uth_idl.dossiers import CONTEXT_LABEL, REFUTED_LABEL, dossier_urls
 from uth_idl.settings import load_settings
 
 REFUTED = [*staged([finding()]), review()]
@@ -47,14 +47,14 @@ def test_only_the_about_page_is_found_without_an_address(world, site):
 
 def test_a_label_leads_to_the_verdict_that_gave_it_and_that_to_a_later_one(world, site):
     def follow(post, label=REFUTED_LABEL):
-        return site.get(label_dossier_url("http://testserver", post, label))
+        return site.get(dossier_urls("http://testserver", label, [post])[post])
 
     assert follow("7").status_code == 404
     first, later = world.verdict(REFUTED, post=7), world.verdict(staged([]), post=7)
     page = follow("7")
     assert page.url.path == f"/verdicts/{first['invocation_id']}" and f'href="{later["invocation_id"]}"' in page.text
     assert (follow("8").status_code, follow("7", CONTEXT_LABEL).status_code) == (404, 404)
-    assert label_dossier_url("http://testserver", "7", "SPAM") is None
+    assert dossier_urls("http://testserver", "SPAM", ["7"]) == {}
 
 
 def test_a_verdict_is_never_overwritten(world):

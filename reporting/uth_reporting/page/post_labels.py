@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from uth_idl.days import Days, from_ms
-from uth_idl.dossiers import label_dossier_url
+from uth_idl.dossiers import dossier_urls
 from uth_idl.labels import FLAG_LABEL
 from uth_idl.text import counted
 from uth_reporting.decisions.post_states import ListedPost
@@ -121,11 +121,12 @@ class PostCard:
         return self._card
 
     def _link_dossiers(self) -> None:
+        """A report has the links of its month's posts. Those of late and older posts are worked out here."""
         card, address = self._card, self._background.settings.dossier_url
+        reported = {post: url for row in self._label.rows for post, url in row.dossier_urls.items()}
         for listed in (card.posts, card.late_posts, card.other_posts):
-            listed[:] = [
-                replace(post, dossier_url=label_dossier_url(address, post.id, card.row.label)) for post in listed
-            ]
+            urls = dossier_urls(address, card.row.label, (post.id for post in listed)) | reported
+            listed[:] = [replace(post, dossier_url=posts.web_address(urls.get(post.id, ""))) for post in listed]
 
     def _has_states(self) -> bool:
         """They are newer than the count of removals, which would only seem to contradict them."""

@@ -26,9 +26,13 @@ def from_file(post_id: str, url: str | None, period: Days | None) -> ListedPost:
     return ListedPost(post_id, day if day and period and day in period else None, url, None)
 
 
+def web_address(url: str) -> str | None:
+    """Any other kind of link could run a script."""
+    return url if re.match(r"https?://", url) else None
+
+
 def _url(post: ListedPost, post_url: str) -> str | None:
-    found = post.url or post_url.replace("{id}", quote(post.id, safe="", errors="replace"))
-    return found if re.match(r"https?://", found) else None
+    return web_address(post.url or post_url.replace("{id}", quote(post.id, safe="", errors="replace")))
 
 
 def _name(post: ListedPost, has_link: bool) -> str:

@@ -62,6 +62,7 @@ class PostRow(Row, PostShare):
     sources: list[PostShare] = []
     post_ids_complete: bool | None = None
     post_urls: dict[str, str] = {}
+    dossier_urls: dict[str, str] = {}
     posts_removed: Count | None = None
     post_ids_most_recent_note: str = ""
     post_ids_not_shown_note: str = ""

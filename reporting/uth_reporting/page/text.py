@@ -22,7 +22,7 @@ def _post(post: Post) -> Iterator[str]:
     if post.url:
         yield f"      {printable(post.url)}{who}"  # never wrapped, so that a terminal can follow it
     if post.dossier_url:
-        yield f"      The evidence: {post.dossier_url}"
+        yield f"      The evidence: {printable(post.dossier_url)}"
 
 
 def _effect(card: Card) -> str:

@@ -15,11 +15,12 @@ from typing import Any
 import uvicorn
 from fastapi import FastAPI
 
-from uth_idl.dossiers import dossier_secret
+from uth_idl.dossiers import SECRET_VARIABLE, dossier_secret
 from uth_idl.errors import Refused, UthError
 from uth_idl.listening import address_of, listen
 from uth_idl.places import local_path
-from uth_idl.settings import Settings
+from uth_idl.sections import Section
+from uth_idl.settings import ReportSettings, Settings
 from uth_reporting.store import NothingPublished, is_postgres
 from uth_reporting.web.api import audit
 from uth_reporting.web.app import LOOPBACK, create_app
@@ -89,6 +90,12 @@ def _shared_sessions_url(settings: Settings) -> str | None:
     return settings.store.url
 
 
+def _check_dossier_links(settings: ReportSettings) -> None:
+    """A weak secret is refused now, and not on someone's page."""
+    if settings.dossier_url and not (dossier_secret() and Section.POST_IDS in settings.sections):
+        log.warning("fact-check labels link to their dossiers only with %s and the section post_ids", SECRET_VARIABLE)
+
+
 def _run_workers(recipe: Recipe, listener: socket.socket, workers: int) -> None:
     with tempfile.TemporaryDirectory(prefix="uth-serve-") as folder:
         if not recipe.settings.serve.sessions_url:
@@ -108,7 +115,7 @@ def serve(recipe: Recipe, host: str, port: int, workers: int, on_listening: Call
     service = recipe.service()
     if isinstance(service.gate, Verifier):
         service.gate.warn_of_risks()
-    dossier_secret()  # refuses a weak one now, and not on someone's page
+    _check_dossier_links(recipe.settings.report)
     _check_store(service)
     listener = listen(host, port)
     on_listening(address_of(host, listener))
