@@ -15,7 +15,7 @@ from typing import Any
 import uvicorn
 from fastapi import FastAPI
 
-from uth_idl.dossiers import SECRET_VARIABLE, dossier_secret
+from uth_idl import dossiers
 from uth_idl.errors import Refused, UthError
 from uth_idl.listening import address_of, listen
 from uth_idl.places import local_path
@@ -92,8 +92,10 @@ def _shared_sessions_url(settings: Settings) -> str | None:
 
 def _check_dossier_links(settings: ReportSettings) -> None:
     """A weak secret is refused now, and not on someone's page."""
-    if settings.dossier_url and not (dossier_secret() and Section.POST_IDS in settings.sections):
-        log.warning("fact-check labels link to their dossiers only with %s and the section post_ids", SECRET_VARIABLE)
+    if settings.dossier_url and not (dossiers.dossier_secret() and Section.POST_IDS in settings.sections):
+        log.warning(
+            "fact-check labels link to their dossiers only with %s and the section post_ids", dossiers.SECRET_VARIABLE
+        )
 
 
 def _run_workers(recipe: Recipe, listener: socket.socket, workers: int) -> None:
