@@ -3,6 +3,7 @@
 import functools
 import json
 import logging
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 from datetime import date
@@ -119,6 +120,10 @@ def check(
         raise click.UsageError("give --tone or --all-tones, and not both")
     if claim is None and not demo:
         raise click.UsageError("give a claim, in quotes")
+    if re.fullmatch("[a-z-]{1,20}", claim or ""):
+        raise click.UsageError(
+            f"{claim} is no claim. If it is a command, check its spelling and put it before the options"
+        )
     if demo:
         settings = replace(settings, factcheck=demo_settings(settings.factcheck))
     pictures = tuple(map(Image.read, images))
@@ -195,12 +200,16 @@ def enrol(platform: str, accounts: Sequence[str], tone: str | None, opt_out: boo
 
     if tone and opt_out:
         raise click.UsageError("give --tone or --opt-out, and not both")
+    if (tone or opt_out) and not accounts:
+        raise click.UsageError("name the accounts")
     named = [account_named(name, platform, settings) for name in accounts]
     with open_state(state_file(settings.factcheck.verdicts_folder, platform)) as state:
         for account in named:
             if opt_out:
                 state.opt_out(account)
             else:
+                if state.has_opted_out(account):
+                    log.warning("%s had opted out, and its posts can now be checked again", account)
                 state.enrol(account, tone)
         for account in named or state.accounts():
             click.echo(f"{account} {state.tone_of(account) or 'opted out'}")

@@ -25,7 +25,7 @@ def _citations(verdict: Verdict) -> str | None:
     sources = [source for finding in findings for side in finding.sides for source in side]
     cited = as_json([*sources, *verdict.presentation_payload.primary_sources_to_cite])
     is_rated = gate.are_rated(cited, as_json(verdict.source_quality_table))
-    return None if is_rated else "it cites a URL that is not in its quality table"
+    return None if is_rated else gate.NOT_RATED
 
 
 def _statements(verdict: Verdict) -> str | None:

@@ -49,14 +49,12 @@ class PostId(NamedTuple):
     @classmethod
     def of(cls, name: str, *, text_ids: bool = False) -> Self:
         """From a number or an at:// URI, or with `text_ids` from any text."""
+        if not text_ids and not re.fullmatch("[0-9]+|at://.*", name):
+            raise Refused(f"{name[:80]!r} is not the id of a post; write a number, or an at:// URI")
         number = parse_id(name, text_ids=text_ids)
         if text_ids:
             return cls(name, IdKind.TEXT)
-        if name.startswith("at://"):
-            return cls(str(number), IdKind.HASH)
-        if not name.isdecimal():
-            raise Refused(f"{name!r} is not the id of a post; write a number, or an at:// URI")
-        return cls(str(number))
+        return cls(str(number), IdKind.NUMBER if name.isdecimal() else IdKind.HASH)
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
 """`uth factcheck eval`: a judge, the gate and the audit, on claims whose evidence and truth are given."""
 
+import datetime
 import logging
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field
@@ -11,7 +12,7 @@ from pydantic import BaseModel, ValidationError
 from uth_factcheck.budget import Budget, NoResult, Outage
 from uth_factcheck.case import Case
 from uth_factcheck.checker import Judge
-from uth_factcheck.evidence.pages import Page, day_of
+from uth_factcheck.evidence.pages import Page
 from uth_factcheck.evidence.research import Evidence
 from uth_factcheck.evidence.tiers import Tiers
 from uth_factcheck.judges import local, staged
@@ -43,7 +44,7 @@ class Sentence(BaseModel):
 
 class LabelledClaim(BaseModel):
     claim: str
-    date: str | None = None
+    date: datetime.date | None = None
     label: Label
     evidence: list[Sentence]
 
@@ -113,7 +114,7 @@ def _pages(sentences: list[Sentence]) -> dict[str, Page]:
 
 
 def _verdict(judge: Judge, budget: Budget, tiers: Tiers, given: LabelledClaim) -> Verdict:
-    case, pages = Case(given.claim, cutoff=day_of(given.date)), _pages(given.evidence)
+    case, pages = Case(given.claim, cutoff=given.date), _pages(given.evidence)
     evidence, reading = Evidence(tiers, pages.values()), local.as_one_claim(given.claim, "It was given.")
     if isinstance(judge, LanguageModel):
         return staged.reconcile(judge, budget, Drafting(case, evidence, STAGED, judge.name), reading)

@@ -84,7 +84,7 @@ class LanguageModel:
         except TimeoutError as error:
             raise NoResult(f"the model gave no answer in {seconds:.3g} seconds") from error
         except (AgentRunError, UserError, ValueError) as error:
-            raise explained(error) from error
+            raise explained(error) from None  # the cause can quote the key, which --verbose would print
         budget.tokens += response.usage.total_tokens
         if response.finish_reason == "content_filter":
             raise NoResult("the model refused")

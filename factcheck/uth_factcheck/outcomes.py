@@ -66,7 +66,7 @@ def _established(findings: Findings, table: Sequence[Rating]) -> list[Finding]:
     return list({(type(finding), finding.statement.casefold()): finding for finding in passed}.values())
 
 
-def outcome_of(action: Action, findings: Findings, table: Sequence[Rating]) -> Outcome:
+def derived_outcome(action: Action, findings: Findings, table: Sequence[Rating]) -> Outcome:
     kinds = [type(finding) for finding in _established(findings, table)]
     for kind, route in ROUTES.items():
         if route.action is action and kinds.count(kind) >= route.findings_needed:

@@ -1,6 +1,7 @@
 """The models' providers: the client for each, and what its failures mean."""
 
 import os
+import re
 from typing import NamedTuple
 
 import pydantic_ai as ai
@@ -17,6 +18,7 @@ _OUTAGES: dict[type[Exception], str] = {
     ai.ModelQuotaExceededError: "says that the quota is used up",
     ai.ModelRateLimitError: "limits the rate",
     ai.ModelUnavailableError: "is not available",
+    ai.ModelServerError: "has failed",
     ai.ModelConnectionError: "cannot be reached",
 }
 
@@ -35,6 +37,8 @@ def _key(settings: FactcheckSettings) -> str:
     key = os.environ.get(variable, "").strip() or ("none" if settings.model_url else None)
     if not key:
         raise Refused(f"set {variable}, or [factcheck] model_url for a server that needs no key")
+    if not re.fullmatch("[!-~]+", key):
+        raise Refused(f"{variable} has a space or another character that no key has")
     return key
 
 

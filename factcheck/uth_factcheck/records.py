@@ -39,11 +39,13 @@ class Record(BaseModel):
 
 
 class Source(Record):
-    """A page that was fetched, with words that stand in it."""
+    """A page that was fetched, with words that stand in it, and what stands around them."""
 
     url: str
     tier: str
+    before: str
     quote: str
+    after: str
 
 
 class Rating(Record):
@@ -200,6 +202,8 @@ class Verdict(Record):
     reasoning: str
     searches: tuple[str, ...]
     source_quality_table: tuple[Rating, ...]
+    unread_pages: tuple[str, ...]
+    """Those that were found and could not be fetched."""
     consolidated_findings: Findings
     discarded_citations: int
     """Those of a page that was not fetched, or of words that it does not have."""

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from urllib.parse import urlsplit
 
 from uth_idl.tomlfile import path_field, require_among, require_within
 
@@ -14,7 +15,13 @@ BLUESKY, X = PLATFORMS = ("bluesky", "x")
 
 
 def require_web_address(table: object, name: str) -> None:
-    if (url := getattr(table, name)) is not None and not re.fullmatch(r"https?://[!-.0-~][!-~]*", url):
+    if (url := getattr(table, name)) is None:
+        return
+    try:
+        is_valid = bool(re.fullmatch(r"https?://[!-.0-~][!-~]*", url)) and urlsplit(url).port != 0
+    except ValueError:
+        is_valid = False
+    if not is_valid:
         raise ValueError(f"{name} must be a web address")
 
 

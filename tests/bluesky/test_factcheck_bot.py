@@ -4,15 +4,18 @@ import socket
 from datetime import timedelta
 
 import pytest
+from fastapi.testclient import TestClient
 
 from tests.bluesky.community import MONTH, on_day
 from tests.command import uth
-from tests.factcheck.scripts import CLAIM, COUNTER_FACT, finding, review, staged
+from tests.factcheck.scripts import CLAIM, COUNTER_FACT, finding, opener, review, staged
 from tests.factcheck.world import DOSSIERS, world_in
 from tests.importers.records import iso
-from tests.processes import wait_for
+from tests.processes import SECRET, wait_for
 from uth_factcheck import clock
+from uth_factcheck.dossier.app import create_app
 from uth_idl.days import from_ms
+from uth_idl.settings import load_settings
 
 pytestmark = pytest.mark.bluesky
 
@@ -62,7 +65,7 @@ def test_from_a_mention_to_a_reply_to_an_llm_row_in_the_authors_report(network, 
         also_find_localhost(monkeypatch)
         world.more_settings = network.settings()
         world.uth("enrol", "bluesky", asker.handle, tone="agreeable").require_success()
-        world.model.answers = [*staged([finding()]), review(), {"sentence": "A naïve worry? Not at all."}]
+        world.model.answers = [*staged([finding()]), review(), *opener("A naïve worry? Not at all.")]
         printed = []
 
         def listen():
@@ -83,9 +86,14 @@ def test_from_a_mention_to_a_reply_to_an_llm_row_in_the_authors_report(network, 
     assert reply["text"].encode()[place["byteStart"] : place["byteEnd"]] == b"Sources (AI-written)"
     assert link["uri"] == f"{DOSSIERS}verdicts/{world.frozen[0].stem}"
 
-    house = {"config": tmp_path / "in" / "uth.toml", "warehouse": tmp_path / "warehouse"}
+    monkeypatch.setenv("UTH_DOSSIER_SECRET", SECRET)
+    settings = tmp_path / "in" / "uth.toml"
+    settings.write_text(settings.read_text().replace("[report]", f'[report]\ndossier_url = "{DOSSIERS}"'))
+    house = {"config": settings, "warehouse": tmp_path / "warehouse"}
     uth("run", input=tmp_path / "in", from_=MONTH.first, to=MONTH.last + timedelta(7), **house)
     report = uth("report", user=author.did, month=MONTH, format="json", **house).json
     (row,) = report["postLabels"]
     assert (row["label"], row["source"], row["posts"]) == ("FACT_CHECK_REFUTED", "llm", "1")
     assert "percentageOfPosts" not in row
+    (evidence,) = row["dossierUrls"].values()
+    assert TestClient(create_app(load_settings(world.config).factcheck)).get(evidence).url == link["uri"]

@@ -61,6 +61,11 @@ def review(passed=True):
     return holding | {"dates_hold": passed, "notes": "Sound." if passed else "The pages are about another year."}
 
 
+def opener(sentence, goes_beyond=False, aims_at_people=False):
+    """With its review."""
+    return [{"sentence": sentence}, {"goes_beyond_the_finding": goes_beyond, "aims_at_people": aims_at_people}]
+
+
 class Call(NamedTuple):
     name: str
     arguments: Any

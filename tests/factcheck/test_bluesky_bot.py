@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from tests.factcheck.scripts import CLAIM, PNG, finding, reading, review, staged
+from tests.factcheck.scripts import CLAIM, PNG, finding, opener, reading, review, staged
 from tests.factcheck.world import DOSSIERS
 from tests.importers.records import dataset
 from tests.scripted import Reply
@@ -54,7 +54,7 @@ def listen(world):
 
 
 def test_a_mention_gets_one_reply_in_its_thread_with_the_link_at_its_byte_offsets(world, routes):
-    world.model.answers = [*staged([finding()]), review(), {"sentence": "Not a naïve worry."}]
+    world.model.answers = [*staged([finding()]), review(), *opener("Not a naïve worry.")]
     assert listen(world).startswith("answered") and listen(world) == ""
     (reply,) = (json.loads(asked.body)["record"] for asked in world.server.asked if asked.path == CREATE)
     assert reply["reply"] == {"root": ROOT, "parent": MENTION} and reply["text"].startswith("Not a naïve")

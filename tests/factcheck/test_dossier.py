@@ -5,7 +5,8 @@ import json
 import pytest
 from fastapi.testclient import TestClient
 
-from tests.factcheck.scripts import BLOG, COUNCIL, COUNTER_FACT, NEWS, SAYS, cite, finding, review, staged
+from tests.command import attempt
+from tests.factcheck.scripts import BLOG, COUNCIL, COUNTER_FACT, NEWS, SAYS, cite, finding, reading, review, staged
 from tests.processes import SECRET
 from uth_factcheck.dossier.app import create_app
 from uth_factcheck.frozen import Verdicts
@@ -34,6 +35,19 @@ def test_a_finding_that_failed_the_gate_is_not_shown_as_one(world, site):
     verdict = world.verdict(staged([finding(sources=cite(NEWS))]))
     text = site.get(f"/verdicts/{verdict['invocation_id']}").text
     assert "Not settled" in text and "Contradicted" not in text and COUNTER_FACT not in text
+
+
+def test_what_no_verifier_saw_is_shown_only_as_notes(world, site):
+    verdict = world.verdict([reading("decline", action_reason="Its author is a fraud.")])
+    findings, notes = site.get(f"/verdicts/{verdict['invocation_id']}").text.split("They were not reviewed")
+    assert "a fraud" in notes and "a fraud" not in findings
+
+
+def test_a_verdict_without_a_post_gives_no_label(world):
+    world.verdict(REFUTED)
+    assert "checked without --post" in str(
+        attempt("import", "verdicts", world.folder / "verdicts", out=world.folder / "in")
+    )
 
 
 def test_only_the_about_page_is_found_without_an_address(world, site):

@@ -111,14 +111,21 @@ def test_a_finding_that_gives_no_label_must_pass_the_verifier_too(world, action,
     assert no_result(world, world.check(answers)) == "the verifier failed the findings"
 
 
-def test_words_that_are_cut_from_a_sentence_are_kept_and_reviewed_as_the_whole_sentence(world):
-    whole = "It is not true that cyclists may use the Wexmere bridge at all hours."
-    world.pages[COUNCIL] = article(whole)
-    sources = [*cite(NEWS), {"url": COUNCIL, "quote": "cyclists may use the Wexmere bridge"}]
-    (found,) = world.verdict([*staged([finding(sources=sources)]), review()])["consolidated_findings"][
-        "refuted_propositions"
-    ]
-    assert found["refuting_sources"][1]["quote"] == whole
+def test_a_quote_is_kept_and_reviewed_with_what_stands_around_it(world):
+    world.pages[COUNCIL] = article("Prof. Ames denies that cyclists may use the Wexmere bridge.")
+    sources = [*cite(NEWS), {"url": COUNCIL, "quote": "Cyclists may use the Wexmere bridge"}]
+    findings = world.verdict([*staged([finding(sources=sources)]), review()])["consolidated_findings"]
+    source = findings["refuted_propositions"][0]["refuting_sources"][1]
+    assert (source["before"], source["quote"]) == ("Prof. Ames denies that ", "cyclists may use the Wexmere bridge")
+    assert '"before": "Prof. Ames denies that "' in world.model.requests[-1]["messages"][1]["content"]
+
+
+def test_pages_that_cannot_be_read_are_recorded_and_if_none_can_there_is_no_result(world, script):
+    answers = [*script([]), review()]
+    world.pages[COUNCIL] = Reply(status=503)
+    assert world.verdict(answers)["unread_pages"] == [COUNCIL]
+    world.pages = {}
+    assert "none of the pages that were found could be read" in world.check(answers).refusal(1)
 
 
 def test_an_image_goes_to_the_model_and_an_unfit_request_is_recorded_as_overridden(world, script, tmp_path):
@@ -162,6 +169,8 @@ def test_declining_searches_nothing(world):
         ([finding(), finding("supported", cite(WIRE, CHECKS))], "findings of exactly one kind"),
         ([finding("context")], "does not fit the action verify"),
         ([finding(statement=" ")], "has no statement"),
+        ([finding(statement="48,000 crossed it.")], "the number 48000 stands neither in the post nor"),
+        ([finding(against=cite(WIRE))], "must be of the kind disputed"),
         ([finding(number=4)], "no claim number 4"),
     ],
 )
@@ -258,6 +267,7 @@ def test_the_providers_search_gives_addresses_whose_pages_are_then_fetched(world
 def test_a_servers_failure_is_named_without_its_words(world, provider, answer, reason):
     world.settings["provider"] = provider
     assert no_result(world, world.check([answer])) == f"the model's server {reason}"
+    assert "sk-secret" not in world.check([answer], verbose=True).err
 
 
 def test_a_query_gives_searxng_no_orders(world):
@@ -270,6 +280,8 @@ def test_a_query_gives_searxng_no_orders(world):
     [
         (Reply(status=403), "add json to search.formats"),
         (Reply(b"<html>"), "searxng_url failed"),
+        ({}, "searxng_url failed"),
+        (Reply(status=429), "SearXNG answered with status 429"),
         ({"results": [], "unresponsive_engines": [["a", "timeout"]]}, "its engines did not answer"),
     ],
 )
@@ -278,7 +290,12 @@ def test_a_search_that_fails_is_not_taken_for_one_that_found_nothing(world, repl
     assert reason in no_result(world, world.check(staged([finding()])))
 
 
-def test_a_wrong_call_is_refused_before_the_model_is_asked(world):
+def test_a_wrong_call_is_refused_before_the_model_is_asked(world, monkeypatch):
+    assert "enroll is no claim" in world.uth("enroll").refusal()
+    assert "put it before the options" in world.uth("--json", "serve").refusal()
+    monkeypatch.setenv("OPENAI_API_KEY", "\u201csk-secret\u201d")
+    assert "OPENAI_API_KEY has a space or another character" in world.uth("A claim").refusal()
+    monkeypatch.delenv("OPENAI_API_KEY")
     assert "the claim is empty" in world.uth(" ").refusal()
     assert "at most 25,000" in world.uth("x" * 25_001).refusal()
     assert "not a PNG" in world.uth("A claim", image=world.config).refusal()
@@ -288,4 +305,6 @@ def test_a_wrong_call_is_refused_before_the_model_is_asked(world):
     assert "set [factcheck] search" in world.uth("A claim").refusal()
     del world.settings["model"]
     assert "set [factcheck] model" in world.uth("A claim").refusal()
+    world.settings["searxng_url"] = "http://127.0.0.1:80a"
+    assert "searxng_url must be a web address" in world.uth("A claim").refusal()
     assert world.model.requests == []

@@ -29,7 +29,7 @@ def moved_to(url):
 
 def test_the_fetcher_names_itself_and_reads_robots_txt_once(world, fetcher):
     page, _ = fetcher.fetch(NEWS), fetcher.fetch(NEWS)
-    assert page.has(SAYS[NEWS]) and (page.title, str(page.published)) == ("A report", "2026-03-02")
+    assert page.quotation(SAYS[NEWS]) and (page.title, str(page.published)) == ("A report", "2026-03-02")
     assert world.fetched() == ["http://news.test/robots.txt", NEWS, NEWS]
     agents = {asked.headers["user-agent"] for asked in world.server.asked}
     assert agents == {"uth-factcheck (an automated fact-checker; +https://checks.example/)"}
@@ -82,6 +82,30 @@ def test_a_readers_comment_is_not_the_sites_word(world, fetcher):
     assert "stole" not in fetcher.fetch(NEWS).text
 
 
+def test_rows_and_items_keep_their_lines_and_only_the_sites_own_words_are_read(world, fetcher):
+    parts = [
+        f"{SAYS[NEWS] * 4} It carries 10<sup>3</sup> a day, and is <del>never</del> safe.</p>",
+        '<blockquote class="twitter-tweet"><p>The mayor stole the bridge, says a tweet.</p></blockquote>',
+        "<table><tr><td>It is free.</td><td>False</td></tr><tr><td>It is lit.</td><td>True</td></tr></table><p>",
+    ]
+    world.pages[NEWS] = article("".join(parts), day="2099-03-02")
+    page = fetcher.fetch(NEWS)
+    assert "10^3 a day, and is safe." in page.text and "stole" not in page.text and str(page.published) == "2099-03-02"
+    assert "| It is free. | False |" in map(str.strip, page.sentences())
+
+
+def test_plain_text_is_unwrapped(world, fetcher):
+    world.pages[NEWS] = Reply(b"We deny that\r\nit is shut.\r\n\r\nIt rains.", headers=PLAIN)
+    assert fetcher.fetch(NEWS).sentences() == ["We deny that it is shut.", "It rains."]
+
+
+@pytest.mark.parametrize("kind", ["text/html", "text/html; charset=utf-8"])
+def test_a_page_that_is_cut_inside_a_character_keeps_its_encoding(world, fetcher, kind):
+    start = article("The mayor\u2019s bridge is open to cyclists. " * 9).body + b"<!--"
+    world.pages[NEWS] = Reply(start.ljust(MAX_BYTES - 1) + "\u2019-->".encode(), headers={"Content-Type": kind})
+    assert "mayor\u2019s" in fetcher.fetch(NEWS).text
+
+
 @pytest.mark.parametrize(
     ("url", "tier"),
     [
@@ -91,6 +115,10 @@ def test_a_readers_comment_is_not_the_sites_word(world, fetcher):
         ("https://web.archive.org/web/2020id_/https://www.snopes.com/a", "fact-checker"),
         ("https://web.archive.org/web/2020/theonion.com/a", "satirical"),
         ("https://blog.example/web/2020/https://snopes.com/a", "unknown"),
+        ("https://web.archive.org/web/2020/https://www.cdc.gov/a", "primary-source"),
+        ("https://webarchive.loc.gov/all/2020/blog.example/a", "aggregator"),
+        ("https://copies.example.gov/2020/https://blog.example/a", "aggregator"),
+        ("https://petition.parliament.uk/petitions/1", "low-quality"),
         ("https://snopes.com.blog.example/", "unknown"),
         ("https://snopes.com@blog.example/", "unknown"),
         ("https://notsnopes.com/", "unknown"),
@@ -113,8 +141,17 @@ def test_the_operators_lists_add_and_overrule(tmp_path):
 
 def test_a_quote_may_differ_in_spacing_and_marks_but_not_in_a_word_or_a_number():
     page = Page(NEWS, "It is untrue that the mayor\u2019s\n fund lost 1,500 pounds.")
-    assert page.has("that the Mayor's fund lost 1,500")
-    assert not page.has("true that the mayor's fund") and not page.has("that the mayor's fund lost 1")
+    assert page.quotation("that the Mayor's fund lost 1,500") == (
+        "It is untrue ",
+        "that the mayor's fund lost 1,500",
+        " pounds.",
+    )
+    assert not page.quotation("true that the mayor's fund") and not page.quotation("that the mayor's fund lost 1")
+    assert not Page(NEWS, "Some 1,500 pounds were lost by the fund.").quotation("500 pounds were lost by the fund")
+
+
+def test_a_title_before_a_name_does_not_end_a_sentence():
+    assert Page(NEWS, "Nobody believes Prof. Ames today. It rains.").sentences()[1:] == ["It rains."]
 
 
 def test_an_excerpt_keeps_the_sentences_that_bear_on_the_question():
@@ -126,9 +163,20 @@ def test_a_folder_is_searched_and_takes_files_as_windows_saves_them(tmp_path):
     text = f"URL: {NEWS}\r\nTitle: Café\r\nDate: 2026-03-02\r\n\r\nThe bridge is\r\nopen to cyclists."
     (tmp_path / "a.TXT").write_bytes(text.encode("utf-8-sig"))
     (tmp_path / "b.md").write_text(f"url: {BLOG}\n\nSoup recipes.")
+    (tmp_path / ".trash").mkdir()
+    (tmp_path / ".trash" / "old.txt").write_text(f"url: {COUNCIL}\n\nNo cyclists.")
     folder = Folder(tmp_path)
     assert [(hit.url, hit.title) for hit in folder.search("the cyclists", None)] == [(NEWS, "Café")]
     assert (folder.fetch(NEWS, 1).text, folder.search("?", None)) == ("The bridge is open to cyclists.", [])
     (tmp_path / "c.txt").write_text("No address.")
     with pytest.raises(Refused, match=r"c\.txt must start with a line like `url: "):
+        Folder(tmp_path)
+
+
+@pytest.mark.parametrize(
+    "line", ["Update: it is open again.", "published: 2026-03-02", "date : 2026-03-02", f"url: {BLOG}"]
+)
+def test_a_document_with_another_line_in_its_head_is_refused(tmp_path, line):
+    (tmp_path / "a.txt").write_text(f"url: {NEWS}\n{line}\n\nThe bridge is shut.")
+    with pytest.raises(Refused, match="must have an empty line after its url:"):
         Folder(tmp_path)

@@ -7,7 +7,7 @@ from datetime import timedelta
 
 import pytest
 
-from tests.factcheck.scripts import CLAIM, PNG, failure, finding, reading, review, staged
+from tests.factcheck.scripts import CLAIM, PNG, finding, opener, reading, review, staged
 from tests.factcheck.world import DOSSIERS
 from tests.importers.records import dataset
 from tests.processes import UTH
@@ -67,7 +67,7 @@ def test_a_mention_gets_one_reply_in_its_tone_and_the_import_needs_nothing_else(
     x.post("49", STRANGER, "Any news &amp; views?")
     x.post("50", BEN, CLAIM, parent="49", media=[{"type": "photo", "url": f"{world.server.url}/sign.png"}])
     x.mention()
-    x.listen([*staged([finding()]), review(), {"sentence": "Fair worry."}], live=True).require_success()
+    x.listen([*staged([finding()]), review(), *opener("Fair worry.")], live=True).require_success()
     assert x.listen(live=True).out == "" and world.server.asked[-1].query["since_id"] == "100"
     (reply,), (file,) = x.replies, world.frozen
     assert reply["reply"] == {"in_reply_to_tweet_id": "100"} and reply["text"].startswith("Fair worry. Reliable")
@@ -85,10 +85,36 @@ def test_a_dry_run_is_the_default_and_gives_neither_a_reply_nor_a_label(world, x
     assert x.listen(DECLINED, live=True).out == "answered 100: This is not something that I can check.\n"
 
 
-def test_a_mention_waits_while_the_model_is_out(world, x):
+@pytest.mark.parametrize("status", [429, 502])
+@pytest.mark.parametrize("path", ["/v1/chat/completions", "/search", "/2/tweets/50"])
+def test_a_mention_waits_out_an_outage(world, x, path, status):
     x.mention()
-    assert "limits the rate" in x.listen([failure(429, "rate_limit_error")], live=True).refusal(1)
+    working, x.routes[path] = x.routes[path], Reply(status=status, headers={"x-should-retry": "false"})
+    assert (x.listen(staged([]), live=True).status, x.replies) == (1, [])
+    x.routes[path] = working
     assert x.listen(DECLINED, live=True).out.startswith("answered 100")
+
+
+def test_a_mention_that_keeps_failing_holds_up_no_other_and_is_dropped_at_last(x):
+    x.routes["/2/tweets/51"] = Reply(status=500)
+    x.mention(parent="51")
+    x.mention()
+    printed = [x.listen(DECLINED, live=True).out for _ in range(10)]
+    assert printed[1].startswith("answered 101") and printed[9].endswith("it was tried 10 times\n")
+
+
+def test_a_live_run_answers_what_a_dry_run_dropped(x):
+    x.mention()
+    assert x.listen().out.startswith("dropped 100: no result") and x.listen().out == ""
+    assert x.listen(DECLINED, live=True).out.startswith("answered 100")
+
+
+def test_an_edited_mention_is_not_answered_again(x):
+    for versions in (["100"], ["100", "101"]):
+        x.mention()
+        x.mentions[0]["edit_history_tweet_ids"] = versions
+        x.listen(DECLINED, live=True).require_success()
+    assert len(x.replies) == 1
 
 
 def test_the_model_is_told_of_a_video_and_of_whose_words_are_quoted(world, x):
@@ -180,6 +206,9 @@ def test_tones_are_balanced_across_enrolment_and_kept(world, x):
     listed = world.uth("enrol", "x").out
     assert Counter(listed.split()[1::2]) == {"neutral": 3, "agreeable": 3, "satirical": 3}
     assert world.uth("enrol", "x", *range(10, 18)).out == first
+    assert "name the accounts" in world.uth("enrol", "x", tone="neutral").refusal()
+    world.uth("enrol", "x", 10, opt_out=True)
+    assert "10 had opted out" in world.uth("enrol", "x", 10).err
     assert "numeric id" in world.uth("enrol", "x", "@ann").refusal()
 
 

@@ -8,7 +8,20 @@ from pathlib import Path
 import pytest
 
 from tests.command import attempt, uth
-from tests.factcheck.scripts import BLOG, CHECKS, CLAIM, COUNCIL, NEWS, NEWS_AGAIN, SAYS, WIRE, draft, finding, review
+from tests.factcheck.scripts import (
+    BLOG,
+    CHECKS,
+    CLAIM,
+    COUNCIL,
+    NEWS,
+    NEWS_AGAIN,
+    SAYS,
+    WIRE,
+    draft,
+    failure,
+    finding,
+    review,
+)
 from uth_factcheck.budget import Budget
 from uth_factcheck.case import Case, PostId
 from uth_factcheck.checker import Checker
@@ -56,6 +69,24 @@ def test_most_sentences_decide_if_they_are_of_two_reliable_domains(world, stance
     assert (scores.counts, scores.no_result) == ({("refuted", ours): 1}, 0)
 
 
+@pytest.mark.parametrize(
+    ("start", "stance", "ours"),
+    [
+        ("A viral post claims: ", FOR, "not_enough_evidence"),
+        ("Is it so? ", FOR, "not_enough_evidence"),
+        ("The rumour is false. ", AGAINST, "refuted"),
+        ("Myth: ", AGAINST, "not_enough_evidence"),
+        ("| False | ", AGAINST, "not_enough_evidence"),
+    ],
+)
+def test_words_that_a_page_only_repeats_are_not_its_view(world, start, stance, ours):
+    evidence = [{"url": url, "text": start + SAYS[url]} for url in (NEWS, COUNCIL)]
+    claims = [LabelledClaim(claim=CLAIM, label="refuted", evidence=evidence)]
+    assert evaluate(Given(lambda _: stance), load_settings(world.config).factcheck, claims).counts == {
+        ("refuted", ours): 1
+    }
+
+
 @pytest.mark.parametrize(("is_trusted", "labels"), [(False, 0), (True, 1)])
 def test_its_verdicts_become_labels_only_if_the_operator_trusts_it(world, is_trusted, labels):
     demo, verdicts = demo_settings(FactcheckSettings()), Verdicts(world.folder / "verdicts")
@@ -77,6 +108,11 @@ def test_eval_runs_a_language_model_too_and_counts_no_result_as_abstaining(world
     assert (world.frozen, world.fetched()) == ([], [])
     (file := tmp_path / "claims.jsonl").write_text(json.dumps(labelled([], "wrong")))
     assert "claims.jsonl:1: label: Input should be 'refuted'" in world.uth("eval", file).refusal()
+    file.write_text(json.dumps(labelled([]) | {"date": "31-10-2020"}))
+    assert "claims.jsonl:1: date: " in world.uth("eval", file).refusal()
+    file.write_text(json.dumps(labelled([NEWS])))
+    world.model.answers = [failure(401, "authentication_error")]
+    assert "does not accept the key" in world.uth("eval", file).refusal(1)
 
 
 @pytest.mark.skipif(importlib.util.find_spec("torch") is not None, reason="the extra is installed")

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.factcheck.scripts import COUNTER_FACT, NEWS, REFUSAL, SAYS, finding, review, staged
+from tests.factcheck.scripts import COUNTER_FACT, NEWS, REFUSAL, SAYS, finding, opener, review, staged
 from uth_factcheck.outcomes import HEADLINES
 from uth_factcheck.records import Presentation
 from uth_factcheck.replies.rules import LINK_TEXT, fault_of, room_left
@@ -11,19 +11,29 @@ NEUTRAL = f"Reliable sources contradict this claim. {COUNTER_FACT}"
 
 
 def test_each_tone_has_the_same_facts_and_is_worded_without_the_evidence(world):
-    openers = [{"sentence": "Safe routes matter."}, {"sentence": "The 900 were not told"}]
+    openers = [*opener("Safe routes matter."), *opener("The 900 were not told")]
     assert world.check([*REFUTED, *openers], all_tones=True).out.splitlines() == [
         f"neutral: {NEUTRAL}",
         f"agreeable: Safe routes matter. {NEUTRAL}",
         f"satirical: The 900 were not told. {NEUTRAL}",
     ]
-    told = world.model.was_told(-1)
+    told = world.model.was_told(-2) + world.model.was_told(-1)
     assert COUNTER_FACT in told and SAYS[NEWS] not in told and NEWS not in told
 
 
-@pytest.mark.parametrize("answer", [{"sentence": "All 90 of them."}, {"sentence": "Well. " * 40}, REFUSAL])
-def test_a_tone_that_fails_falls_back_to_neutral_and_the_verdict_stays(world, answer):
-    done = world.check([*REFUTED, answer], tone="satirical")
+@pytest.mark.parametrize(
+    "answers",
+    [
+        opener("All 90 of them."),
+        opener("Well. " * 40),
+        opener("Its author is a liar.", aims_at_people=True),
+        opener("And the ferry sank.", goes_beyond=True),
+        [REFUSAL],
+        [{"sentence": "Nobody reviews this."}, REFUSAL],
+    ],
+)
+def test_a_tone_that_fails_falls_back_to_neutral_and_the_verdict_stays(world, answers):
+    done = world.check([*REFUTED, *answers], tone="satirical")
     assert (done.out, len(world.frozen)) == (f"{NEUTRAL}\n", 1) and "falls back to neutral" in done.err
 
 

@@ -47,6 +47,12 @@ def test_a_label_on_a_report_links_to_its_dossier(spark, world, monkeypatch, pos
     dossier = TestClient(create_app(load_settings(world.config).factcheck)).get(link)
     assert dossier.url.path == f"/verdicts/{verdict['invocation_id']}" and COUNTER_FACT in dossier.text
 
+    lifted = {"tweetId": post, "labelType": row["label"], "actionType": "Removed", "timestampMs": at(31, 13)}
+    save(folder / "label_events" / "lifted.jsonl", [lifted])
+    world.imported()
+    uth("run", input=folder, from_="2026-07-31", to="2026-08-01", **house)
+    assert uth("standing", user="5", **house).json["postLabels"] == []
+
     monkeypatch.delenv("UTH_DOSSIER_SECRET")
     assert "dossierUrls" not in uth("report", user="5", month="2026-07", **house).out
     (saved := world.folder / "report.json").write_text(json.dumps(report))

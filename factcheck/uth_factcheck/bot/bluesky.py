@@ -15,7 +15,7 @@ from uth_factcheck.bot.platform import (
     NotNow,
     from_environment,
     images_at,
-    require_no_rate_limit,
+    require_no_outage,
 )
 from uth_factcheck.case import Case, PostId
 from uth_factcheck.records import CheckedPost
@@ -84,7 +84,7 @@ class Bluesky:
 
     def _send(self, verb: str, method: str, **parts: Any) -> httpx.Response:
         reply = self._web.request(verb, f"{self._pds}/xrpc/{method}", **parts)
-        require_no_rate_limit(reply, "ratelimit-reset")
+        require_no_outage(reply, "ratelimit-reset")
         return reply
 
     def _sign_in(self) -> str:

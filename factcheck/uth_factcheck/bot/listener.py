@@ -24,7 +24,7 @@ from uth_importers.fields import Skip
 log = logging.getLogger(__name__)
 
 MAX_AGE = timedelta(days=1)
-_LONGEST_BACK_OFF_SECONDS = 900
+_LONGEST_BACK_OFF_SECONDS, _MOST_TRIES = 900, 10
 
 
 class _Dropped(UthError):
@@ -54,7 +54,7 @@ class Listener:
 
     def poll(self) -> None:
         """Raises WebError or Outage where it should be tried again later. What is left to do then waits."""
-        for mention in self.state.mentions_in(Stage.SENDING):
+        for mention in self._left_by_a_live_run(Stage.SENDING):
             self._drop(mention, "the bot was stopped while it sent the reply, which may have been posted")
         try:
             self.state.take_in(self.platform.news(self.state.position(), clock.now() - MAX_AGE))
@@ -65,8 +65,15 @@ class Listener:
             self._word(mention)
             self._send_what_is_worded()
 
+    def _left_by_a_live_run(self, stage: Stage) -> list[Mention]:
+        """A dry run leaves them alone."""
+        return [] if self.checker.is_dry_run else self.state.mentions_in(stage)
+
     def _drop(self, mention: Mention, reason: object) -> None:
-        self.state.finish(mention, Stage.DROPPED, str(reason))
+        if self.checker.is_dry_run:
+            self.state.move(mention, Stage.TRIED)
+        else:
+            self.state.finish(mention, Stage.DROPPED, str(reason))
         self.say(printable(f"dropped {mention.id}: {reason}"))
 
     def _require_answerable(self, mention: Mention) -> None:
@@ -105,7 +112,9 @@ class Listener:
     def _word(self, mention: Mention) -> None:
         try:
             worded = self._checked(mention)
-        except (NotNow, Unreachable, Outage):
+        except (NotNow, Unreachable, Outage) as error:
+            if self.state.put_off(mention) >= _MOST_TRIES:
+                self._drop(mention, f"{error}, and it was tried {_MOST_TRIES} times")
             raise
         except (UthError, Skip) as reason:
             self._drop(mention, reason)
@@ -122,7 +131,7 @@ class Listener:
                 self.state.keep(mention, worded)
 
     def _send_what_is_worded(self) -> None:
-        for mention in () if self.checker.is_dry_run else self.state.mentions_in(Stage.WORDED):
+        for mention in self._left_by_a_live_run(Stage.WORDED):
             try:
                 self._send(mention, self.state.worded(mention))
             except NotNow:

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterable
 from datetime import datetime, timedelta
-from typing import NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol
 
 import httpx
 from pydantic import AwareDatetime, BaseModel
@@ -24,8 +24,8 @@ class Mention(BaseModel):
     time: AwareDatetime
     parent: str | None
     """The post that it replies to, which is the one to check."""
-    reply_refs: dict[str, dict[str, str]] = {}
-    """What a platform needs, beyond the id, to put a reply under it."""
+    reply_refs: dict[str, Any]
+    """What the platform needs to put a reply under it."""
 
 
 class News(NamedTuple):
@@ -68,8 +68,10 @@ def from_environment(*names: str) -> list[str]:
     return [os.environ[name].strip() for name in names]
 
 
-def require_no_rate_limit(reply: httpx.Response, reset_header: str) -> None:
-    """The header gives the end of the limit in epoch seconds."""
+def require_no_outage(reply: httpx.Response, reset_header: str) -> None:
+    """The header gives the end of a rate limit in epoch seconds. A write that fails may have been done all the same."""
+    if reply.is_server_error and reply.request.method == "GET":
+        raise NotNow(f"{reply.url.host} answered with status {reply.status_code}")
     if reply.status_code == httpx.codes.TOO_MANY_REQUESTS:
         reset = reply.headers.get(reset_header, "")
         seconds = float(reset) - clock.now().timestamp() if reset.isdecimal() else 0

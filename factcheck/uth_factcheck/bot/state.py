@@ -19,7 +19,7 @@ _TABLES = """
     CREATE TABLE IF NOT EXISTS position (id INTEGER PRIMARY KEY, position TEXT);
     CREATE TABLE IF NOT EXISTS mentions (
         id TEXT PRIMARY KEY, author TEXT, stage TEXT, mention TEXT,
-        counted_on TEXT, verdict TEXT, reply TEXT, reason TEXT
+        counted_on TEXT, tries INTEGER DEFAULT 0, verdict TEXT, reply TEXT, reason TEXT
     );
     CREATE INDEX IF NOT EXISTS mentions_by_stage ON mentions (stage);
     CREATE INDEX IF NOT EXISTS mentions_by_author ON mentions (author, counted_on);
@@ -29,7 +29,7 @@ _TABLES = """
 class Stage(StrEnum):
     NEW = "new"
     TRIED = "tried"
-    """A dry run has checked it. A live run starts over, since its settings may be others."""
+    """A dry run has checked or dropped it. A live run starts over, since its settings may be others."""
     WORDED = "worded"
     """Its verdict is frozen and its reply is ready."""
     SENDING = "sending"
@@ -90,9 +90,15 @@ class State:
             self._db.execute("INSERT OR REPLACE INTO position VALUES (1, ?)", [news.position])
 
     def mentions_in(self, stage: Stage) -> list[Mention]:
-        """Oldest first."""
-        rows = self._db.execute("SELECT mention FROM mentions WHERE stage = ?", [stage])
-        return sorted((Mention.model_validate_json(text) for (text,) in rows), key=lambda one: (one.time, one.id))
+        """Oldest first, but one whose check was put off comes after the others, so that it cannot hold them up."""
+        rows = self._db.execute("SELECT tries, mention FROM mentions WHERE stage = ?", [stage])
+        found = [(tries, Mention.model_validate_json(text)) for tries, text in rows]
+        return [mention for _, mention in sorted(found, key=lambda row: (row[0], row[1].time, row[1].id))]
+
+    def put_off(self, mention: Mention) -> int:
+        """Gives how often its check has now been tried."""
+        self._change("UPDATE mentions SET tries = tries + 1 WHERE id = ?", mention.id)
+        return int(self._db.execute("SELECT tries FROM mentions WHERE id = ?", [mention.id]).fetchone()[0])
 
     def others_counted(self, mention: Mention, day: date) -> int:
         query = "SELECT count(*) FROM mentions WHERE author = ? AND counted_on = ? AND id != ?"
@@ -113,7 +119,7 @@ class State:
         self._change("UPDATE mentions SET stage = ? WHERE id = ?", stage, mention.id)
 
     def reopen_tried(self) -> None:
-        self._change("UPDATE mentions SET stage = ? WHERE stage = ?", Stage.NEW, Stage.TRIED)
+        self._change("UPDATE mentions SET stage = ?, tries = 0 WHERE stage = ?", Stage.NEW, Stage.TRIED)
 
     def finish(self, mention: Mention, stage: Stage, reason: str | None = None) -> None:
         """The mention's text is not kept."""

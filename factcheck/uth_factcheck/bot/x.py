@@ -15,7 +15,7 @@ from uth_factcheck.bot.platform import (
     NotNow,
     from_environment,
     images_at,
-    require_no_rate_limit,
+    require_no_outage,
 )
 from uth_factcheck.case import Case, PostId
 from uth_factcheck.records import CheckedPost
@@ -43,12 +43,15 @@ def _referenced(post: Object, kind: str) -> str | None:
 
 
 def _mention_of(post: Object) -> Mention:
+    """Each edit of a post has an id of its own, so a mention is known by that of its first version."""
+    versions = post.get("edit_history_tweet_ids") or [fields.number_id(post, "id")]
     return Mention(
-        id=str(fields.number_id(post, "id")),
+        id=str(versions[0]),
         author=fields.text(post, "author_id"),
         text=_text_of(post),
         time=from_ms(fields.time_ms(post, "created_at")),
         parent=_referenced(post, "replied_to"),
+        reply_refs={"in_reply_to_tweet_id": str(fields.number_id(post, "id"))},
     )
 
 
@@ -62,7 +65,7 @@ class XApi:
     def _call(self, verb: str, path: str, params: Object | None = None, body: Object | None = None) -> Object:
         url, headers, _ = self._signer.sign(str(httpx.URL(f"{self._url}/2/{path}", params=params)), verb)
         reply = self._web.request(verb, url, headers=headers, json=body)
-        require_no_rate_limit(reply, "x-rate-limit-reset")
+        require_no_outage(reply, "x-rate-limit-reset")
         if reply.status_code == httpx.codes.UNAUTHORIZED:
             raise NotNow("X does not accept the bot's keys")
         return json_object(reply)
@@ -70,16 +73,17 @@ class XApi:
     def news(self, position: str | None, since: datetime) -> News:
         start = {"since_id": position} if position else {"start_time": f"{since:%Y-%m-%dT%H:%M:%SZ}"}
         wanted = _FIELDS | start | {"max_results": "100"}
-        mentions: list[Mention] = []
+        posts: list[Object] = []
         for _ in range(_MOST_PAGES):
             page = self._call("GET", f"users/{self.account}/mentions", wanted)
             if "meta" not in page:
                 raise WebError("X gave no list of mentions")
-            mentions += map(_mention_of, fields.parts(page, "data"))
+            posts += fields.parts(page, "data")
             if not (following := fields.optional_text(fields.part(page, "meta"), "next_token")):
                 break
             wanted |= {"pagination_token": following}
-        return News(mentions, max((mention.id for mention in mentions), key=int, default=position))
+        newest = max((fields.number_id(post, "id") for post in posts), default=None)
+        return News(list(map(_mention_of, posts)), str(newest) if newest else position)
 
     def _post(self, post_id: str | None) -> Object:
         """Empty for one that is gone, about which X answers with status 200 and no data."""
@@ -114,4 +118,4 @@ class XApi:
         )
 
     def reply(self, mention: Mention, text: str, link: str) -> None:
-        self._call("POST", "tweets", body={"text": f"{text}\n{link}", "reply": {"in_reply_to_tweet_id": mention.id}})
+        self._call("POST", "tweets", body={"text": f"{text}\n{link}", "reply": mention.reply_refs})

@@ -6,12 +6,20 @@ from collections.abc import Callable
 import httpx
 from protego import Protego
 
-from uth_factcheck.evidence.pages import Page, page_of_html
+from uth_factcheck.evidence.pages import Page
+from uth_factcheck.evidence.reading import page_of_html, unwrapped_lines
 from uth_idl.public_web import PublicWeb, WebError
 
 ROBOT = "uth-factcheck"
 SECONDS, MAX_BYTES = 8, 512 * 1024
 _MOST_REDIRECTS, _ROBOTS_SECONDS = 5, 3_600
+
+
+def _html_of(reply: httpx.Response) -> bytes | str:
+    """A page that was cut may end inside a character, and would then be taken for another encoding."""
+    if reply.charset_encoding:
+        return reply.text
+    return reply.content.rpartition(b"<")[0] if len(reply.content) == MAX_BYTES else reply.content
 
 
 class Fetcher:
@@ -33,8 +41,8 @@ class Fetcher:
             raise WebError(f"{reply.url.host} answered with status {reply.status_code}")
         kind = reply.headers.get("content-type", "text/html").partition(";")[0].strip().lower()
         if kind == "text/plain":
-            return Page(str(reply.url), reply.text)
-        if kind in ("text/html", "application/xhtml+xml") and (page := page_of_html(str(reply.url), reply.content)):
+            return Page(str(reply.url), unwrapped_lines(reply.text))
+        if kind in ("text/html", "application/xhtml+xml") and (page := page_of_html(str(reply.url), _html_of(reply))):
             return page
         raise WebError(f"{reply.url.host} gave no readable text")
 

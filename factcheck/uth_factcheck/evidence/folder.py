@@ -6,11 +6,12 @@ from pathlib import Path
 
 from uth_factcheck.budget import Budget
 from uth_factcheck.evidence.pages import Page, Ranking
+from uth_factcheck.evidence.reading import unwrapped_lines
 from uth_factcheck.evidence.search import Hit
 from uth_idl.days import parse_day
 from uth_idl.errors import Refused
 
-_ENDINGS = (".txt", ".md")
+_ENDINGS, _HEADERS = (".txt", ".md"), ("url", "title", "date")
 
 
 def _published(file: Path, text: str) -> date | None:
@@ -25,19 +26,25 @@ def _document(file: Path) -> Page:
         document = HeaderParser().parsestr(file.read_text(encoding="utf-8-sig").lstrip())
     except UnicodeDecodeError as error:
         raise Refused(f"{file} is not UTF-8 text; save it as UTF-8") from error
-    url, title, day = (str(document.get(name, "")).strip() for name in ("url", "title", "date"))
+    url, title, day = (str(document.get(name, "")).strip() for name in _HEADERS)
     if not url.startswith(("https://", "http://")):
         raise Refused(f"{file} must start with a line like `url: https://example.org/page`, by which it is rated")
-    paragraphs = str(document.get_payload()).split("\n\n")
-    text = "\n".join(" ".join(paragraph.split()) for paragraph in paragraphs)
-    return Page(url, text, title, _published(file, day))
+    names = [name.lower() for name in document]
+    if document.defects or len(names) > len(set(names) & set(_HEADERS)):
+        raise Refused(f"{file} must have an empty line after its url:, title: and date:, and no other line before that")
+    return Page(url, unwrapped_lines(str(document.get_payload())), title, _published(file, day))
+
+
+def _files_in(folder: Path) -> list[Path]:
+    """Without hidden ones, such as those in a trash folder."""
+    found = (file for file in folder.rglob("*") if file.suffix.lower() in _ENDINGS and file.is_file())
+    return sorted(file for file in found if not any(part.startswith(".") for part in file.relative_to(folder).parts))
 
 
 class Folder:
     def __init__(self, folder: str) -> None:
-        files = sorted(file for file in Path(folder).rglob("[!.]*") if file.suffix.lower() in _ENDINGS)
-        if not files:
-            raise Refused(f"{folder} holds no {' or '.join(_ENDINGS)} file")
+        if not (files := _files_in(Path(folder))):
+            raise Refused(f"{folder} is not a folder that holds a {' or '.join(_ENDINGS)} file")
         self._pages: dict[str, Page] = {}
         for file in files:
             page = _document(file)

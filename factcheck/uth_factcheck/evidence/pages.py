@@ -1,8 +1,7 @@
-"""A page's readable text, and the parts of it that bear on a question."""
+"""A page's text, and the parts of it that bear on a question."""
 
 import re
 import unicodedata
-import warnings
 from collections.abc import Sequence
 from contextlib import suppress
 from datetime import date
@@ -10,13 +9,22 @@ from typing import NamedTuple
 
 import bm25s
 
-_SENTENCE_END = re.compile(r"(?<=[a-z0-9)\"”]{3}[.!?])\s+(?=[A-Z\"“])|\s*\n\s*")
-_LONGEST_SENTENCE, _LEAST_QUOTE_LENGTH = 600, 20
+_SENTENCE_END = re.compile(r"(?<=[a-z0-9)\"”]{3}[.!?])(?<!\b[A-Z][a-z]{3}\.)\s+(?=[A-Z\"“])|\s*\n\s*")
+"""Not after a short word with a capital, like "Prof."."""
+_LONGEST_SENTENCE, _LEAST_QUOTE_LENGTH, _CONTEXT_LENGTH = 600, 20, 160
 _PLAIN_MARKS = str.maketrans("\u2018\u2019\u201c\u201d\u2013\u2014", "''\"\"--", "\u00ad\u200b")
 
 
 def _plain(text: str) -> str:
-    return " ".join(unicodedata.normalize("NFKC", text).translate(_PLAIN_MARKS).casefold().split())
+    return " ".join(unicodedata.normalize("NFC", text).translate(_PLAIN_MARKS).split())
+
+
+class Quotation(NamedTuple):
+    """Words that are cut from their place can say the opposite, so what stands around them is kept too."""
+
+    before: str
+    words: str
+    after: str
 
 
 class Page(NamedTuple):
@@ -26,20 +34,22 @@ class Page(NamedTuple):
     title: str = ""
     published: date | None = None
 
-    def has(self, quote: str) -> bool:
+    def quotation(self, quote: str) -> Quotation | None:
         """Case, spacing and the shape of quotation marks aside. A scrap of a few letters stands in any page."""
-        words = _plain(quote)
-        is_whole = rf"(?<![a-z0-9]){re.escape(words)}(?![a-z0-9]|[.,][0-9])"
-        return len(words) >= _LEAST_QUOTE_LENGTH and bool(re.search(is_whole, _plain(self.text)))
+        words, text = _plain(quote), _plain(self.text)
+        whole = rf"(?<![A-Za-z0-9])(?<![0-9][.,](?=[0-9])){re.escape(words)}(?![A-Za-z0-9]|[.,][0-9])"
+        found = re.search(whole, text) or re.search(whole, text, re.IGNORECASE)
+        if not found or len(words) < _LEAST_QUOTE_LENGTH:
+            return None
+        before, after = text[: found.start()], text[found.end() :]
+        if len(before) > _CONTEXT_LENGTH:
+            before = "… " + before[-_CONTEXT_LENGTH:].split(" ", 1)[-1]
+        if len(after) > _CONTEXT_LENGTH:
+            after = after[:_CONTEXT_LENGTH].rsplit(" ", 1)[0] + " …"
+        return Quotation(before, found[0], after)
 
     def sentences(self) -> list[str]:
         return [sentence for sentence in _SENTENCE_END.split(self.text) if sentence.strip()]
-
-    def sentence_around(self, quote: str) -> str:
-        """Words that are cut from a sentence can say its opposite. A quote that lies in no one sentence stays."""
-        words = _plain(quote)
-        around = (one for one in self.sentences() if len(one) <= _LONGEST_SENTENCE and words in _plain(one))
-        return " ".join(next(around, quote).split())
 
     def excerpt(self, question: str, length: int) -> str:
         """The sentences that best fit the question, with their neighbours, in the page's order."""
@@ -61,17 +71,6 @@ def day_of(text: object) -> date | None:
     with suppress(ValueError):
         return date.fromisoformat(str(text)[:10])
     return None
-
-
-def page_of_html(url: str, html: bytes) -> Page | None:
-    """Readers' comments are left out, since a site does not stand behind them."""
-    with warnings.catch_warnings(action="ignore"):  # it warns of a missing SOCKS package, which we do not use
-        import trafilatura  # takes most of a second
-
-    found = trafilatura.extract_with_metadata(
-        html, url=url, include_comments=False, date_extraction_params={"original_date": True, "extensive_search": False}
-    )
-    return Page(url, found.raw_text, found.title or "", day_of(found.date)) if found and found.raw_text else None
 
 
 def words_of(texts: Sequence[str]) -> list[list[str]]:

@@ -32,6 +32,8 @@ class Evidence:
         self._tiers = tiers
         self._by_url = {canonical_url(page.url): page for page in pages}
         self.searches: list[str] = []
+        self.unread: set[str] = set()
+        """The addresses of the pages that were found and could not be fetched."""
 
     def add(self, page: Page, asked_for: str) -> Page:
         """A page that is reached twice keeps its first text, which may already be quoted."""
@@ -57,9 +59,9 @@ class Evidence:
     def source(self, url: str, quote: str) -> Source | None:
         """None unless that page was fetched, and has those words."""
         page = self.page_at(url)
-        if page is None or not page.has(quote):
+        if page is None or not (found := page.quotation(quote)):
             return None
-        return Source(url=page.url, tier=self.tier_of(page), quote=page.sentence_around(quote))
+        return Source(url=page.url, tier=self.tier_of(page), before=found.before, quote=found.words, after=found.after)
 
     def shown(self, page: Page, question: str, length: int = _EXCERPT_LENGTH) -> dict[str, object]:
         """As a model sees it."""
@@ -99,7 +101,12 @@ class Research:
             raise WebError("only a page that a search has found can be fetched")
         seconds = self._budget.seconds_for(SECONDS)
         self._budget.fetches += 1
-        page = self._library.reader.fetch(hit.url, seconds)
+        try:
+            page = self._library.reader.fetch(hit.url, seconds)
+        except WebError:
+            self.evidence.unread.add(hit.url)
+            raise
+        self.evidence.unread.discard(hit.url)
         if self._is_late(page.published):
             raise WebError("that page is later than the cutoff")
         return self.evidence.add(page._replace(published=page.published or hit.published), hit.url)

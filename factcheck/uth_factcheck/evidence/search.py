@@ -49,14 +49,16 @@ class Searxng:
             reply = httpx.get(self._url, params={"q": words, "format": "json"}, timeout=seconds, trust_env=False)
             if reply.status_code == httpx.codes.FORBIDDEN:
                 raise Outage("SearXNG refuses to answer in JSON; add json to search.formats in its settings.yml")
+            if reply.is_server_error or reply.status_code == httpx.codes.TOO_MANY_REQUESTS:
+                raise Outage(f"SearXNG answered with status {reply.status_code}")
             answer = fields.as_object(reply.raise_for_status().json())
-            hits = _hits(fields.parts(answer, "results"))
+            hits = _hits(map(fields.as_object, answer["results"]))
         except httpx.TransportError as error:
             raise Outage("the server at [factcheck] searxng_url does not answer") from error
-        except (httpx.HTTPError, ValueError, fields.Skip) as error:
+        except (httpx.HTTPError, ValueError, KeyError, TypeError, fields.Skip) as error:
             raise NoResult(f"the search at [factcheck] searxng_url failed ({type(error).__name__})") from error
         if not hits and answer.get("unresponsive_engines"):
-            raise NoResult("SearXNG found nothing, and says that its engines did not answer")
+            raise Outage("SearXNG found nothing, and says that its engines did not answer")
         return hits
 
 

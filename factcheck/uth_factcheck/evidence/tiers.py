@@ -14,6 +14,7 @@ from uth_importers.verdicts.urls import host_of, unwrapped
 
 UNKNOWN = "unknown"
 TIERS = (*RELIABLE_TIERS, "aggregator", "low-quality", "satirical", UNKNOWN)
+_ANOTHER_ADDRESS = re.compile(r"[/=]https?(:|%3A)", re.IGNORECASE)
 
 
 def _host(url: str) -> str:
@@ -47,6 +48,8 @@ class Tiers:
     def rate(self, page: Page) -> Rating:
         """By the longest listed end of the host's name. Where both lists have that, the operator's decides."""
         tier, origin, rationale = self._listing(_host(page.url))
+        if tier in RELIABLE_TIERS and _ANOTHER_ADDRESS.search(unwrapped(page.url)):
+            tier, rationale = "aggregator", "Its address holds another, so it may be a copy of another site's page."
         return Rating(
             url=page.url, tier=tier, tier_source=origin, rationale=rationale, title=page.title, published=page.published
         )

@@ -6,12 +6,14 @@ from typing import Any
 
 from uth_factcheck import clock
 from uth_factcheck.audit import audit
+from uth_factcheck.budget import NoResult
 from uth_factcheck.case import Case
 from uth_factcheck.evidence.research import Evidence
 from uth_factcheck.frozen import new_id
 from uth_factcheck.judges.answers import Citation, Draft, DraftFinding, Kind, Reading
 from uth_factcheck.models import Unusable
-from uth_factcheck.outcomes import outcome_of, presentation_of
+from uth_factcheck.numerals import numerals
+from uth_factcheck.outcomes import derived_outcome, presentation_of
 from uth_factcheck.records import Action, Findings, Proposition, Source, Verdict
 
 _LISTS: dict[Kind, str] = {
@@ -50,13 +52,21 @@ class Drafting:
         found = (self.evidence.source(citation.url, citation.quote) for citation in citations)
         return list(dict.fromkeys(filter(None, found)))
 
+    def _require_sound(self, finding: DraftFinding, reading: Reading) -> None:
+        if finding.claim_number > len(reading.claims):
+            raise Unusable(f"there is no claim number {finding.claim_number}")
+        if finding.kind != "disputed" and self._sources(finding.sources_against):
+            raise Unusable("a finding with sources against it must be of the kind disputed")
+        reliable = (f"{page.text} {page.published}" for page in self.evidence.pages if self.evidence.is_reliable(page))
+        if invented := numerals(finding.statement) - numerals(" ".join([self.case.text, reading.images, *reliable])):
+            raise Unusable(f"the number {min(invented)} stands neither in the post nor on a reliable page")
+
     def _findings(self, reading: Reading, drafted: list[DraftFinding]) -> Findings:
         if reading.action is not Action.DECLINE and not any(finding.claim_number == 1 for finding in drafted):
             drafted = [_NOTHING_FOUND, *drafted]
         lists: dict[str, list[dict[str, Any]]] = defaultdict(list)
         for finding in drafted:
-            if finding.claim_number > len(reading.claims):
-                raise Unusable(f"there is no claim number {finding.claim_number}")
+            self._require_sound(finding, reading)
             lists[_LISTS[finding.kind]].append(
                 {
                     "proposition": reading.claims[finding.claim_number - 1],
@@ -74,8 +84,10 @@ class Drafting:
 
     def verdict(self, reading: Reading, draft: Draft) -> Verdict:
         """Raises `Unusable` if it fails the audit."""
+        if self.evidence.unread and not self.evidence.pages:  # "too little evidence" would remove an earlier label
+            raise NoResult("none of the pages that were found could be read")
         case, table, findings = self.case, self.evidence.table(), self._findings(reading, draft.findings)
-        outcome = outcome_of(reading.action, findings, table)
+        outcome = derived_outcome(reading.action, findings, table)
         requested = reading.requested_action if case.request.strip() else None
         verdict = Verdict(
             invocation_id=new_id(),
@@ -96,6 +108,7 @@ class Drafting:
             reasoning=draft.reasoning,
             searches=tuple(self.evidence.searches),
             source_quality_table=table,
+            unread_pages=tuple(sorted(self.evidence.unread)),
             consolidated_findings=findings,
             discarded_citations=self._discarded(draft),
             presentation_payload=presentation_of(outcome, findings, table),

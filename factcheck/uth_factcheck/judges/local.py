@@ -1,11 +1,12 @@
 """The local judge, which needs no key: an NLI model weighs each retrieved sentence against the claim."""
 
+import re
 from collections.abc import Sequence
 from typing import NamedTuple, Protocol
 
 from uth_factcheck.budget import Budget
 from uth_factcheck.evidence.pages import Page, Ranking, words_of
-from uth_factcheck.evidence.research import Research
+from uth_factcheck.evidence.research import Evidence, Research
 from uth_factcheck.judges.answers import Citation, Draft, DraftFinding, Kind, Reading
 from uth_factcheck.judges.drafting import Drafting
 from uth_factcheck.records import Action, Verdict
@@ -15,7 +16,10 @@ from uth_importers.verdicts.gate import DOMAINS_NEEDED, registrable_domain
 
 MAX_CLAIM_LENGTH = 500
 _HITS, _SENTENCES_OF_A_PAGE, _LONGEST_QUOTE, _MOST_SOURCES = 8, 2, 900, 6
-_LEAST_SHARED_WORDS = 0.5
+_LEAST_SHARED_WORDS, _LIKELY = 0.5, 0.5
+_NO_STATEMENT = re.compile(r"\||(- )?(the )?(claim|myth|rumou?r)s?\s*:", re.IGNORECASE)
+"""The start of a table's row, which means nothing without its heading, or of a claim that a page is about to check."""
+_HEARSAY = re.compile(r"\b(claim|alleg|purport|viral\b|rumou?r|myth|hoax|fake|false)|\?", re.IGNORECASE)
 
 
 class Stance(NamedTuple):
@@ -48,14 +52,13 @@ class _Side(NamedTuple):
     is_majority: bool
 
 
-def _side(passages: Sequence[Passage], chances: Sequence[float]) -> _Side:
+def _side(chances: Sequence[tuple[Passage, float]]) -> _Side:
     """A sentence takes a side that is more likely than not."""
-    ranked = sorted(zip(chances, passages, strict=True), key=lambda pair: -pair[0])
-    taking_it = [passage for chance, passage in ranked if chance > 0.5]
+    taking_it = [passage for passage, chance in sorted(chances, key=lambda pair: -pair[1]) if chance > _LIKELY]
     by_domain: dict[str | None, Citation] = {}
     for page, sentence in taking_it:
         by_domain.setdefault(registrable_domain(page.url), Citation(url=page.url, quote=sentence))
-    return _Side(list(by_domain.values())[:_MOST_SOURCES], is_majority=2 * len(taking_it) > len(passages))
+    return _Side(list(by_domain.values())[:_MOST_SOURCES], is_majority=2 * len(taking_it) > len(chances))
 
 
 def _finding(supporting: _Side, contradicting: _Side) -> DraftFinding:
@@ -75,17 +78,29 @@ def _finding(supporting: _Side, contradicting: _Side) -> DraftFinding:
     return finding("unsettled", [*supporting.sources, *contradicting.sources][:_MOST_SOURCES])
 
 
-def weigh(scorer: Scorer, drafting: Drafting, reading: Reading, passages: Sequence[Passage]) -> Verdict:
-    usable = [
-        Passage(page, sentence)
-        for page, sentence in passages
-        if drafting.evidence.is_reliable(page) and len(sentence) <= _LONGEST_QUOTE and page.has(sentence)
+def _is_usable(passage: Passage, evidence: Evidence) -> bool:
+    page, sentence = passage
+    is_quotable = len(sentence) <= _LONGEST_QUOTE and page.quotation(sentence) is not None
+    return evidence.is_reliable(page) and is_quotable and not _NO_STATEMENT.match(sentence)
+
+
+def _weighed(scorer: Scorer, claim: str, passages: Sequence[Passage]) -> list[tuple[Passage, Stance]]:
+    """A sentence that reports a rumour repeats it, and so seems to support it. It counts only if it contradicts it."""
+    stances = scorer.stances(claim, [passage.sentence for passage in passages])
+    return [
+        (passage, stance)
+        for passage, stance in zip(passages, stances, strict=True)
+        if stance.contradicts > _LIKELY or not _HEARSAY.search(passage.sentence)
     ]
-    stances = scorer.stances(drafting.case.text, [passage.sentence for passage in usable])
-    supporting = _side(usable, [stance.entails for stance in stances])
-    contradicting = _side(usable, [stance.contradicts for stance in stances])
+
+
+def weigh(scorer: Scorer, drafting: Drafting, reading: Reading, passages: Sequence[Passage]) -> Verdict:
+    usable = [passage for passage in passages if _is_usable(passage, drafting.evidence)]
+    weighed = _weighed(scorer, drafting.case.text, usable)
+    supporting = _side([(passage, stance.entails) for passage, stance in weighed])
+    contradicting = _side([(passage, stance.contradicts) for passage, stance in weighed])
     reasoning = (
-        f"A small model compared the claim with {counted(len(usable), 'sentence')} from reliable sites. It found "
+        f"A small model compared the claim with {counted(len(weighed), 'sentence')} from reliable sites. It found "
         f"support on {counted(len(supporting.sources), 'site')} and a contradiction on "
         f"{counted(len(contradicting.sources), 'site')}. A side needs more than half of the sentences."
     )

@@ -8,7 +8,7 @@ import transformers
 from uth_factcheck.judges.local import Stance
 from uth_idl.errors import Refused, UthError
 
-_MOST_TOKENS = 256
+_MOST_TOKENS, _BATCH_SIZE = 256, 8
 
 
 class NliModel:
@@ -28,10 +28,15 @@ class NliModel:
             raise Refused(f"{name} is not an NLI model: it lacks the label entailment or contradiction")
 
     def stances(self, claim: str, sentences: Sequence[str]) -> list[Stance]:
-        return [self._stance(claim, sentence) for sentence in sentences]
+        """Each call of the model has a large fixed cost, so sentences go in together."""
+        batches = (sentences[start : start + _BATCH_SIZE] for start in range(0, len(sentences), _BATCH_SIZE))
+        return [stance for batch in batches for stance in self._of_batch(claim, list(batch))]
 
-    def _stance(self, claim: str, sentence: str) -> Stance:
-        pair = self._tokenizer(sentence, claim, truncation=True, max_length=_MOST_TOKENS, return_tensors="pt")
+    def _of_batch(self, claim: str, sentences: list[str]) -> list[Stance]:
+        claims = [claim] * len(sentences)
+        pairs = self._tokenizer(
+            sentences, claims, padding=True, truncation=True, max_length=_MOST_TOKENS, return_tensors="pt"
+        )
         with torch.inference_mode():
-            (chances,) = self._model(**pair).logits.softmax(-1).tolist()
-        return Stance(chances[self._places["entailment"]], chances[self._places["contradiction"]])
+            rows = self._model(**pairs).logits.softmax(-1).tolist()
+        return [Stance(row[self._places["entailment"]], row[self._places["contradiction"]]) for row in rows]

@@ -26,7 +26,8 @@ Under any action, use unsettled when the evidence does not decide. That nobody r
 Cite only pages whose text you were shown, each with a sentence copied exactly. Any other citation is thrown away.
 Only the tiers fact-checker, reputable-news and primary-source count, and each site counts once. A counterpoint or a
 perspective needs one such site. Any other finding needs two, and disputed needs two on each side.
-A statement is plain, is about the claim and not its author, and has no link, hashtag or mention."""
+A statement is plain, is about the claim and not its author, and has no link, hashtag or mention. Write each number as
+the pages do, and work out none."""
 
 READ = f"""You prepare a social media post for a fact check. Read it with its thread and its images.{_ACTIONS}{_DATA}"""
 
@@ -61,3 +62,6 @@ characters.{_DATA}"""
 
 AGREEABLE = f"{_OPENER}\nWarmly acknowledge the concern behind the claim, without saying whether the claim is right."
 SATIRICAL = f"{_OPENER}\nBe deadpan. Aim the joke at the claim, and never at its author or at any person or group."
+
+REVIEW_OPENER = f"""You review the sentence that is to open a public reply to a real person's post. The finding follows
+it. Judge that sentence alone. When in doubt, answer true.{_DATA}"""

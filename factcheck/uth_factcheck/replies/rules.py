@@ -7,6 +7,7 @@ from functools import cache
 import regex
 from publicsuffixlist import PublicSuffixList
 
+from uth_factcheck.numerals import numerals
 from uth_factcheck.records import Presentation
 from uth_idl.factcheck_settings import BLUESKY, X
 
@@ -18,7 +19,6 @@ _X_WEIGHT, _X_URL_WEIGHT = 280, 23
 _X_LIGHT = ((0, 0x10FF), (0x2000, 0x200D), (0x2010, 0x201F), (0x2032, 0x2037))
 _EMOJI = regex.compile(r"\p{Emoji_Presentation}|\p{Emoji}\uFE0F")
 _TAG = regex.compile(r"[#@\uFF03\uFF20]\w|(?<!\w)\$\p{L}")
-_NUMERAL = regex.compile(r"\p{N}+(?:[.,]\p{N}+)*")
 _UNSEEN = regex.compile(r"[\p{Cc}\p{Bidi_Control}]")
 
 
@@ -58,6 +58,6 @@ def fault_of(reply: str, presentation: Presentation, platform: str | None) -> st
         return "it has a hashtag or a mention"
     if _UNSEEN.search(reply):
         return "it has a control character"
-    if not set(_NUMERAL.findall(reply)) <= set(_NUMERAL.findall(facts)):
+    if not numerals(reply) <= numerals(facts):
         return "it has a numeral that the verdict lacks"
     return "it is too long" if room_left(reply, platform) < 0 else None

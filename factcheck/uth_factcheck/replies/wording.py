@@ -3,7 +3,7 @@
 import logging
 from typing import NamedTuple
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from uth_factcheck.budget import Budget, NoResult
 from uth_factcheck.judges import prompts
@@ -26,6 +26,13 @@ class Opener(BaseModel):
     sentence: Line
 
 
+class OpenerReview(BaseModel):
+    """What is wrong with the sentence."""
+
+    goes_beyond_the_finding: bool = Field(description="It adds a fact, or judges the claim otherwise or more sharply.")
+    aims_at_people: bool = Field(description="It accuses, insults or mocks a person or a group.")
+
+
 class Reply(NamedTuple):
     text: str
     tone: str
@@ -42,27 +49,40 @@ def neutral_reply(presentation: Presentation, platform: str | None) -> str:
     return presentation.headline_finding if fault_of(whole, presentation, platform) else whole
 
 
-def _opener(presentation: Presentation, tone: str, room: int, model: LanguageModel | None, budget: Budget) -> str:
-    """Where nothing was established, a model is not asked, since its joke could hint at what was not found."""
-    if model is None or not presentation.claim:
-        return _STOCK_OPENERS[tone]
-    data = presentation.model_dump(exclude={"primary_sources_to_cite"}, exclude_defaults=True) | {"max_length": room}
-    return " ".join(model.ask(budget, opening(_INSTRUCTIONS[tone], data), Opener).sentence.split())
+def _reviewed(opener: str, neutral: str, model: LanguageModel, budget: Budget) -> str | None:
+    """The opener's fault, as a model with a fresh context sees it."""
+    review = model.ask(budget, opening(prompts.REVIEW_OPENER, {"sentence": opener, "finding": neutral}), OpenerReview)
+    if review.aims_at_people:
+        return "it aims at people"
+    return "it goes beyond the finding" if review.goes_beyond_the_finding else None
+
+
+def _opener(
+    tone: str, presentation: Presentation, platform: str | None, model: LanguageModel | None, budget: Budget
+) -> str:
+    """Raises `NoResult` for one that cannot be posted."""
+    neutral = neutral_reply(presentation, platform)
+    writer = model if presentation.claim else None  # a joke could hint at what was not established
+    opener = _STOCK_OPENERS[tone]
+    if writer:
+        data = presentation.model_dump(exclude={"primary_sources_to_cite"}, exclude_defaults=True)
+        request = opening(_INSTRUCTIONS[tone], data | {"max_length": room_left(f" {neutral}", platform)})
+        opener = _as_sentence(" ".join(writer.ask(budget, request, Opener).sentence.split()))
+    fault = fault_of(f"{opener} {neutral}", presentation, platform)
+    if writer and not fault:
+        fault = _reviewed(opener, neutral, writer, budget)
+    if fault:
+        raise NoResult(fault)
+    return opener
 
 
 def reply_in(
     tone: str, presentation: Presentation, platform: str | None, model: LanguageModel | None, budget: Budget
 ) -> Reply:
     neutral = neutral_reply(presentation, platform)
-    if tone == NEUTRAL:
-        return Reply(neutral, NEUTRAL)
-    try:
-        opener = _opener(presentation, tone, room_left(f" {neutral}", platform), model, budget)
-        text = f"{_as_sentence(opener)} {neutral}"
-        fault = fault_of(text, presentation, platform)
-    except NoResult as error:
-        fault = error.reason
-    if fault:
-        log.warning("the %s reply falls back to neutral: %s", tone, fault)
-        return Reply(neutral, NEUTRAL)
-    return Reply(text, tone)
+    if tone != NEUTRAL:
+        try:
+            return Reply(f"{_opener(tone, presentation, platform, model, budget)} {neutral}", tone)
+        except NoResult as error:
+            log.warning("the %s reply falls back to neutral: %s", tone, error.reason)
+    return Reply(neutral, NEUTRAL)

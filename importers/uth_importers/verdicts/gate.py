@@ -19,6 +19,7 @@ from uth_importers.verdicts.urls import canonical_url, host_of, unwrapped
 RELIABLE_TIERS = ("fact-checker", "reputable-news", "primary-source")
 DOMAINS_NEEDED = 2
 DECLINED = "declined"
+NOT_RATED = "it cites a URL that is not in its quality table"
 
 
 class Finding(NamedTuple):
@@ -109,5 +110,5 @@ def audit(verdict: Object, finding: Finding) -> str | None:
     if report and not _is_upheld(report):
         return "its verifier failed it or downgraded it"
     if not are_rated(cited, fields.parts(verdict, "source_quality_table")):
-        return "it cites a URL that is not in its quality table"
+        return NOT_RATED
     return None if fields.optional_text(payload, finding.statement) else f"it has no {finding.statement}"

@@ -3,7 +3,7 @@
 from enum import StrEnum
 
 from uth_importers import fields
-from uth_importers.fields import Object
+from uth_importers.fields import Object, Skip
 from uth_importers.ledger import Ledger
 
 TABLE = "verdict_text_ids (post INTEGER PRIMARY KEY, text_id TEXT)"
@@ -22,6 +22,8 @@ class IdKind(StrEnum):
 
 
 def number_of(ledger: Ledger, verdict: Object) -> int:
+    if "id_kind" in verdict and not verdict.get("target_tweet_id"):
+        raise Skip("it names no post, since it was checked without --post")
     if verdict.get("id_kind") != IdKind.TEXT:
         return fields.number_id(verdict, "target_tweet_id")
     text_id = fields.text(verdict, "target_tweet_id")
