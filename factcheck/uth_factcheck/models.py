@@ -22,6 +22,8 @@ from uth_idl.factcheck_settings import FactcheckSettings
 Shape = TypeVar("Shape", bound=BaseModel)
 
 _MOST_ANSWER_TOKENS, _TRIES = 4_096, 2
+_FORM = "Answer with one JSON object of this schema: {schema}"
+"""A local server holds the model to the schema, but does not show it what the fields mean."""
 
 
 class Unusable(Exception):
@@ -104,7 +106,8 @@ class LanguageModel:
         if self._clients.answers_by_tool:
             return self.turn(budget, messages, {shape.__name__: shape})
         wanted = OutputObjectDefinition(shape.model_json_schema(), name=shape.__name__)
-        return self._call(budget, messages, ModelRequestParameters(output_mode="native", output_object=wanted))
+        parameters = ModelRequestParameters(output_mode="native", output_object=wanted, prompted_output_template=_FORM)
+        return self._call(budget, messages, parameters)
 
     def ask(
         self,

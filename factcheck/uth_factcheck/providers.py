@@ -54,12 +54,15 @@ def clients_of(settings: FactcheckSettings) -> Clients:
         model = AnthropicModel(name, provider=AnthropicProvider(api_key=key, base_url=url))
         return Clients(model, model, ai.WebSearchTool(max_uses=1), answers_by_tool=True)
     from pydantic_ai.models.openai import OpenAIChatModel, OpenAIResponsesModel, OpenAIResponsesModelSettings
+    from pydantic_ai.profiles.openai import OpenAIModelProfile
     from pydantic_ai.providers.openai import OpenAIProvider
 
     provider = OpenAIProvider(api_key=key, base_url=url)
     with_sources = OpenAIResponsesModelSettings(openai_include_web_search_sources=True)
     search = OpenAIResponsesModel(name, provider=provider, settings=with_sources)
-    return Clients(OpenAIChatModel(name, provider=provider), search, ai.WebSearchTool(), answers_by_tool=False)
+    for_any_server = OpenAIModelProfile(openai_chat_supports_multiple_system_messages=False)
+    chat = OpenAIChatModel(name, provider=provider, profile=for_any_server)
+    return Clients(chat, search, ai.WebSearchTool(), answers_by_tool=False)
 
 
 def explained(error: Exception) -> NoResult:

@@ -308,3 +308,9 @@ def test_a_wrong_call_is_refused_before_the_model_is_asked(world, monkeypatch):
     world.settings["searxng_url"] = "http://127.0.0.1:80a"
     assert "searxng_url must be a web address" in world.uth("A claim").refusal()
     assert world.model.requests == []
+
+
+def test_a_model_that_is_held_to_a_schema_is_also_shown_it(world):
+    world.check([reading("decline")]).require_success()
+    instructions, _ = world.model.requests[0]["messages"]  # some chat templates refuse a second system message
+    assert "The post's main point" in instructions["content"] and "Strangers wrote it" in instructions["content"]

@@ -18,8 +18,8 @@ class Reading(BaseModel):
     central_claim: Line = Field(description="The post's main point, as a sentence that stands alone.")
     other_claims: list[Line] = Field(max_length=5)
     requested_action: Action | None = Field(description="What the request asks for. Null if it asks for none.")
+    action_reason: Text = Field(description="What kind of claim it is, and so which action fits.")
     action: Action
-    action_reason: Text
 
     @property
     def claims(self) -> list[str]:
