@@ -5,7 +5,7 @@ DEMO := build/demo
 ENGINE ?= spark
 PORT ?= 8000
 
-.PHONY: demo serve test test-on-sail test-on-spark test-system test-cluster lint dist bench constraints clean
+.PHONY: demo serve test test-on-sail test-on-spark test-system test-cluster test-models lint dist bench constraints clean
 
 # The stem names an extra of pyproject.toml.
 $(VENV)/.has-%: pyproject.toml constraints.txt
@@ -41,6 +41,10 @@ test-system: $(VENV)/.has-dev
 test-cluster: $(VENV)/.has-dev dist
 	UTH_ENGINE=sail $(BIN)/pytest -m 'cluster or connect'
 	UTH_ENGINE=spark $(BIN)/pytest -m remote_storage
+
+# Not in .ci/run: installing PyTorch and weighing the real claims would take it past its time.
+test-models: $(VENV)/.has-test $(VENV)/.has-factcheck-local
+	$(BIN)/pytest -m models
 
 lint: $(VENV)/.has-dev
 	$(BIN)/ruff check .

@@ -95,7 +95,7 @@ def _weighed(scorer: Scorer, claim: str, passages: Sequence[Passage]) -> list[tu
 
 
 def weigh(scorer: Scorer, drafting: Drafting, reading: Reading, passages: Sequence[Passage]) -> Verdict:
-    usable = [passage for passage in passages if _is_usable(passage, drafting.evidence)]
+    usable = [passage for passage in dict.fromkeys(passages) if _is_usable(passage, drafting.evidence)]
     weighed = _weighed(scorer, drafting.case.text, usable)
     supporting = _side([(passage, stance.entails) for passage, stance in weighed])
     contradicting = _side([(passage, stance.contradicts) for passage, stance in weighed])
