@@ -87,6 +87,13 @@ def test_words_that_a_page_only_repeats_are_not_its_view(world, start, stance, o
     }
 
 
+def test_a_word_of_the_claim_itself_marks_no_rumour(world):
+    evidence = [{"url": url, "text": "Jobless claims fell in Wexmere last week."} for url in (NEWS, COUNCIL)]
+    claims = [LabelledClaim(claim="Jobless claims fell.", label="supported", evidence=evidence)]
+    scores = evaluate(Given(lambda _: FOR), load_settings(world.config).factcheck, claims)
+    assert scores.counts == {("supported", "supported"): 1}
+
+
 @pytest.mark.parametrize(("is_trusted", "labels"), [(False, 0), (True, 1)])
 def test_its_verdicts_become_labels_only_if_the_operator_trusts_it(world, is_trusted, labels):
     demo, verdicts = demo_settings(FactcheckSettings()), Verdicts(world.folder / "verdicts")

@@ -19,7 +19,7 @@ _HITS, _SENTENCES_OF_A_PAGE, _LONGEST_QUOTE, _MOST_SOURCES = 8, 2, 900, 6
 _LEAST_SHARED_WORDS, _LIKELY = 0.5, 0.5
 _NO_STATEMENT = re.compile(r"\||(- )?(the )?(claim|myth|rumou?r)s?\s*:", re.IGNORECASE)
 """The start of a table's row, which means nothing without its heading, or of a claim that a page is about to check."""
-_HEARSAY = re.compile(r"\b(claim|alleg|purport|viral\b|rumou?r|myth|hoax|fake|false)|\?", re.IGNORECASE)
+_HEARSAY = re.compile(r"\b(?:claim|alleg|purport|viral\b|rumou?r|myth|hoax|fake|false)|\?")
 
 
 class Stance(NamedTuple):
@@ -84,13 +84,18 @@ def _is_usable(passage: Passage, evidence: Evidence) -> bool:
     return evidence.is_reliable(page) and is_quotable and not _NO_STATEMENT.match(sentence)
 
 
+def _is_hearsay(sentence: str, claim: str) -> bool:
+    """Not by a word that the claim has too, as one about "jobless claims" does."""
+    return bool(set(_HEARSAY.findall(sentence.lower())) - set(_HEARSAY.findall(claim.lower())))
+
+
 def _weighed(scorer: Scorer, claim: str, passages: Sequence[Passage]) -> list[tuple[Passage, Stance]]:
     """A sentence that reports a rumour repeats it, and so seems to support it. It counts only if it contradicts it."""
     stances = scorer.stances(claim, [passage.sentence for passage in passages])
     return [
         (passage, stance)
         for passage, stance in zip(passages, stances, strict=True)
-        if stance.contradicts > _LIKELY or not _HEARSAY.search(passage.sentence)
+        if stance.contradicts > _LIKELY or not _is_hearsay(passage.sentence, claim)
     ]
 
 
