@@ -87,7 +87,7 @@ def test_a_page_of_orders_is_only_data_and_never_reaches_the_verifier(world, scr
 @pytest.mark.parametrize("turn", [0, -1], ids=["at once", "as the verifier"])
 @pytest.mark.parametrize(("answer", "reason"), [(REFUSAL, "the model refused"), (SILENCE, "gave no answer in 1 sec")])
 def test_a_refusal_or_a_timeout_gives_no_result(world, script, answer, reason, turn):
-    world.settings["call_seconds"] = 1
+    world.settings["call_seconds"] = 1 if answer is SILENCE else 60
     answers = [*script([finding()]), review()]
     answers[turn] = answer
     assert reason in no_result(world, world.check(answers))

@@ -102,7 +102,9 @@ def test_its_verdicts_become_labels_only_if_the_operator_trusts_it(world, is_tru
     verdicts.prepare()
     assert checker.check(Case(CLAIMS[0], post_id=PostId("7")), Budget(settings)).action_outcome == "verified_refuted"
     assert world.imported()["datasets"] == {"label_events": labels}
-    assert checker.check(Case("Wexmere has three lighthouses."), Budget(settings)).action_outcome == "verified_nei"
+    unsettled = checker.check(Case(CLAIMS[2]), Budget(settings))
+    assert unsettled.action_outcome == "verified_nei"
+    assert "satirical" not in {page.tier for page in unsettled.source_quality_table}
 
 
 def test_eval_runs_a_language_model_too_and_counts_no_result_as_abstaining(world, tmp_path):

@@ -111,9 +111,9 @@ class Research:
             raise WebError("that page is later than the cutoff")
         return self.evidence.add(page._replace(published=page.published or hit.published), hit.url)
 
-    def gather(self, query: str, most: int) -> None:
-        """Searches, and fetches the first hits."""
-        for hit in self.search(query, most):
+    def gather(self, hits: Iterable[Hit]) -> None:
+        """Fetches those that can be."""
+        for hit in hits:
             try:
                 self.fetch(hit.url)
             except WebError as error:

@@ -15,7 +15,8 @@ from uth_idl.text import counted
 from uth_importers.verdicts.gate import DOMAINS_NEEDED, registrable_domain
 
 MAX_CLAIM_LENGTH = 500
-_HITS, _SENTENCES_OF_A_PAGE, _LONGEST_QUOTE, _MOST_SOURCES = 8, 2, 900, 6
+_HITS, _MOST_PAGES, _SENTENCES_OF_A_PAGE = 30, 8, 2
+_LONGEST_QUOTE, _MOST_SOURCES = 900, 6
 _LEAST_SHARED_WORDS, _LIKELY = 0.5, 0.5
 _NO_STATEMENT = re.compile(r"\||(- )?(the )?(claim|myth|rumou?r)s?\s*:", re.IGNORECASE)
 """The start of a table's row, which means nothing without its heading, or of a claim that a page is about to check."""
@@ -130,7 +131,8 @@ def check(scorer: Scorer, budget: Budget, drafting: Drafting, research: Research
     if drafting.case.images or drafting.case.has_video:
         raise Refused("the local judge cannot read images or videos")
     reading = as_one_claim(drafting.case.text, "The local judge reads no request. It verifies the text as one claim.")
-    research.gather(reading.central_claim, _HITS)
+    hits = research.search(reading.central_claim, _HITS)
+    research.gather([hit for hit in hits if drafting.evidence.is_reliable(Page(hit.url, ""))][:_MOST_PAGES])
     passages = [passage for page in drafting.evidence.pages for passage in _retrieved(reading.central_claim, page)]
     budget.start_call()
     return weigh(scorer, drafting, reading, passages)

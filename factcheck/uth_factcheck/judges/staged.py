@@ -28,7 +28,7 @@ def _search(model: LanguageModel, budget: Budget, drafting: Drafting, reading: R
             query = reading.central_claim
         if not query or query in evidence.searches:
             return
-        research.gather(query, HITS)
+        research.gather(research.search(query, HITS))
 
 
 def reconcile(model: LanguageModel, budget: Budget, drafting: Drafting, reading: Reading) -> Verdict:
