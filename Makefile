@@ -5,7 +5,7 @@ DEMO := build/demo
 ENGINE ?= spark
 PORT ?= 8000
 
-.PHONY: demo serve test test-on-sail test-on-spark test-system test-cluster test-models lint dist bench constraints clean
+.PHONY: demo serve test test-on-sail test-on-spark test-factcheck test-system test-cluster test-models lint dist bench constraints clean
 
 # The stem names an extra of pyproject.toml.
 $(VENV)/.has-%: pyproject.toml constraints.txt
@@ -23,14 +23,18 @@ serve: $(VENV)/.has-base
 	$(BIN)/uth serve --demo --port $(PORT) --warehouse $(DEMO)/warehouse --config $(DEMO)/uth.toml
 
 test: $(VENV)/.has-test
-	$(MAKE) --jobs=2 test-on-sail test-on-spark
+	$(MAKE) --jobs=2 test-on-sail test-on-spark test-factcheck
 
 test-on-sail: $(VENV)/.has-test
-	UTH_ENGINE=sail $(BIN)/pytest
+	UTH_ENGINE=sail $(BIN)/pytest --ignore=tests/factcheck
 
 # Whole runs take ten times as long on Spark, so they are left to test-system.
 test-on-spark: $(VENV)/.has-test
 	UTH_ENGINE=spark $(BIN)/pytest tests/jobs
+
+# Apart from the rest, so that it can follow whichever of the two above ends first.
+test-factcheck: $(VENV)/.has-test
+	UTH_ENGINE=sail $(BIN)/pytest tests/factcheck
 
 # Needs PostgreSQL, PgBouncer, promtool, Chromium, Node.js 20 and Redis.
 test-system: $(VENV)/.has-dev

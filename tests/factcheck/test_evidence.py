@@ -160,7 +160,7 @@ def test_an_excerpt_keeps_the_sentences_that_bear_on_the_question():
 
 
 def test_a_folder_is_searched_and_takes_files_as_windows_saves_them(tmp_path):
-    text = f"URL: {NEWS}\r\nTitle: Café\r\nDate: 2026-03-02\r\n\r\nThe bridge is\r\nopen to cyclists."
+    text = f"URL: {NEWS}\r\nTitle: Café\r\nDate: 2026-03-02\r\n\r\nThe bridge is\r\nopen to cyclists.\r\n \r\n"
     (tmp_path / "a.TXT").write_bytes(text.encode("utf-8-sig"))
     (tmp_path / "b.md").write_text(f"url: {BLOG}\n\nSoup recipes.")
     (tmp_path / ".trash").mkdir()

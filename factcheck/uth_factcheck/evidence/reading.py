@@ -11,7 +11,7 @@ _STATED_DATE = {"original_date": True, "extensive_search": False, "max_date": "2
 
 def unwrapped_lines(text: str) -> str:
     """Of plain text, in which an empty line ends a paragraph."""
-    return "\n".join(" ".join(paragraph.split()) for paragraph in re.split(r"\n\s*\n", text))
+    return "\n".join(" ".join(paragraph.split()) for paragraph in re.split(r"\n\s*\n", text.strip()))
 
 
 def page_of_html(url: str, html: bytes | str) -> Page | None:
