@@ -79,27 +79,27 @@ class Lease:
         if self._number is not None and self._numbers()[-1:] != [self._number]:
             raise UthError(f"this run was silent for so long that another took over {self.warehouse}; run it again")
 
+    def _keep_until(self, ended: threading.Event, number: int) -> None:
+        """This thread also frees the lock, since a signal can leave the main one with a broken line to the JVM."""
+        while not ended.wait(self.seconds / _RENEWALS_A_TERM):
+            try:
+                self._renew(number)
+            except Exception:  # the next renewal may work, and `require_held` guards every write
+                log.debug("the lock could not be renewed", exc_info=True)
+        try:
+            self.files.create(self._file(number), _FREE, overwrite=True)
+        except Exception:
+            log.warning("the lock could not be freed; it expires in %d s", self.seconds)
+
     @contextmanager
     def held(self) -> Iterator[None]:
         number, ended = self._acquire(), threading.Event()
-
-        def keep_alive() -> None:
-            while not ended.wait(self.seconds / _RENEWALS_A_TERM):
-                try:
-                    self._renew(number)
-                except Exception:  # the next renewal may work, and `require_held` guards every write
-                    log.debug("the lock could not be renewed", exc_info=True)
-
-        renewing = threading.Thread(target=keep_alive, daemon=True)
-        renewing.start()
+        keeper = threading.Thread(target=self._keep_until, args=(ended, number), daemon=True)
+        keeper.start()
         self._number = number
         try:
             yield
         finally:
             self._number = None
             ended.set()
-            renewing.join()
-            try:
-                self.files.create(self._file(number), _FREE, overwrite=True)
-            except Exception:  # which must not hide why the run ended
-                log.warning("the lock could not be freed; it expires in %d s", self.seconds)
+            keeper.join()
