@@ -45,7 +45,8 @@ def also_find_localhost(monkeypatch):
 
 
 @pytest.fixture
-def in_the_month(network, monkeypatch):
+def in_the_month(network, community, monkeypatch):
+    """After the community has written its posts: the keys that date them never go back, though the clock does."""
     before = network.now_ms
     network.set_clock(on_day(20))
     monkeypatch.setattr(clock, "now", lambda: from_ms(on_day(20, hour=13)))
