@@ -1,5 +1,6 @@
 """Small things about text that is shown to people."""
 
+import re
 from collections import Counter
 
 _MOST_LISTED = 10
@@ -12,6 +13,11 @@ def counted(number: int, noun: str) -> str:
 def printable(text: str) -> str:
     """Control characters become escapes, so that they can neither move the cursor nor start a line."""
     return "".join(letter if letter.isprintable() else ascii(letter)[1:-1] for letter in text)
+
+
+def web_address(url: str) -> str | None:
+    """Any other kind of link could run a script."""
+    return url if re.match(r"https?://", url) else None
 
 
 def listed_with_counts(counts: Counter[str]) -> str:

@@ -1,7 +1,6 @@
 """`uth factcheck serve`. It lists nothing: a dossier is found only by its address."""
 
 import logging
-import re
 from collections.abc import Callable
 
 import uvicorn
@@ -19,6 +18,7 @@ from uth_idl.dossiers import SECRET_VARIABLE, dossier_secret
 from uth_idl.errors import Refused
 from uth_idl.factcheck_settings import FactcheckSettings
 from uth_idl.listening import address_of, listen
+from uth_idl.text import web_address
 from uth_importers.verdicts.gate import RELIABLE_TIERS
 
 log = logging.getLogger(__name__)
@@ -60,7 +60,7 @@ def require_about_page(settings: FactcheckSettings) -> None:
 
 def _templates(settings: FactcheckSettings) -> Environment:
     templates = Environment(loader=PackageLoader(__package__), autoescape=True, undefined=StrictUndefined)
-    templates.tests["web_address"] = lambda url: bool(re.match("https?://", url))
+    templates.tests["web_address"] = lambda url: bool(web_address(url))
     templates.globals |= {"settings": settings, "robot": ROBOT, "reliable": RELIABLE_TIERS, "actions": _ACTIONS}
     templates.globals |= {"kind_of": lambda finding: _KINDS[type(finding)], "is_established": is_established}
     return templates

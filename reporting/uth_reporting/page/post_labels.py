@@ -8,7 +8,7 @@ from typing import NamedTuple
 from uth_idl.days import Days, from_ms
 from uth_idl.dossiers import dossier_urls
 from uth_idl.labels import FLAG_LABEL
-from uth_idl.text import counted
+from uth_idl.text import counted, web_address
 from uth_reporting.decisions.post_states import ListedPost
 from uth_reporting.decisions.served import LabelDecisions
 from uth_reporting.page import posts, words
@@ -126,7 +126,7 @@ class PostCard:
         reported = {post: url for row in self._label.rows for post, url in row.dossier_urls.items()}
         for listed in (card.posts, card.late_posts, card.other_posts):
             urls = dossier_urls(address, card.row.label, (post.id for post in listed)) | reported
-            listed[:] = [replace(post, dossier_url=posts.web_address(urls.get(post.id, ""))) for post in listed]
+            listed[:] = [replace(post, dossier_url=web_address(urls.get(post.id, ""))) for post in listed]
 
     def _has_states(self) -> bool:
         """They are newer than the count of removals, which would only seem to contradict them."""

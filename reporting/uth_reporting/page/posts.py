@@ -6,6 +6,7 @@ from urllib.parse import quote
 
 from uth_idl.days import SNOWFLAKE_EPOCH_MS, SNOWFLAKE_SHIFT, Days, from_ms
 from uth_idl.sources import APPLIED_BY, UNKNOWN
+from uth_idl.text import web_address
 from uth_reporting.decisions.post_states import ListedPost, PostState
 from uth_reporting.page import words
 from uth_reporting.page.parts import Force, Post
@@ -24,11 +25,6 @@ def from_file(post_id: str, url: str | None, period: Days | None) -> ListedPost:
     """A file has no dates, but a snowflake id holds one. An id with a link of its own may be a hash."""
     day = None if url else _snowflake_day(post_id)
     return ListedPost(post_id, day if day and period and day in period else None, url, None)
-
-
-def web_address(url: str) -> str | None:
-    """Any other kind of link could run a script."""
-    return url if re.match(r"https?://", url) else None
 
 
 def _url(post: ListedPost, post_url: str) -> str | None:
