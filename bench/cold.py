@@ -22,8 +22,9 @@ from bench.scenarios import ALL_DAYS, DAY, MONTH, MONTH_COLUMNS, Bench, require_
 from tests.postgres import postgres_server
 from uth_idl.batches import in_batches
 from uth_idl.days import Days
-from uth_idl.manifest import FILE_NAME, Manifest
+from uth_idl.formats import FILE_NAME
 from uth_idl.settings import ENGINES, StoreSettings
+from uth_jobs.planning.manifest import Manifest
 from uth_reporting.store import DEFAULT_FILE, open_store
 
 _ROOMY = '[spark]\ndriver_memory = "16g"'

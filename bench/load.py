@@ -20,7 +20,7 @@ from bench.measure import step, timed
 from bench.scenarios import ALL_DAYS, MONTH, Bench
 from tests.processes import SECRET, UTH, serving
 from uth_idl.days import Days
-from uth_idl.manifest import Manifest
+from uth_jobs.planning.manifest import Manifest
 
 _USERS = 50_000
 _SECONDS = 15

@@ -9,9 +9,9 @@ from pathlib import Path
 from bench.generate import Shape, generate
 from bench.measure import Timing, print_profile, require_equal, step, timed
 from uth_idl.days import Days, Month, to_yyyymmdd
-from uth_idl.manifest import Manifest
 from uth_idl.sections import DAILY_SECTIONS, Section
 from uth_idl.settings import StoreSettings
+from uth_jobs.planning.manifest import Manifest
 from uth_reporting.store import open_store
 
 MONTH = Month(2026, 7)

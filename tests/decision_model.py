@@ -84,7 +84,7 @@ def decisions(world, end, late_days):
         for time, is_apply, expiry, source, is_eligible in _winners([action for action in actions if action[0] < end]):
             if held and (held.expiresMs or math.inf) <= time:
                 held = held.end(held.expiresMs, "expired")
-            is_young = post is None or time - born(post) <= late_days * DAY_MS
+            is_young = post is None or time - born(post) < late_days * DAY_MS
             has_passed = (expiry or math.inf) <= time
             if held and not is_apply:
                 held = held.end(time, "removed", source)

@@ -4,18 +4,18 @@ from collections import Counter
 from contextlib import contextmanager
 
 from uth_idl.settings import Settings
-from uth_jobs import plans
 from uth_jobs.columns.schemas import schema_of
 from uth_jobs.engine.frames import literal_rows
 from uth_jobs.inputs import Inputs
+from uth_jobs.staging.staged import Staged
+from uth_jobs.tables.daily import build_all
 
 
 def daily_rows(spark, folder, days, settings=None):
     """Each table's rows, by its name."""
     settings = settings or Settings()
     with Inputs(spark, str(folder), settings.inputs) as inputs:
-        frames = plans.merged_tables(plans.plans(inputs, days, settings))
-        return {table.name: frame.collect() for table, frame in frames.items()}
+        return {name: rows.frame.collect() for name, rows in build_all(Staged(inputs, days, settings)).items()}
 
 
 def frame_of(spark, struct, rows):

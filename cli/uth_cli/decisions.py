@@ -68,7 +68,7 @@ def decisions(warehouse: str, days: Days, by: tuple[str, ...], style: str, setti
     A decision stays with the source that began it, and is followed to its end. For what a month's reports tell people,
     see `uth summary`.
     """
-    from uth_jobs.decision_figures import decision_figures
+    from uth_jobs.commands.decision_figures import decision_figures
     from uth_reporting.decisions import overview
 
     with opened(warehouse, settings) as house:
@@ -95,7 +95,7 @@ def statements(warehouse: str, days: Days, out: Path, settings: Settings) -> Non
     It submits nothing. The key for each puid comes from UTH_STATEMENT_KEY.
     """
     drafter = Drafter(load_catalog(settings.report.catalog), os.environ.get(KEY_VARIABLE))
-    from uth_jobs.statements import write_statements
+    from uth_jobs.commands.statements import write_statements
 
     with opened(warehouse, settings) as house:
         written = write_statements(house, days, out, drafter)

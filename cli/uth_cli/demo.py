@@ -41,14 +41,14 @@ def _claim(folder: Path) -> None:
 
 
 def _build(input_folder: str, warehouse: str, settings: Settings) -> None:
-    from uth_jobs import daily, monthly, publish, standing, user_datasets
-    from uth_jobs.inputs import Inputs
+    from uth_jobs.commands.publish import publish_months, run_monthly
+    from uth_jobs.commands.run import run_daily
+    from uth_jobs.running.publish import Review
 
-    with opened(warehouse, settings) as house, Inputs(house.spark, input_folder, settings.inputs) as inputs:
-        daily.run_daily(house, input_folder, demo_data.DAYS)
-        monthly.run_monthly(house, demo_data.MONTH, demo_data.DAYS.last)
-        publish.publish(house, [demo_data.MONTH], user_datasets.read_checked(inputs))
-        standing.refresh(house)
+    with opened(warehouse, settings) as house:
+        run_daily(house, input_folder, demo_data.DAYS)
+        run_monthly(house, demo_data.MONTH, demo_data.DAYS.last)
+        publish_months(house, [demo_data.MONTH], input_folder, Review())
 
 
 def _next_commands(folder: Path | None) -> str:

@@ -14,8 +14,8 @@ import click
 
 from uth_cli.options import DAY, Command, configured, json_option
 from uth_idl.errors import needing_extra
-from uth_idl.factcheck_settings import ENGINES, JUDGES, LOCAL, NEUTRAL, PLATFORMS, TONES
 from uth_idl.settings import Settings
+from uth_idl.settings.factcheck import ENGINES, JUDGES, LOCAL, NEUTRAL, PLATFORMS, TONES
 from uth_idl.text import printable
 
 if TYPE_CHECKING:

@@ -22,10 +22,9 @@ from uth_cli.options import (
     warehouse_option,
     with_days,
 )
-from uth_idl.days import Days, Month
+from uth_idl.days import Days, Month, require_begun
 from uth_idl.errors import Refused, needing_extra
 from uth_idl.ids import DID
-from uth_idl.schedule import require_begun
 from uth_idl.settings import SAIL, PostSettings, Settings, load_settings
 
 if TYPE_CHECKING:
@@ -56,7 +55,7 @@ def import_() -> None:
 @configured
 def daily(folder: str, warehouse: str, days: Days, allow_empty: bool, settings: Settings) -> None:
     """Take over the three daily datasets of X's original. The days then count as run."""
-    from uth_jobs.import_daily import import_daily
+    from uth_jobs.commands.import_daily import import_daily
 
     require_begun(days.last)
     with opened_to_write(warehouse, settings) as house:
@@ -193,10 +192,10 @@ def fetch_atproto(labeler: str, out: Path, since: Month | None, as_json: bool, s
     that moderator's handle, if it is not the labeler's own.
     """
     with needing_extra("bluesky"):
-        from uth_idl.atproto_identity import parse_name
         from uth_importers.atproto.fetch.fetcher import AtprotoFetcher
         from uth_importers.atproto.fetch.labeler import MODERATOR_VARIABLE, PASSWORD_VARIABLE, Moderator
         from uth_importers.atproto.fetch.patience import PatientWeb
+        from uth_net.atproto_identity import parse_name
 
     try:
         name = parse_name(labeler)

@@ -43,7 +43,7 @@ def _explanation(found: dict[str, Any]) -> str:
 def explain(post: str, input_folder: str | None, as_json: bool, settings: Settings) -> None:
     """Show a post's actions in order, which of them counted, and which decided the source."""
     post_id = stored_id(post, settings)
-    from uth_jobs import explain
+    from uth_jobs.commands import explain
     from uth_jobs.inputs import Inputs
 
     with spark_for(settings) as spark, Inputs(spark, input_folder, settings.inputs) as inputs:
@@ -66,7 +66,7 @@ def summary(
     A post counts under the last source that applied the label inside its window, and is removed if the label was lifted
     or ran out there. So this does not tell how often a source is wrong: `uth decisions` does.
     """
-    from uth_jobs import summary
+    from uth_jobs.commands import summary
 
     with opened(warehouse, settings) as house:
         rows = summary.summary(house, month, input_folder)

@@ -1,7 +1,6 @@
 """The commands that build and publish."""
 
-import logging
-import shlex
+import json
 from datetime import date, timedelta
 from typing import TYPE_CHECKING
 
@@ -10,33 +9,32 @@ import click
 from uth_cli.options import (
     DAY,
     MONTH,
+    Command,
     accept_option,
     allow_empty_option,
-    config_given,
     configured,
     day_options,
     days_given,
     input_option,
+    json_option,
     month_option,
     opened_to_write,
     require_settings,
     warehouse_option,
     with_days,
 )
-from uth_idl.days import Days, Month
-from uth_idl.errors import Refused, UthError
-from uth_idl.manifest import Manifest
-from uth_idl.schedule import StaleDays, require_begun, today
+from uth_idl.days import Days, Month, require_begun, today
 from uth_idl.settings import Settings
-from uth_idl.shaping import STORE_URL
+from uth_jobs.planning.manifest import Manifest
+from uth_jobs.planning.request import Request
+from uth_jobs.planning.shaping import STORE_URL
+from uth_jobs.planning.steps import Plan
 from uth_reporting.store import is_postgres, sqlite_file
 
 if TYPE_CHECKING:
-    from uth_jobs.accounting import Accounting
-    from uth_jobs.publish import Review
+    from uth_jobs.running.publish import Review
+    from uth_jobs.staging.accounting import Accounting
     from uth_jobs.warehouse import Warehouse
-
-log = logging.getLogger(__name__)
 
 
 def print_accounting(accounting: "Accounting") -> None:
@@ -50,34 +48,47 @@ def _print_month(verb: str, warehouse: "Warehouse", month: Month) -> None:
 
 
 def _review(*, accept: bool, dry_run: bool = False) -> "Review":
-    from uth_jobs.publish import Review
+    from uth_jobs.running.publish import Review
 
     return Review(lambda changes: click.echo("\n".join(changes.lines())), dry_run=dry_run, accept=accept)
 
 
-def _with_remedy(error: StaleDays) -> str:
-    """The message, and the command that was given with the days that must run."""
-    context = click.get_current_context()
-    given = {"--config": config_given(), "--input": context.params["input_folder"]}
-    given |= {"--warehouse": context.params["warehouse"], "--from": error.to_run.first, "--to": error.to_run.last}
-    words = [str(word) for flag, value in given.items() if value for word in (flag, value)]
-    if context.params["allow_empty"]:
-        words.append("--allow-empty")
-    return f"{error}. Run: {context.command_path} {shlex.join(words)}"
+def _request(first: date | None, last: date | None, only: date | None, catch_up: bool) -> Request:
+    if catch_up and only:
+        raise click.UsageError("--catch-up goes with --from and --to, not with --date")
+    through = only or last or today() - timedelta(1)
+    request = (
+        Request(first, through) if catch_up else Request.by_name(days_given(first, through if first else last, only))
+    )
+    require_begun(through)
+    return request
+
+
+def _run_options(function: Command) -> Command:
+    catch_up_option = click.option(
+        "--catch-up",
+        is_flag=True,
+        help="Run whatever is missing, unfinished or out of date, through yesterday (or --to). --from gives the first "
+        "day of a new warehouse, or one to recheck from.",
+    )
+    for option in (configured, accept_option, allow_empty_option, catch_up_option, day_options, warehouse_option):
+        function = option(function)
+    return input_option(function)
+
+
+def _plan_from_files(
+    warehouse: str, input_folder: str | None, request: Request, settings: Settings, allow_empty: bool
+) -> Plan | None:
+    if not is_postgres(settings.store.url):
+        sqlite_file(warehouse, settings.store)  # refuses without the wait for Spark
+    require_settings(warehouse, Manifest.of_local(warehouse))
+    from uth_jobs.commands.run import plan_from_files
+
+    return plan_from_files(warehouse, input_folder, request, settings, allow_empty=allow_empty)
 
 
 @click.command()
-@input_option
-@warehouse_option
-@day_options
-@click.option(
-    "--catch-up",
-    is_flag=True,
-    help="Run whatever is missing, unfinished or stale, from the first day (or --from) through yesterday (or --to).",
-)
-@allow_empty_option
-@accept_option
-@configured
+@_run_options
 def run(
     input_folder: str | None,
     warehouse: str,
@@ -91,34 +102,52 @@ def run(
 ) -> None:
     """Run the daily jobs, then build and publish each month that they affect, and the standing.
 
-    Without --to, the last day is yesterday.
+    Without --to, the last day is yesterday. `uth plan` shows the steps first.
     """
-    if catch_up and only:
-        raise click.UsageError("--catch-up goes with --from and --to, not with --date")
-    through = only or last or today() - timedelta(1)
-    days = None if catch_up else days_given(first, through if first else last, only)
-    require_begun(through)
-    if not is_postgres(settings.store.url):
-        sqlite_file(warehouse, settings.store)  # refuses without the wait for Spark
-    from uth_jobs import pipeline
+    request = _request(first, last, only, catch_up)
+    found = _plan_from_files(warehouse, input_folder, request, settings, allow_empty)
+    from uth_jobs.commands.run import carry_out
+    from uth_jobs.running.runner import conclude
 
-    with opened_to_write(warehouse, settings) as house:
-        review = _review(accept=accept)
-        try:
-            if days:
-                months = pipeline.run(
-                    house, input_folder, days, print_accounting, allow_empty=allow_empty, review=review
-                )
-            else:
-                months = pipeline.catch_up(
-                    house, input_folder, first, through, print_accounting, allow_empty=allow_empty, review=review
-                )
-        except StaleDays as error:
-            raise UthError(_with_remedy(error)) from error
-        for month in months:
-            _print_month("published", house, month)
-        if catch_up and not months:
-            click.echo(f"everything is up to date through {through}")
+    if found and not found.steps:
+        conclude(found)
+    else:
+        with opened_to_write(warehouse, settings) as house:
+            review = _review(accept=accept)
+            found = carry_out(house, input_folder, request, print_accounting, allow_empty=allow_empty, review=review)
+            for month in found.published_months:
+                _print_month("published", house, month)
+    if catch_up and not found.published_months:
+        click.echo(f"everything is up to date through {request.last}")
+
+
+@click.command()
+@json_option
+@_run_options
+def plan(
+    input_folder: str | None,
+    warehouse: str,
+    first: date | None,
+    last: date | None,
+    only: date | None,
+    catch_up: bool,
+    allow_empty: bool,
+    accept: bool,
+    as_json: bool,
+    settings: Settings,
+) -> None:
+    """Print each step that `uth run` would take with these arguments, and why. Writes nothing."""
+    request = _request(first, last, only, catch_up)
+    found = _plan_from_files(warehouse, input_folder, request, settings, allow_empty)
+    from uth_jobs.commands.run import plan_with_engine
+    from uth_jobs.running.runner import conclude
+
+    if found is None:
+        with opened_to_write(warehouse, settings) as house:
+            found = plan_with_engine(house, input_folder, request, allow_empty=allow_empty)
+    lines = [f"{step.describe()}: {step.reason}" for step in found.steps] or ["there is nothing to do"]
+    click.echo(json.dumps([step.as_json() for step in found.steps], indent=2) if as_json else "\n".join(lines))
+    conclude(found)
 
 
 @click.command()
@@ -128,17 +157,14 @@ def run(
 @allow_empty_option
 @configured
 def daily(input_folder: str | None, warehouse: str, days: Days, allow_empty: bool, settings: Settings) -> None:
-    """Run the daily post and account jobs. A day that has run before is replaced."""
+    """Run the daily jobs for the days, and for any that are out of date. A day that has run before is replaced."""
     require_begun(days.last)
-    from uth_jobs.daily import run_daily
-    from uth_jobs.pipeline import require_no_stale_days_after
+    from uth_jobs.commands.run import carry_out
 
     with opened_to_write(warehouse, settings) as house:
-        print_accounting(run_daily(house, input_folder, days, allow_empty=allow_empty))
-        try:
-            require_no_stale_days_after(house, days)
-        except StaleDays as error:  # nothing false can follow, since `uth monthly` refuses stale days
-            log.warning("%s; then build and publish the months", _with_remedy(error))
+        carry_out(
+            house, input_folder, Request.by_name(days), print_accounting, allow_empty=allow_empty, publishes=False
+        )
 
 
 @click.command()
@@ -149,7 +175,7 @@ def daily(input_folder: str | None, warehouse: str, days: Days, allow_empty: boo
 def monthly(warehouse: str, month: Month, as_of: date, settings: Settings) -> None:
     """Build one row for each user from a month's daily rows."""
     require_begun(as_of)
-    from uth_jobs.monthly import run_monthly
+    from uth_jobs.commands.publish import run_monthly
 
     with opened_to_write(warehouse, settings) as house:
         run_monthly(house, month, as_of)
@@ -159,40 +185,30 @@ def monthly(warehouse: str, month: Month, as_of: date, settings: Settings) -> No
 def _publish(
     warehouse: str, months: list[Month], input_folder: str | None, review: "Review", settings: Settings
 ) -> None:
-    from uth_jobs import publish, standing, user_datasets
-    from uth_jobs.input_warnings import warn_of_near_misses
-    from uth_jobs.inputs import Inputs, datasets
-    from uth_jobs.warehouse import tables
-
-    with opened_to_write(warehouse, settings) as house, Inputs(house.spark, input_folder, settings.inputs) as inputs:
-        warn_of_near_misses(inputs, [datasets.USERS, datasets.POST_LINKS, datasets.COMPLETENESS])
-        found = user_datasets.read_checked(inputs)
-        if not months and not (found and tables.USERS in found.tables):
-            raise Refused("the dataset users is missing or empty: give an --input that holds it, or set [inputs] users")
-        publish.publish(house, months, found, review)
-        if review.dry_run:
-            return
-        if found:
-            print_accounting(found.accounting)
-        for month in months:
-            _print_month("published", house, month)
-        if months:
-            standing.refresh(house)
-
-
-def _publish_standing(warehouse: str, settings: Settings) -> None:
-    from uth_jobs.publish import require_store
-    from uth_jobs.standing import publish_standing
+    from uth_jobs.commands.publish import publish_months
 
     with opened_to_write(warehouse, settings) as house:
-        require_store(house)
-        click.echo(f"published the standing as of {publish_standing(house)}")
+        publish_months(house, months, input_folder, review, print_accounting)
+        for month in () if review.dry_run else months:
+            _print_month("published", house, month)
+
+
+def _publish_standing(warehouse: str, input_folder: str | None, review: "Review", settings: Settings) -> None:
+    from uth_jobs.commands.publish import publish_only_standing
+
+    with opened_to_write(warehouse, settings) as house:
+        click.echo(f"published the standing as of {publish_only_standing(house, input_folder, review)}")
 
 
 @click.command()
 @warehouse_option
 @click.option("--month", type=MONTH, help="The month.")
-@click.option("--standing", "only_standing", is_flag=True, help="In place of a month, only refresh the standing.")
+@click.option(
+    "--standing",
+    "only_standing",
+    is_flag=True,
+    help="In place of a month, only refresh the standing, and `users` if it has changed.",
+)
 @input_option
 @click.option("--rollback", is_flag=True, help="Serve the version that the last publish replaced. Needs no Java.")
 @click.option("--dry-run", is_flag=True, help="Only print what would change.")
@@ -210,20 +226,22 @@ def publish(
 ) -> None:
     """Load a month, the input's `users` and the standing into the serving store, and print what changes."""
     if only_standing:
-        if month or input_folder or rollback or dry_run:
-            raise click.UsageError("--standing goes with none of --month, --input, --rollback and --dry-run")
-        return _publish_standing(warehouse, settings)
+        if month or rollback or dry_run:
+            raise click.UsageError("--standing goes with none of --month, --rollback and --dry-run")
+        return _publish_standing(warehouse, input_folder, _review(accept=accept), settings)
     if month is None:
         raise click.UsageError("give --month, or --standing")
     if not rollback:
         return _publish(warehouse, [month], input_folder, _review(accept=accept, dry_run=dry_run), settings)
     if dry_run:
         raise click.UsageError("--dry-run does not go with --rollback")
-    from uth_jobs.rollback import roll_back
+    from uth_jobs.commands.rollback import roll_back
 
     require_settings(warehouse, Manifest.of_local(warehouse), [STORE_URL])
-    roll_back(warehouse, settings.store, month, accept=accept)
+    had_standing = roll_back(warehouse, settings.store, month, accept=accept)
     click.echo(f"{month} is back at its previous version")
+    if had_standing:
+        click.echo(f"the standing is not taken back, but is out of service until {month} is published anew")
 
 
 @click.command()
@@ -236,4 +254,4 @@ def users(warehouse: str, input_folder: str | None, accept: bool, settings: Sett
     _publish(warehouse, [], input_folder, _review(accept=accept), settings)
 
 
-COMMANDS = (run, daily, monthly, publish, users)
+COMMANDS = (run, plan, daily, monthly, publish, users)

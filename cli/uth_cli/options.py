@@ -12,10 +12,10 @@ import click
 from uth_idl.days import Days, Month, parse_day, parse_moment
 from uth_idl.errors import Refused
 from uth_idl.ids import parse_id
-from uth_idl.manifest import Manifest
 from uth_idl.places import local_path
 from uth_idl.settings import Settings, load_settings
-from uth_idl.shaping import require_none_used
+from uth_jobs.planning.manifest import Manifest
+from uth_jobs.planning.shaping import require_none_used
 
 if TYPE_CHECKING:
     from pyspark.sql import SparkSession

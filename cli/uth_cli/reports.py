@@ -101,7 +101,7 @@ def view(file: Path, style: str, settings: Settings) -> None:
 def export(warehouse: str, month: Month, now: datetime, to_table: bool, settings: Settings) -> None:
     """Print a line {"userId", "reportJson"} for each eligible user, in order of id."""
     if to_table:
-        from uth_jobs.export_table import write_reports
+        from uth_jobs.commands.export_table import write_reports
 
         with opened_to_write(warehouse, settings) as house:
             return click.echo(

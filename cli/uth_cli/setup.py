@@ -7,8 +7,8 @@ from pathlib import Path
 import click
 
 from uth_cli.options import allow_empty_option, configured, day_options, days_given, input_option, spark_for
+from uth_idl.days import require_begun
 from uth_idl.errors import Refused
-from uth_idl.schedule import require_begun
 from uth_idl.settings import Settings
 from uth_idl.text import counted, printable
 
@@ -64,7 +64,7 @@ def check(
     days = days_given(first, last, only) if first or last or only else None
     if days:
         require_begun(days.last)
-    from uth_jobs.check import check
+    from uth_jobs.commands.check import check
     from uth_jobs.inputs import Inputs
 
     with spark_for(settings) as spark, Inputs(spark, input_folder, settings.inputs) as inputs:

@@ -20,15 +20,15 @@ from uth_cli.options import (
 )
 from uth_idl.days import Days
 from uth_idl.errors import Refused, UthError
-from uth_idl.manifest import Manifest
 from uth_idl.places import local_path
 from uth_idl.settings import Settings
-from uth_idl.shaping import RETENTION, STORE_URL
 from uth_idl.text import counted
+from uth_jobs.commands.status import status as status_of
+from uth_jobs.commands.status import status_lines
+from uth_jobs.planning.manifest import Manifest
+from uth_jobs.planning.shaping import RETENTION, STORE_URL
 from uth_reporting.catalog import load_catalog
 from uth_reporting.serving import require_kind_of_ids
-from uth_reporting.status import status as status_of
-from uth_reporting.status import status_lines
 from uth_reporting.store import NothingPublished, open_store
 
 if TYPE_CHECKING:
@@ -93,7 +93,7 @@ def erase(warehouse: str, users: tuple[str, ...], file: TextIO | None, settings:
     if not (users or file):
         raise click.UsageError("give --user or --file")
     everyone = sorted({*(stored_id(user, settings) for user in users), *(_ids_in(file, settings) if file else ())})
-    from uth_jobs.erase import erase
+    from uth_jobs.running.erase import erase
 
     with opened_to_write(warehouse, settings, [STORE_URL]) as house:
         house.require_kind_of_ids()
@@ -106,7 +106,7 @@ def erase(warehouse: str, users: tuple[str, ...], file: TextIO | None, settings:
 @configured
 def maintain(warehouse: str, settings: Settings) -> None:
     """Compact the tables, and delete what [retention] no longer keeps."""
-    from uth_jobs.maintain import maintain
+    from uth_jobs.commands.maintain import maintain
 
     with opened_to_write(warehouse, settings, [STORE_URL, RETENTION]) as house:
         click.echo("\n".join(maintain(house)))
@@ -118,7 +118,7 @@ def maintain(warehouse: str, settings: Settings) -> None:
 @configured
 def forget(warehouse: str, days: Days, settings: Settings) -> None:
     """Make days as if they had never run. The months that were built from them are no longer served."""
-    from uth_jobs.forget import forget
+    from uth_jobs.commands.forget import forget
 
     with opened_to_write(warehouse, settings, [STORE_URL]) as house:
         months, span = forget(house, days), house.manifest.span
@@ -147,7 +147,7 @@ def _if_there(storage: "ManifestStorage", warehouse: str, settings: Settings) ->
 
 
 def _suspend(warehouse: str, user: str, settings: Settings) -> str:
-    from uth_jobs import suspend
+    from uth_jobs.commands import suspend
 
     user_id = stored_id(user, settings)
     _require_fitting_settings(warehouse, Manifest.of_local(warehouse), settings)
@@ -164,7 +164,7 @@ def _suspend(warehouse: str, user: str, settings: Settings) -> str:
 
 
 def _lift(warehouse: str, user: str, settings: Settings) -> str:
-    from uth_jobs.suspend import Lift, lift
+    from uth_jobs.commands.suspend import Lift, lift
 
     user_id = stored_id(user, settings)
     with manifest_storage(warehouse, settings) as storage:
@@ -196,14 +196,11 @@ def stores(warehouse: str, name: str | None, settings: Settings) -> None:
     if name is None:
         click.echo("".join(f"{store.name}\n" for store in _manifest(warehouse, settings).stores), nl=False)
         return
-    from uth_jobs.warehouse.stores import drop
+    from uth_jobs.running.records import drop_store
 
     with manifest_storage(warehouse, settings) as storage:
         _required(storage.load(), warehouse)
-        with storage.locked():
-            manifest = _required(storage.load(), warehouse)
-            drop(name, manifest)
-            storage.save(manifest)
+        drop_store(storage, name)
     click.echo(f"dropped {name}; erasing and suspending no longer reach it")
 
 

@@ -4,7 +4,7 @@ import time
 
 from uth_factcheck.records import Usage
 from uth_idl.errors import UthError
-from uth_idl.factcheck_settings import FactcheckSettings
+from uth_idl.settings.factcheck import FactcheckSettings
 
 
 class NoResult(UthError):

@@ -18,8 +18,8 @@ from uth_factcheck.models import LanguageModel, language_model
 from uth_factcheck.records import Verdict
 from uth_factcheck.replies.wording import Reply, reply_in
 from uth_idl.errors import Refused, needing_extra
-from uth_idl.factcheck_settings import FOLDER, LOCAL, LOOP, PROVIDER, SEARXNG, FactcheckSettings
 from uth_idl.settings import Settings
+from uth_idl.settings.factcheck import FOLDER, LOCAL, LOOP, PROVIDER, SEARXNG, FactcheckSettings
 
 Judge = LanguageModel | local.Scorer
 

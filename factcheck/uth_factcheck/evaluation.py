@@ -20,7 +20,7 @@ from uth_factcheck.judges.drafting import Drafting
 from uth_factcheck.models import LanguageModel
 from uth_factcheck.records import Outcome, Verdict
 from uth_idl.errors import Refused
-from uth_idl.factcheck_settings import LOCAL, STAGED, FactcheckSettings
+from uth_idl.settings.factcheck import LOCAL, STAGED, FactcheckSettings
 from uth_importers import fields, files
 from uth_importers.verdicts.urls import canonical_url
 

@@ -17,7 +17,7 @@ from pydantic_ai.output import OutputObjectDefinition
 from uth_factcheck.budget import Budget, NoResult
 from uth_factcheck.case import Image
 from uth_factcheck.providers import Clients, clients_of, explained
-from uth_idl.factcheck_settings import FactcheckSettings
+from uth_idl.settings.factcheck import FactcheckSettings
 
 Shape = TypeVar("Shape", bound=BaseModel)
 

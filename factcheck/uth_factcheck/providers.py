@@ -9,7 +9,7 @@ from pydantic_ai.models import Model
 
 from uth_factcheck.budget import NoResult, Outage
 from uth_idl.errors import Refused
-from uth_idl.factcheck_settings import ANTHROPIC, OPENAI, FactcheckSettings
+from uth_idl.settings.factcheck import ANTHROPIC, OPENAI, FactcheckSettings
 
 _KEY_VARIABLES = {ANTHROPIC: "ANTHROPIC_API_KEY", OPENAI: "OPENAI_API_KEY"}
 _OUTAGES: dict[type[Exception], str] = {

@@ -16,12 +16,24 @@ SNOWFLAKE_SHIFT = 22
 EARLIEST_MS, LATEST_MS = 10**11, 10**14
 """The bounds of a believable time in milliseconds. Outside them it is in another unit."""
 
+BEGINNING = date(1971, 1, 1)
+"""No row is this old."""
+
 _YEARS = range(1971, 5000)
 # Not calendar.month_name, which follows the machine's locale.
 _MONTH_NAMES = (
     "January", "February", "March", "April", "May", "June",
     "July", "August", "September", "October", "November", "December",
 )  # fmt: skip
+
+
+def today() -> date:
+    return datetime.now(UTC).date()
+
+
+def require_begun(day: date) -> None:
+    if day > today():
+        raise Refused(f"{day} has not begun: it is {today()} in UTC; nothing was written")
 
 
 def epoch_day(day: date) -> int:

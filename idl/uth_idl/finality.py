@@ -2,12 +2,17 @@
 
 from datetime import date, timedelta
 
-from uth_idl.days import Month
+from uth_idl.days import Days, Month
 
 
 def final_on(month: Month, window: int) -> date:
     """The last day whose run can change the month."""
     return month.last + timedelta(window)
+
+
+def days_needed(month: Month, as_of: date, first_day_run: date, window: int) -> Days:
+    """The days from which the month is built."""
+    return Days(max(month.first, first_day_run), min(as_of, final_on(month, window)))
 
 
 def final_through(month: Month, as_of: date, window: int) -> date:

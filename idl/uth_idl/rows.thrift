@@ -200,6 +200,8 @@ struct UthDailyAction {
   11: optional i64 postCreatedMs
   // A hash of the id that the action names, if that is an edit or was not found.
   12: optional i64 versionKey
+  // The time of the account snapshot that it comes from. Its day is then that of the snapshot.
+  13: optional i64 snapshotMs
 }
 
 struct UthDecisionStep {
@@ -263,6 +265,7 @@ struct UthUserDecisions {
   2: optional i32 asOfYyyymmdd
   3: optional bool hasTextIds
   4: optional i64 digest
+  5: optional i32 silentSinceYyyymmdd
 }
 
 // reports

@@ -7,9 +7,9 @@ from functools import partial
 from pathlib import Path
 from typing import Any, ClassVar
 
-from uth_idl.dataset_settings import APPLIED, REMOVED
 from uth_idl.errors import Refused
 from uth_idl.settings import PostSettings, load_settings
+from uth_idl.settings.datasets import APPLIED, REMOVED
 from uth_importers import catalogs, dataset_files, files
 from uth_importers.dataset_files import NO_DAY, DatasetFiles, draft_of, write_draft
 from uth_importers.fields import Object, Skip, as_object

@@ -1,5 +1,3 @@
-"""The Spark jobs. The modules here read, call transforms and write. docs/library.md says what is public."""
+"""The Spark jobs, and the plan of what they must do. docs/library.md says what is public."""
 
-from uth_jobs.moved import keep_old_paths_working
-
-keep_old_paths_working()
+import uth_idl  # noqa: F401  (it keeps the import paths of earlier releases working)

@@ -6,18 +6,19 @@ from datetime import UTC, date, datetime
 
 from pyspark.sql import DataFrame
 
-from uth_idl.days import Days, Month, parse_day
+from uth_idl.days import Days, Month, parse_day, require_begun
 from uth_idl.errors import Refused
-from uth_idl.schedule import require_begun
 from uth_idl.sections import Section
 from uth_idl.settings import Settings
-from uth_jobs import plans, user_datasets
-from uth_jobs.accounting import Accounting
 from uth_jobs.columns.schemas import schema_of
+from uth_jobs.commands.export_table import rendered
 from uth_jobs.engine import engine_of
-from uth_jobs.export_table import rendered
 from uth_jobs.inputs.frames import FrameInputs
-from uth_jobs.monthly import build_month, require_covered
+from uth_jobs.running.months import build_month, require_covered
+from uth_jobs.staging import user_datasets
+from uth_jobs.staging.accounting import Accounting
+from uth_jobs.staging.staged import Staged
+from uth_jobs.tables.daily import build_all
 from uth_jobs.transforms.completeness import comparable, with_completeness
 from uth_jobs.transforms.peers import peer_rates
 from uth_jobs.transforms.serving_values import serving_values
@@ -63,9 +64,9 @@ def daily_tables(
     settings, days = settings or Settings(), Days(_day(first), _day(last))
     require_begun(days.last)
     with FrameInputs(datasets, settings.inputs) as inputs:
-        parts = plans.plans(inputs, days, settings)
-        accounting = plans.account_for(Accounting("daily", days), parts, settings.inputs, allow_empty=allow_empty)
-    found = {table.name: frame for table, frame in plans.merged_tables(parts).items()}
+        staged = Staged(inputs, days, settings)
+        found = {name: rows.frame for name, rows in build_all(staged).items()}
+        accounting = staged.account_for(Accounting("daily", days), allow_empty=allow_empty)
     return DailyTables(found, accounting, days, settings)
 
 

@@ -11,7 +11,7 @@ from tests.command import attempt, table, uth
 from tests.processes import in_process_of_its_own
 from tests.scenario import DAYS, SERVED, SETTINGS, july_world, result_of
 from tests.world import PERSON, RULE, at
-from uth_idl.schedule import today
+from uth_idl.days import today
 
 
 def status(house):

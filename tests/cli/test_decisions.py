@@ -172,7 +172,10 @@ def test_running_the_first_day_again_corrects_what_came_before_it(house):
     world.rows["label_events"] = [row for row in world.rows["label_events"] if row["tweetId"] != OLD]
     world.write(house["config"].parent / "input")
     said = uth("run", input=house["config"].parent / "input", from_="2026-07-29", to="2026-08-01", **house).err
-    assert "2 actions fewer" in said and in_force(house) == {"NSFW_TEXT": [LATE], "SPAM": [HOLDS]}
+    assert "label_events has lost rows of 2026-06-10; the named days follow the input" in said and in_force(house) == {
+        "NSFW_TEXT": [LATE],
+        "SPAM": [HOLDS],
+    }
 
 
 def test_the_figures_follow_the_first_source_past_the_window_while_the_summary_gives_the_last_its_own_delay(built):

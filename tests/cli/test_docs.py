@@ -11,9 +11,9 @@ import pytest
 from tests.command import commands_of
 from tests.processes import serving
 from uth_cli.main import cli
-from uth_idl.dataset_settings import DatasetSettings
 from uth_idl.sections import Section
 from uth_idl.settings import Settings
+from uth_idl.settings.datasets import DatasetSettings
 from uth_jobs.inputs import datasets
 from uth_jobs.inputs.layout import leaves
 from uth_jobs.warehouse import tables

@@ -108,7 +108,7 @@ def test_new_users_take_effect_without_publishing_a_month_again(house, tmp_path)
     world.user(1, suspended=True)
     uth("users", input=world.write(tmp_path / "new"), **house)
     world.rows["users"] = []
-    assert "users has no row" in attempt("users", input=world.write(tmp_path / "new"), **house).err
+    assert "users is missing or empty" in attempt("users", input=world.write(tmp_path / "new"), **house).err
     assert "suspended" in attempt("report", user=1, **house, **SERVED).refusal(3)
 
 
@@ -175,7 +175,7 @@ def test_a_warehouse_with_another_window_or_a_newer_format_is_refused(house, tmp
         in attempt("daily", input=tmp_path / "input", date="2026-08-08", **house).refusal()
     )
     manifest = house["warehouse"] / "manifest.json"
-    manifest.write_text(manifest.read_text().replace('"format_version": 2', '"format_version": 99'))
+    manifest.write_text(manifest.read_text().replace('"format_version": 3', '"format_version": 99'))
     for words in (["status"], ["report", "--user=1"], ["maintain"]):
         assert "has format 99" in attempt(*words, **house).refusal()
 

@@ -12,7 +12,7 @@ from uth_factcheck.evidence.folder import Folder
 from uth_factcheck.evidence.pages import Page
 from uth_factcheck.evidence.tiers import Tiers
 from uth_idl.errors import Refused
-from uth_idl.public_web import WebError
+from uth_net.public_web import WebError
 
 PLAIN = {"Content-Type": "text/plain"}
 

@@ -32,8 +32,8 @@ from uth_factcheck.evidence.research import Library
 from uth_factcheck.evidence.tiers import Tiers
 from uth_factcheck.frozen import Verdicts
 from uth_factcheck.judges.local import Stance
-from uth_idl.factcheck_settings import FactcheckSettings
 from uth_idl.settings import load_settings
+from uth_idl.settings.factcheck import FactcheckSettings
 
 REAL_CLAIMS = Path(__file__).parents[3] / "shared" / "data" / "claims.jsonl.gz"
 FOR, AGAINST, UNSURE = Stance(0.95, 0.01), Stance(0.01, 0.95), Stance(0.01, 0.45)

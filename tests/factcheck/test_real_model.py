@@ -8,7 +8,7 @@ import tomli_w
 
 from tests.command import attempt
 from uth_factcheck.demo import CLAIMS, demo_settings
-from uth_idl.factcheck_settings import FactcheckSettings
+from uth_idl.settings.factcheck import FactcheckSettings
 
 URL, NAME = os.environ.get("UTH_TEST_MODEL_URL"), os.environ.get("UTH_TEST_MODEL", "any")
 

@@ -10,10 +10,10 @@ from wsproto.events import BytesMessage, Ping
 from tests.importers.atproto_records import label
 from tests.importers.records import iso
 from tests.scripted import Reply, scripted
-from uth_idl.public_web import PublicWeb, WebError
 from uth_importers.atproto.fetch import label_stream
 from uth_importers.atproto.fetch.frames import NotOffered
 from uth_importers.atproto.fetch.label_stream import LabelStream
+from uth_net.public_web import PublicWeb, WebError
 
 PATH = "/xrpc/com.atproto.label.subscribeLabels"
 SILENCE = 0.2

@@ -1,14 +1,10 @@
-"""What import-linter cannot see, and the old import paths."""
+"""What import-linter cannot see."""
 
-import importlib
 import re
 from pathlib import Path
 
-import pytest
-
 import uth_jobs
 from uth_idl.settings import SparkSettings
-from uth_jobs import moved
 from uth_jobs.engine import jvm
 
 PACKAGE = Path(uth_jobs.__file__).parent
@@ -27,16 +23,8 @@ def test_only_the_engine_reaches_into_the_jvm():
     assert files_with(r"\._jvm|\._j[a-z]+Session|sparkContext|\.rdd\b", ".") == {"engine"}
 
 
-@pytest.mark.parametrize("old", moved._MOVED)
-def test_every_moved_name_is_found_at_its_old_path(old):
-    module = importlib.import_module(f"uth_jobs.{old}")
-    for name, target in moved._MOVED[old].items():
-        new_module, _, new_name = target.partition(":")
-        home = importlib.import_module(f"uth_jobs.{new_module}")
-        if name == "*":
-            name = next(key for key, value in vars(home).items() if key not in moved._MOVED[old] and key[0] != "_")
-        assert getattr(module, name) is getattr(home, new_name or name)
-    assert not hasattr(module, "no_such_name")
+def test_only_the_runner_saves_the_manifest():
+    assert files_with(r"(?<!def )save_manifest\(|(?<!self\.)storage\.save\(", ".") == {"running", "released"}
 
 
 def test_packages_and_extensions_in_the_settings_are_added_to_deltas():

@@ -12,9 +12,9 @@ from pyspark.sql import functions as F
 
 from tests.world import at, july
 from uth_idl import ids
-from uth_idl.dataset_settings import DatasetSettings
 from uth_idl.errors import Refusals, Refused
 from uth_idl.settings import InputSettings
+from uth_idl.settings.datasets import DatasetSettings
 from uth_jobs.columns.ids import stable_id
 from uth_jobs.engine.failures import explained
 from uth_jobs.inputs import Inputs, datasets

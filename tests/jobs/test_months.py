@@ -5,7 +5,7 @@ from chispa import assert_df_equality
 
 from tests.plans import frame_of
 from uth_idl.days import Month
-from uth_jobs.monthly import build_month
+from uth_jobs.running.months import build_month
 from uth_jobs.transforms.user_months import Coverage, latest_post_labels
 from uth_jobs.warehouse import tables
 

@@ -8,11 +8,13 @@ import pytest
 from tests.world import RULE, World, at, july
 from uth_idl.days import Month
 from uth_idl.settings import Settings, SparkSettings
-from uth_jobs import plans, reading
 from uth_jobs.columns.schemas import schema_of
 from uth_jobs.engine.frames import literal_rows
 from uth_jobs.inputs import Inputs
-from uth_jobs.monthly import build_month
+from uth_jobs.running.months import build_month
+from uth_jobs.staging import reading
+from uth_jobs.staging.staged import Staged
+from uth_jobs.tables.daily import build_counts
 from uth_jobs.transforms import user_months
 from uth_jobs.warehouse import tables
 
@@ -49,7 +51,8 @@ def folder(tmp_path_factory):
 @pytest.fixture(scope="module")
 def planned(classic, spark, folder):
     with Inputs(spark, folder, Settings().inputs) as inputs:
-        yield {days: plans.merged_tables(plans.plans(inputs, days, Settings())) for days in (july(9), july(2, 9))}
+        built = {days: build_counts(Staged(inputs, days, Settings())) for days in (july(9), july(2, 9))}
+        yield {days: {recipe.table: rows.frame for recipe, rows in found.items()} for days, found in built.items()}
 
 
 def test_no_python_runs_on_the_executors(planned):

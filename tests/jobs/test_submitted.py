@@ -5,7 +5,7 @@ import pytest
 from uth_idl.errors import Refused
 from uth_idl.settings import Settings
 from uth_jobs.engine import engine_of, failures
-from uth_jobs.publish import require_store
+from uth_jobs.running.publish import require_store
 from uth_jobs.warehouse import Warehouse
 
 

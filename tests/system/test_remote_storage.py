@@ -16,11 +16,11 @@ from tests.processes import QUICK_SPARK, UTH, wait_for
 from tests.scenario import DAYS, ERASED, SERVED, SETTINGS
 from tests.servers import hdfs_server, s3_for_fsspec, s3_for_spark
 from uth_idl.errors import UthError
-from uth_idl.manifest import Manifest
 from uth_idl.settings import SparkSettings
 from uth_jobs.engine import engine_of
 from uth_jobs.engine.conf import configured
 from uth_jobs.engine.session import start
+from uth_jobs.planning.manifest import Manifest
 from uth_jobs.warehouse.lease import Lease
 from uth_jobs.warehouse.manifest_storage import RemoteStorage
 

@@ -20,16 +20,16 @@ from uth_factcheck.bot.platform import (
 from uth_factcheck.case import Case, PostId
 from uth_factcheck.records import CheckedPost
 from uth_factcheck.replies.rules import LINK_TEXT
-from uth_idl.atproto_identity import Identities, parse_name
-from uth_idl.atproto_settings import AtprotoSettings
 from uth_idl.days import from_ms, to_ms
 from uth_idl.errors import Refused
-from uth_idl.factcheck_settings import BLUESKY
-from uth_idl.public_web import PublicWeb, json_object
+from uth_idl.settings.atproto import AtprotoSettings
+from uth_idl.settings.factcheck import BLUESKY
 from uth_importers import fields
 from uth_importers.atproto.fetch.xrpc import pages
 from uth_importers.atproto.subjects import POST_COLLECTION, parse_subject, tid_ms
 from uth_importers.fields import Object
+from uth_net.atproto_identity import Identities, parse_name
+from uth_net.public_web import PublicWeb, json_object
 
 
 def _error_of(reply: httpx.Response) -> object:

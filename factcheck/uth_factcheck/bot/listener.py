@@ -16,10 +16,10 @@ from uth_factcheck.checker import Checker
 from uth_factcheck.dossier.app import dossier_address
 from uth_factcheck.records import CheckedPost
 from uth_idl.errors import UthError
-from uth_idl.factcheck_settings import NEUTRAL
-from uth_idl.public_web import Unreachable, WebError
+from uth_idl.settings.factcheck import NEUTRAL
 from uth_idl.text import printable
 from uth_importers.fields import Skip
+from uth_net.public_web import Unreachable, WebError
 
 log = logging.getLogger(__name__)
 

@@ -11,7 +11,7 @@ from pydantic import AwareDatetime, BaseModel
 from uth_factcheck import clock
 from uth_factcheck.case import MAX_IMAGE_BYTES, MAX_IMAGES, Case, Image
 from uth_idl.errors import Refused
-from uth_idl.public_web import PublicWeb, WebError
+from uth_net.public_web import PublicWeb, WebError
 
 MOST_PARENTS = 5
 _LONGEST_WAIT = timedelta(days=1)

@@ -14,11 +14,11 @@ from uth_factcheck.bot.state import open_state, state_file
 from uth_factcheck.bot.x import XApi
 from uth_factcheck.checker import open_checker
 from uth_factcheck.dossier.app import require_about_page
-from uth_idl.atproto_identity import Identities, parse_name
 from uth_idl.errors import Refused, UthError
-from uth_idl.factcheck_settings import BLUESKY, LOCAL
-from uth_idl.public_web import PublicWeb
 from uth_idl.settings import Settings
+from uth_idl.settings.factcheck import BLUESKY, LOCAL
+from uth_net.atproto_identity import Identities, parse_name
+from uth_net.public_web import PublicWeb
 
 
 def _web_for(platform: str, settings: Settings) -> PublicWeb:

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from uth_factcheck.bot.platform import Mention, News
 from uth_idl.errors import UthError
-from uth_idl.factcheck_settings import TONES
+from uth_idl.settings.factcheck import TONES
 
 _TABLES = """
     CREATE TABLE IF NOT EXISTS accounts (account TEXT PRIMARY KEY, tone TEXT);

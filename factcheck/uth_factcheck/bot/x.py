@@ -20,10 +20,10 @@ from uth_factcheck.bot.platform import (
 from uth_factcheck.case import Case, PostId
 from uth_factcheck.records import CheckedPost
 from uth_idl.days import from_ms
-from uth_idl.factcheck_settings import X
-from uth_idl.public_web import PublicWeb, WebError, json_object
+from uth_idl.settings.factcheck import X
 from uth_importers import fields
 from uth_importers.fields import Object
+from uth_net.public_web import PublicWeb, WebError, json_object
 
 _KEYS = ("UTH_X_API_KEY", "UTH_X_API_SECRET", "UTH_X_ACCESS_TOKEN", "UTH_X_ACCESS_SECRET")
 _FIELDS = {"tweet.fields": "author_id,created_at,referenced_tweets,note_tweet"}

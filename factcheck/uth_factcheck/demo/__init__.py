@@ -3,7 +3,7 @@
 from dataclasses import replace
 from pathlib import Path
 
-from uth_idl.factcheck_settings import FOLDER, LOCAL, FactcheckSettings
+from uth_idl.settings.factcheck import FOLDER, LOCAL, FactcheckSettings
 
 CLAIMS = (
     "The Wexmere harbour bridge is closed to cyclists.",

@@ -16,10 +16,10 @@ from uth_factcheck.frozen import Altered, Verdicts
 from uth_factcheck.outcomes import is_established
 from uth_idl.dossiers import SECRET_VARIABLE, dossier_secret
 from uth_idl.errors import Refused
-from uth_idl.factcheck_settings import FactcheckSettings
-from uth_idl.listening import address_of, listen
+from uth_idl.settings.factcheck import FactcheckSettings
 from uth_idl.text import web_address
 from uth_importers.verdicts.gate import RELIABLE_TIERS
+from uth_net.listening import address_of, listen
 
 log = logging.getLogger(__name__)
 

@@ -8,7 +8,7 @@ from protego import Protego
 
 from uth_factcheck.evidence.pages import Page
 from uth_factcheck.evidence.reading import page_of_html, unwrapped_lines
-from uth_idl.public_web import PublicWeb, WebError
+from uth_net.public_web import PublicWeb, WebError
 
 ROBOT = "uth-factcheck"
 SECONDS, MAX_BYTES = 8, 512 * 1024

@@ -11,10 +11,10 @@ from uth_factcheck.evidence.pages import Page
 from uth_factcheck.evidence.search import Hit, Search
 from uth_factcheck.evidence.tiers import Tiers
 from uth_factcheck.records import Rating, Source
-from uth_idl.public_web import WebError
 from uth_idl.text import printable
 from uth_importers.verdicts.gate import RELIABLE_TIERS
 from uth_importers.verdicts.urls import canonical_url
+from uth_net.public_web import WebError
 
 log = logging.getLogger(__name__)
 

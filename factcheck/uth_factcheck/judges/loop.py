@@ -10,7 +10,7 @@ from uth_factcheck.judges.answers import Draft, Line, Reading, Text
 from uth_factcheck.judges.drafting import Drafting
 from uth_factcheck.models import LanguageModel, Unusable, answered, as_data, opening, parsed
 from uth_factcheck.records import Action, Verdict
-from uth_idl.public_web import WebError
+from uth_net.public_web import WebError
 
 MOST_TURNS, MOST_SECONDS = 24, 480
 _HITS, _MOST_CALLS_IN_A_TURN, _PAGE_LENGTH = 8, 5, 4_000

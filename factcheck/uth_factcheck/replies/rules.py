@@ -9,7 +9,7 @@ from publicsuffixlist import PublicSuffixList
 
 from uth_factcheck.numerals import numerals
 from uth_factcheck.records import Presentation
-from uth_idl.factcheck_settings import BLUESKY, X
+from uth_idl.settings.factcheck import BLUESKY, X
 
 LINK_TEXT = "Sources (AI-written)"
 """On Bluesky, these words carry the link to the dossier."""

@@ -11,7 +11,7 @@ from uth_factcheck.judges.answers import Line
 from uth_factcheck.models import LanguageModel, opening
 from uth_factcheck.records import Presentation
 from uth_factcheck.replies.rules import fault_of, room_left
-from uth_idl.factcheck_settings import AGREEABLE, NEUTRAL, SATIRICAL
+from uth_idl.settings.factcheck import AGREEABLE, NEUTRAL, SATIRICAL
 
 log = logging.getLogger(__name__)
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from operator import itemgetter
 from sqlite3 import Cursor
 
-from uth_idl.dataset_settings import APPLIED, REMOVED
+from uth_idl.settings.datasets import APPLIED, REMOVED
 from uth_importers.ledger import Ledger
 
 # printf writes nothing for a null, which is what `||` gives when an optional value is absent.

@@ -17,9 +17,13 @@ UNDATED = -(2**60)
 
 _RANKS = 4
 
+NEVER = 2**63 - 1
+"""The expiry of an apply that has none."""
+_REMOVE = -(2**63)
 
-class Standing(IntEnum):
-    """Where an action leaves a label. At one millisecond the greater wins: an apply, and then the later expiry."""
+
+class Outcome(IntEnum):
+    """Where an action leaves a label, in the order of `precedence`."""
 
     REMOVED = 0
     EXPIRED_BEFORE_POST = 1
@@ -53,16 +57,29 @@ def _rank(key: Column) -> Column:
     return key.bitwiseAND(_RANKS - 1)
 
 
-def standing_key(expired: Column, before_post: Column | None = None) -> Column:
-    """The greatest of these belongs to the last action."""
-    standing = F.when(~F.col("isApply"), Standing.REMOVED.value)
-    if before_post is not None:
-        standing = standing.when(before_post, Standing.EXPIRED_BEFORE_POST.value)
-    return _key(standing.when(expired, Standing.EXPIRED.value).otherwise(Standing.IN_FORCE.value))
+def precedence() -> Column:
+    """Of the actions at one millisecond, the greatest wins: an apply beats a remove, and then the later expiry.
+
+    For an apply it is the expiry itself.
+    """
+    return F.when(F.col("isApply"), F.coalesce("expiresMs", F.lit(NEVER))).otherwise(_REMOVE)
 
 
-def stands_as(key: Column, *standings: Standing) -> Column:
-    return _rank(key).isin(*(standing.value for standing in standings))
+def is_apply(winner: Column) -> Column:
+    """Of the greatest `precedence`."""
+    return winner != _REMOVE
+
+
+def outcome_key(judged_at: Column, created: Column | None = None) -> Column:
+    """The greatest of these belongs to the last action. A label has expired if it did so before `judged_at`."""
+    outcome = F.when(~is_apply(precedence()), Outcome.REMOVED.value)
+    if created is not None:
+        outcome = outcome.when(precedence() < created, Outcome.EXPIRED_BEFORE_POST.value)
+    return _key(outcome.when(precedence() < judged_at, Outcome.EXPIRED.value).otherwise(Outcome.IN_FORCE.value))
+
+
+def has_outcome(key: Column, *outcomes: Outcome) -> Column:
+    return _rank(key).isin(*(outcome.value for outcome in outcomes))
 
 
 def source_key() -> Column:

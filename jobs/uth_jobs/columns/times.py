@@ -1,5 +1,9 @@
 """The calendar as column expressions. All is integer arithmetic, so no time zone can touch it."""
 
+from collections.abc import Iterable
+from functools import reduce
+from operator import or_
+
 from pyspark.sql import Column
 from pyspark.sql import functions as F
 
@@ -44,6 +48,10 @@ def ms_within(ms: Column, days: Days) -> Column:
 
 def yyyymmdd_within(number: Column, days: Days) -> Column:
     return number.between(to_yyyymmdd(days.first), to_yyyymmdd(days.last))
+
+
+def yyyymmdd_among(number: Column, ranges: Iterable[Days]) -> Column:
+    return reduce(or_, (yyyymmdd_within(number, days) for days in ranges), F.lit(False))
 
 
 def date_of_yyyymmdd(number: Column) -> Column:

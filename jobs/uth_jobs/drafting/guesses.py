@@ -5,9 +5,9 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
-from uth_idl.dataset_settings import ACTIONS, APPLIED, REMOVED
 from uth_idl.days import EARLIEST_MS, LATEST_MS
 from uth_idl.labels import is_valid_label
+from uth_idl.settings.datasets import ACTIONS, APPLIED, REMOVED
 from uth_idl.sources import REPORTED, ROLE
 from uth_jobs.drafting import vocabulary
 from uth_jobs.drafting.tables import MOST_VALUES, FoundTable

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from importlib import metadata, resources
 from pathlib import Path
 
-_PACKAGES = ("uth_cli", "uth_idl", "uth_importers", "uth_jobs", "uth_reporting")
+_PACKAGES = ("uth_cli", "uth_idl", "uth_importers", "uth_jobs", "uth_net", "uth_reporting")
 _LIBRARIES = (
     "attrs", "cattrs", "click", "delta-spark", "filelock", "ijson", "importlib_metadata", "ply", "thriftpy2",
     "typing_extensions", "zipp",

@@ -3,8 +3,7 @@
 import logging
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Iterator
-from typing import Any
+from collections.abc import Iterator
 
 from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql import functions as F
@@ -17,10 +16,9 @@ from uth_jobs.engine.conf import configured
 from uth_jobs.engine.delta_tables import DeltaTables
 from uth_jobs.engine.files import Files
 from uth_jobs.engine.scans import VERIFY_CHECKSUMS, Scans
+from uth_jobs.engine.scans import RowFunction as RowFunction
 
 log = logging.getLogger(__name__)
-
-RowFunction = Callable[[Iterable[tuple[Any, ...]]], Iterable[tuple[Any, ...]]]
 
 ANY_SESSION = VERIFY_CHECKSUMS | {
     "spark.python.sql.dataFrameDebugging.enabled": "false",  # it costs several calls for each expression

@@ -10,7 +10,7 @@ import pyarrow as pa
 from uth_idl.errors import Refused, UthError
 from uth_idl.places import local_path
 from uth_jobs.engine.failures import damaged
-from uth_jobs.engine.files import Entry, Files, compression_of
+from uth_jobs.engine.files import Entry, Files, Stat, compression_of
 
 
 @contextmanager
@@ -45,6 +45,14 @@ class FsspecFiles(Files):
                 for info in found
             )
         return []
+
+    def _walk_remote(self, location: str) -> list[Stat]:
+        with _reaching(location) as (system, path):
+            found = system.find(path, detail=True).items()
+            return [
+                Stat(name.removeprefix(path), info["size"], str(info.get("LastModified") or system.modified(name)))
+                for name, info in found
+            ]
 
     def head(self, location: str, limit: int) -> bytes:
         with _reaching(location) as (system, path), system.open(path) as stream:

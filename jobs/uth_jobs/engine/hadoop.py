@@ -8,7 +8,7 @@ from pyspark.sql import SparkSession
 
 from uth_idl.errors import UthError
 from uth_jobs.engine.failures import damaged
-from uth_jobs.engine.files import Entry, Files
+from uth_jobs.engine.files import Entry, Files, Stat
 
 _ATOMIC_CREATE = "fs.option.create.conditional.overwrite"
 
@@ -31,6 +31,14 @@ class HadoopFiles(Files):
     def children(self, location: str) -> list[Entry]:
         system, path = self._resolve(location)
         return sorted(map(_entry, system.listStatus(path))) if system.exists(path) else []
+
+    def _walk_remote(self, location: str) -> list[Stat]:
+        system, path = self._resolve(location)
+        root, files, found = system.makeQualified(path).toString(), system.listFiles(path, True), []
+        while files.hasNext():
+            file = files.next()
+            found.append(Stat(file.getPath().toString().removeprefix(root), file.getLen(), file.getModificationTime()))
+        return found
 
     def head(self, location: str, limit: int) -> bytes:
         """The first bytes of a file, unpacked if its name says that it is compressed."""

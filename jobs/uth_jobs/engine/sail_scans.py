@@ -1,8 +1,8 @@
 """Input files as frames on Sail, whose own readers know neither a row's file nor a malformed row."""
 
-from collections import defaultdict
+import os
 from collections.abc import Callable, Iterable
-from functools import partial, reduce
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -11,26 +11,25 @@ from pyspark.sql import DataFrame, DataFrameReader
 from pyspark.sql import functions as F
 from pyspark.sql import types as T
 
-from uth_idl.dataset_settings import DatasetSettings
 from uth_idl.errors import Refused
+from uth_idl.settings.datasets import DatasetSettings
 from uth_jobs.columns.faults import FILE
 from uth_jobs.engine import local_readers
-from uth_jobs.engine.base import Engine
 from uth_jobs.engine.failures import damaged
 from uth_jobs.engine.frames import literal_rows
 from uth_jobs.engine.sail_tables import required_local_path
-from uth_jobs.engine.scans import LineParser, Scans, texts_and_file
+from uth_jobs.engine.scans import LineParser, RunsPython, Scans, texts_and_file
 from uth_jobs.engine.scratch import Scratch
 
 _FORMATS = ("parquet", "delta", "csv", "json")
-_MOST_NAMED_FILES = 64
-"""Sail cannot tell a row's file, so each is read by itself. Past this many, a row is known by its folder."""
+_NAME_PIECE = 200
+"""A folder's name has at most 255 bytes."""
 
 
 class SailScans(Scans):
     nanoseconds = T.TimestampType()
 
-    def __init__(self, engine: Engine, scratch: Scratch) -> None:
+    def __init__(self, engine: RunsPython, scratch: Scratch) -> None:
         super().__init__(engine)
         self._scratch = scratch
 
@@ -55,21 +54,25 @@ class SailScans(Scans):
     def allow_nanoseconds(self) -> None:
         """Sail always does."""
 
-    def _checked_link(self, location: str, schema: T.StructType) -> str:
-        path = required_local_path(location)
-        try:
-            local_readers.verify_checksums(path, schema.names)
-        except (pa.ArrowException, OSError) as error:
-            raise damaged(location) from error
-        return self._scratch.link(path, ".parquet")
-
     def parquet(self, paths: list[str], schema: T.StructType) -> DataFrame:
-        links: dict[str, list[str]] = defaultdict(list)
-        for path in paths:
-            origin = path if len(paths) <= _MOST_NAMED_FILES else f"{path.rpartition('/')[0]}/*"
-            links[local_readers.file_name(origin)].append(self._checked_link(path, schema))
-        read = self.spark.read.schema(schema).parquet
-        return reduce(DataFrame.union, (read(*files).withColumn(FILE, F.lit(name)) for name, files in links.items()))
+        """One scan, however many files there are: each is linked under partition folders that spell its name."""
+        names = [local_readers.file_name(path) for path in paths]
+        shared = os.path.commonprefix(names)  # noqa: RUF071  (any shared text will do)
+        spelled = [name.removeprefix(shared).encode().hex() for name in names]
+        keys, folder = range(0, max(map(len, spelled)) + 1, _NAME_PIECE), self._scratch.new_path()
+        for location, name in zip(paths, spelled, strict=True):
+            path = required_local_path(location)
+            try:
+                local_readers.verify_checksums(path, schema.names)
+            except (pa.ArrowException, OSError) as error:
+                raise damaged(location) from error
+            own = folder.joinpath(*(f"_name{key}=x{name[key : key + _NAME_PIECE]}" for key in keys))
+            own.mkdir(parents=True)
+            (own / "file.parquet").symlink_to(path)
+        pieces = [T.StructField(f"_name{key}", T.StringType()) for key in keys]
+        found = self.spark.read.schema(T.StructType([*schema, *pieces])).parquet(f"{folder}/")
+        own_name = F.unhex(F.concat(*(F.substr(piece.name, F.lit(2)) for piece in pieces))).cast("string")
+        return found.withColumn(FILE, F.concat(F.lit(shared), own_name)).drop(*(piece.name for piece in pieces))
 
     def _load(self, reader: DataFrameReader, path: str | None) -> DataFrame:
         if path is None:

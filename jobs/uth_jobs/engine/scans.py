@@ -5,20 +5,18 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 from functools import reduce
 from operator import itemgetter
-from typing import TYPE_CHECKING, Any
+from typing import Any, Protocol
 
-from pyspark.sql import Column, DataFrame, DataFrameReader
+from pyspark.sql import Column, DataFrame, DataFrameReader, SparkSession
 from pyspark.sql import functions as F
 from pyspark.sql import types as T
 
-from uth_idl.dataset_settings import DatasetSettings
 from uth_idl.places import for_spark
+from uth_idl.settings.datasets import DatasetSettings
 from uth_jobs.columns.faults import FILE, MAX_LINE_BYTES
 from uth_jobs.engine.files import compression_of
 
-if TYPE_CHECKING:
-    from uth_jobs.engine.base import Engine
-
+RowFunction = Callable[[Iterable[tuple[Any, ...]]], Iterable[tuple[Any, ...]]]
 LineParser = Callable[[Iterable[str]], Iterable[tuple[Any, ...]]]
 """From the lines of one file, without their ends, to rows of texts."""
 
@@ -42,11 +40,19 @@ def _file_column() -> Column:
     return F.col("_metadata.file_path").alias(FILE)
 
 
+class RunsPython(Protocol):
+    """All that a scan needs of its engine."""
+
+    spark: SparkSession
+
+    def map_rows(self, frame: DataFrame, function: RowFunction, schema: T.StructType) -> DataFrame: ...
+
+
 class Scans:
     nanoseconds: T.DataType = T.LongType()
     """What `parquet` can read such a timestamp as."""
 
-    def __init__(self, engine: "Engine") -> None:
+    def __init__(self, engine: RunsPython) -> None:
         self.engine, self.spark = engine, engine.spark
 
     def _lines_in_order(self, paths: list[str], line_end: str) -> DataFrame:

@@ -11,16 +11,16 @@ from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql import functions as F
 from pyspark.sql import types as T
 
-from uth_idl.dataset_settings import ACTIONS, APPEAL_ACTIONS, DatasetSettings
 from uth_idl.days import Days
 from uth_idl.errors import Objections, Refused
 from uth_idl.places import for_spark
 from uth_idl.settings import InputSettings
+from uth_idl.settings.datasets import ACTIONS, APPEAL_ACTIONS, DatasetSettings
 from uth_idl.structs import Struct, inputs
 from uth_jobs.columns.faults import FAULT, FILE, FOUND, IS_BAD, with_faults
 from uth_jobs.columns.ids import text_of
 from uth_jobs.engine import engine_of
-from uth_jobs.engine.files import Entry
+from uth_jobs.engine.files import Entry, Folders
 from uth_jobs.inputs import events
 from uth_jobs.inputs.layout import leaves
 from uth_jobs.inputs.listing import find_dataset, has_data_file, near_misses
@@ -65,6 +65,7 @@ ALL = (
     POST_LINKS,
     COMPLETENESS,
 )
+BY_NAME = {dataset.name: dataset for dataset in ALL}
 REQUIRED = tuple(dataset for dataset in ALL if dataset.required)
 
 
@@ -101,13 +102,61 @@ def no_rows(spark: SparkSession, dataset: Dataset, *, text_ids: bool = False) ->
     return dataset.finish(engine_of(spark).no_rows(T.StructType([T.StructField(*pair) for pair in kinds.items()])))
 
 
-class Inputs:
+class InputFolder:
+    """Where each dataset lies. It reads no row, and so needs no engine."""
+
+    def __init__(self, files: Folders, folder: str | None, settings: InputSettings) -> None:
+        self.files, self.folder, self.settings = files, folder, settings
+
+    def has(self, dataset: Dataset) -> bool:
+        return self.locate(dataset) is not None
+
+    def has_data(self, dataset: Dataset) -> bool:
+        root = self.locate(dataset)
+        return root is not None and has_data_file(self.files, root)
+
+    def require_data(self, dataset: Dataset, *, allow_empty: bool) -> None:
+        """Refuses a folder without a data file, which is how a missing mount looks."""
+        if not allow_empty and (root := self.locate(dataset)) and not has_data_file(self.files, root):
+            raise Refused(
+                f"the dataset {dataset.name} has no data file in {root.location.removeprefix('file:')}; "
+                "if it is really empty, add --allow-empty. Nothing was written"
+            )
+
+    def near_misses(self, wanted: Collection[Dataset]) -> dict[str, str]:
+        """What lies in the folder and is not read, but is named almost like a dataset, with that dataset's name."""
+        if not self.folder:
+            return {}
+        paths = [for_spark(path) for dataset in ALL if (path := self.settings.of(dataset.name).path)]
+        found = near_misses(self.files, for_spark(self.folder), {dataset.name for dataset in (*ALL, *wanted)})
+        unread = {name: meant for name, meant in found.items() if not any(f"/{name}/" in f"{path}/" for path in paths)}
+        return {name: meant for name, meant in unread.items() if any(meant == dataset.name for dataset in wanted)}
+
+    def locate(self, dataset: Dataset) -> Entry | None:
+        given = self.settings.of(dataset.name)
+        if given.path:
+            root = self.files.find(for_spark(given.path))
+            if root is None:
+                raise Refused(f"[inputs] {dataset.name}: {given.path} does not exist")
+            return root
+        if not given.is_at_a_path:
+            return Entry(f"table:/{dataset.name}", is_folder=False)
+        root = find_dataset(self.files, for_spark(self.folder), dataset.name) if self.folder else None
+        is_expected = self.folder and given != DatasetSettings()
+        if root is None and (dataset.required or is_expected):
+            place = f"{self.folder} has no file or folder of that name" if self.folder else "no --input was given"
+            raise Refused(f"the dataset {dataset.name} is missing: {place}, and [inputs] does not set it")
+        return root
+
+
+class Inputs(InputFolder):
     """An input folder. Use it in a `with` block, which frees what was kept in memory."""
 
     def __init__(self, spark: SparkSession, folder: str | None, settings: InputSettings) -> None:
-        self.spark, self.folder, self.settings = spark, folder, settings
-        self._engine = engine_of(spark)
-        self._files = self._engine.files
+        self.spark, self._engine = spark, engine_of(spark)
+        super().__init__(self._engine.files, folder, settings)
+        self.last_folder_with: Callable[[str, date], date] = lambda dataset, last: last
+        """For a dataset and a day, the last partition that is known to hold rows up to that day."""
         self._kept: list[DataFrame] = []
         self._read: dict[tuple[str, Hashable], Input] = {}
         self._rejected_posts: list[tuple[DataFrame, str]] = []
@@ -134,49 +183,9 @@ class Inputs:
         self._rejected_posts.append((self.keep(ids.distinct()), reason))
         return True
 
-    def has(self, dataset: Dataset) -> bool:
-        return self.locate(dataset) is not None
-
-    def has_data(self, dataset: Dataset) -> bool:
-        root = self.locate(dataset)
-        return root is not None and has_data_file(self._files, root)
-
-    def require_data(self, dataset: Dataset, *, allow_empty: bool) -> None:
-        """Refuses a folder without a data file, which is how a missing mount looks."""
-        if not allow_empty and (root := self.locate(dataset)) and not has_data_file(self._files, root):
-            raise Refused(
-                f"the dataset {dataset.name} has no data file in {root.location.removeprefix('file:')}; "
-                "if it is really empty, add --allow-empty. Nothing was written"
-            )
-
-    def near_misses(self, wanted: Collection[Dataset]) -> dict[str, str]:
-        """What lies in the folder and is not read, but is named almost like a dataset, with that dataset's name."""
-        if not self.folder:
-            return {}
-        paths = [for_spark(path) for dataset in ALL if (path := self.settings.of(dataset.name).path)]
-        found = near_misses(self._files, for_spark(self.folder), {dataset.name for dataset in (*ALL, *wanted)})
-        unread = {name: meant for name, meant in found.items() if not any(f"/{name}/" in f"{path}/" for path in paths)}
-        return {name: meant for name, meant in unread.items() if any(meant == dataset.name for dataset in wanted)}
-
-    def locate(self, dataset: Dataset) -> Entry | None:
-        given = self.settings.of(dataset.name)
-        if given.path:
-            root = self._files.find(for_spark(given.path))
-            if root is None:
-                raise Refused(f"[inputs] {dataset.name}: {given.path} does not exist")
-            return root
-        if not given.is_at_a_path:
-            return Entry(f"table:/{dataset.name}", is_folder=False)
-        root = find_dataset(self._files, for_spark(self.folder), dataset.name) if self.folder else None
-        is_expected = self.folder and given != DatasetSettings()
-        if root is None and (dataset.required or is_expected):
-            place = f"{self.folder} has no file or folder of that name" if self.folder else "no --input was given"
-            raise Refused(f"the dataset {dataset.name} is missing: {place}, and [inputs] does not set it")
-        return root
-
     def read(self, dataset: Dataset, days: Days = ALL_DAYS) -> Input:
-        """A dataset, without the `date=` partitions that lie outside `days`."""
-        root = self.locate(dataset)
+        """A dataset, without the `date=` partitions that hold no row of `days`."""
+        root, days = self.locate(dataset), Days(days.first, self.last_folder_with(dataset.name, days.last))
         found = self._read_once(dataset, root, days) if root else Input(dataset, None, self._no_rows(dataset))
         rows = found.rows
         for ids, reason in self._rejected_posts if dataset is POSTS else ():

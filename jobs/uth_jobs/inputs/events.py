@@ -3,8 +3,8 @@
 from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 
-from uth_idl.dataset_settings import APPEAL_ACTIONS
 from uth_idl.sections import REASONS, REASONS_WITH_COUNTRIES
+from uth_idl.settings.datasets import APPEAL_ACTIONS
 from uth_idl.sources import ROLE, UNKNOWN
 from uth_jobs.columns import sources
 from uth_jobs.columns.faults import with_faults

@@ -13,7 +13,7 @@ from uth_idl.days import Days, parse_day
 from uth_idl.errors import Objections, Refused
 from uth_idl.structs import Struct
 from uth_jobs.columns.faults import PARTITION
-from uth_jobs.engine.files import COMPRESSIONS, Entry, Files
+from uth_jobs.engine.files import COMPRESSIONS, Entry, Files, Folders
 from uth_jobs.inputs.layout import may_hold_a_field
 from uth_jobs.inputs.parquet_types import MAGIC
 
@@ -28,6 +28,7 @@ _MARKERS = (
     r"manifest(\.json|\.csv|\.txt)?$",
 )
 """The names of what export tools leave beside the data."""
+_MARKER = re.compile("|".join(_MARKERS))
 
 
 class Format(Enum):
@@ -66,10 +67,10 @@ def format_of(files: Files, file: Entry) -> Format | None:
 def is_beside_the_data(entry: Entry) -> bool:
     if entry.is_folder:
         return entry.name.startswith(("_", "."))
-    return any(re.search(marker, entry.name.lower()) for marker in _MARKERS)
+    return _MARKER.search(entry.name.lower()) is not None
 
 
-def find_dataset(files: Files, folder: str, name: str) -> Entry | None:
+def find_dataset(files: Folders, folder: str, name: str) -> Entry | None:
     """The file or sub-folder of an input folder that is named after a dataset."""
     root = files.find(folder)
     if root is None or not root.is_folder:
@@ -81,7 +82,7 @@ def find_dataset(files: Files, folder: str, name: str) -> Entry | None:
     return next(iter(usable or named), None)
 
 
-def near_misses(files: Files, folder: str, names: Collection[str]) -> dict[str, str]:
+def near_misses(files: Folders, folder: str, names: Collection[str]) -> dict[str, str]:
     """The entries of an input folder that are named almost like a dataset, each with that dataset."""
     found = {}
     for entry in files.children(folder):
@@ -93,7 +94,7 @@ def near_misses(files: Files, folder: str, names: Collection[str]) -> dict[str, 
     return found
 
 
-def has_data_file(files: Files, entry: Entry) -> bool:
+def has_data_file(files: Folders, entry: Entry) -> bool:
     """A Delta table counts as one, since its log says that it is meant to be as it is."""
     if not entry.is_folder:
         return True
@@ -126,7 +127,7 @@ def list_files(files: Files, root: Entry, days: Days, partition: str = PARTITION
             if not entry.is_folder:
                 _add_file(files, listing, entry)
                 continue
-            day = _partition_day(entry, partition)
+            day = partition_day(entry, partition)
             is_needed = day is None or day in days
             children = files.children(entry.location) if is_needed else []
             if day and not (is_needed and all(map(is_beside_the_data, children))):
@@ -140,7 +141,7 @@ def list_files(files: Files, root: Entry, days: Days, partition: str = PARTITION
     return listing
 
 
-def _partition_day(folder: Entry, partition: str) -> date | None:
+def partition_day(folder: Entry, partition: str) -> date | None:
     key, _, value = folder.name.partition("=")
     if key.lower() != partition.lower() or value in ("", "__HIVE_DEFAULT_PARTITION__"):
         return None

@@ -11,8 +11,8 @@ from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 from pyspark.sql import types as T
 
-from uth_idl.dataset_settings import DatasetSettings
 from uth_idl.errors import Objections, Refused
+from uth_idl.settings.datasets import DatasetSettings
 from uth_idl.structs import Struct
 from uth_jobs.columns.faults import FAULT
 from uth_jobs.inputs import json_objects

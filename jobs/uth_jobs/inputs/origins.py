@@ -8,9 +8,9 @@ from datetime import date
 from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql import functions as F
 
-from uth_idl.dataset_settings import DatasetSettings
 from uth_idl.days import Days
 from uth_idl.errors import Refused
+from uth_idl.settings.datasets import DatasetSettings
 from uth_idl.structs import Struct
 from uth_jobs.columns.faults import PARTITION
 from uth_jobs.engine import engine_of

@@ -7,8 +7,8 @@ from dataclasses import replace
 from pyspark.sql import SparkSession
 from pyspark.sql import functions as F
 
-from uth_idl.dataset_settings import DatasetSettings
 from uth_idl.errors import Refused
+from uth_idl.settings.datasets import DatasetSettings
 from uth_jobs.engine import engine_of
 from uth_jobs.engine.failures import SPARK_ERRORS, first_cause
 from uth_jobs.engine.files import Entry

@@ -6,22 +6,26 @@ from pyspark.sql import functions as F
 from uth_idl.days import DAY_MS, Days, epoch_day, start_ms
 from uth_idl.structs import rows
 from uth_jobs.columns import sources
-from uth_jobs.columns.actions import Standing, as_actions, source_key, source_rank, standing_key, stands_as
+from uth_jobs.columns.actions import Outcome, as_actions, has_outcome, outcome_key, source_key, source_rank
 from uth_jobs.columns.fates import Fate, fate, is_counted
 from uth_jobs.columns.faults import FAULT, partition_of_row
 from uth_jobs.columns.schemas import select_as
 from uth_jobs.columns.times import yyyymmdd
 
 
-def account_actions(events: DataFrame, snapshot: DataFrame) -> DataFrame:
-    """Events and snapshot rows. A snapshot row has its snapshot's time in `snapshotAtMsec`."""
+def with_snapshot_times(snapshot: DataFrame) -> DataFrame:
+    """A snapshot without `snapshotAtMsec` was taken when its newest row was made."""
     dumps = snapshot.withColumn("dump", partition_of_row())  # each `date=` folder is a snapshot of its own
     undated = dumps.where(F.isnull(FAULT) & F.isnull("snapshotAtMsec"))
     fallback = undated.groupBy("dump").agg(F.max("createdAtMsec").alias("newestMs"))
-    dated = dumps.join(F.broadcast(fallback), "dump", "left").withColumn(
-        "snapshotAtMsec", F.coalesce("snapshotAtMsec", "newestMs")
-    )
-    return as_actions(events, dated, "userId", "label", F.least("createdAtMsec", "snapshotAtMsec"))
+    dated = dumps.join(F.broadcast(fallback), "dump", "left")
+    return dated.withColumn("snapshotAtMsec", F.coalesce("snapshotAtMsec", "newestMs")).drop("dump", "newestMs")
+
+
+def account_actions(events: DataFrame, snapshot: DataFrame) -> DataFrame:
+    """Events and snapshot rows. A snapshot row has its snapshot's time in `snapshotAtMsec`."""
+    made = F.least("createdAtMsec", "snapshotAtMsec")
+    return as_actions(events, with_snapshot_times(snapshot), "userId", "label", made)
 
 
 def with_fate(actions: DataFrame, days: Days) -> DataFrame:
@@ -45,9 +49,9 @@ def daily_account_labels(actions: DataFrame, days: Days) -> DataFrame:
     is_known = F.when(F.col("isEvent"), time <= midnight).otherwise(F.col("snapshotAtMsec") == base)
     is_superseded = F.col("isEvent") & base.isNotNull() & (time <= base)
     known = counted.join(F.broadcast(_midnights(counted, days)), is_known, "inner")
-    last = F.max(F.when(~is_superseded, standing_key(F.col("expiresMs") <= midnight)))
+    last = F.max(F.when(~is_superseded, outcome_key(midnight + 1)))
     decided = known.groupBy("userId", "label", "day").agg(last.alias("last"), F.max(source_key()).alias("by"))
-    active = decided.where(stands_as(F.col("last"), Standing.IN_FORCE))
-    source = sources.of_rank(source_rank(F.col("by")))  # a snapshot supersedes an event's standing, but not its source
+    active = decided.where(has_outcome(F.col("last"), Outcome.IN_FORCE))
+    source = sources.of_rank(source_rank(F.col("by")))  # a snapshot supersedes an event's outcome, but not its source
     day = yyyymmdd(F.col("day"), days)
     return select_as(active, rows.UthDailyAccountLabel, dayYyyymmdd=day, source=source, countryCodes=None)

@@ -3,7 +3,7 @@
 from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 
-from uth_idl.days import DAY_MS, Days, end_ms
+from uth_idl.days import Days, start_ms
 from uth_idl.decisions import Action
 from uth_idl.settings import PostSettings
 from uth_idl.structs import rows
@@ -13,7 +13,7 @@ from uth_jobs.columns.faults import FAULT
 from uth_jobs.columns.ids import version_key
 from uth_jobs.columns.schemas import schema_of, select_as, select_with_nulls
 from uth_jobs.columns.times import day_of, ms_within, yyyymmdd_of_any
-from uth_jobs.transforms.post_labels import POST_COLUMNS
+from uth_jobs.transforms.post_labels import POST_COLUMNS, is_within_late_days
 
 _ACTION_COLUMNS = ("action", "timeMs", "label", "source", "expiresMs")
 
@@ -53,6 +53,14 @@ def label_actions(placed: DataFrame) -> DataFrame:
     return dated.select("tweetId", *_ACTION_COLUMNS, *POST_COLUMNS)
 
 
+def void_actions(placed: DataFrame) -> DataFrame:
+    """Those that precede their post, or are neither an apply nor a remove. They have no `action`."""
+    void = placed.where(
+        F.col("fate").isin(Fate.BEFORE_POST.value, Fate.OTHER_ACTION.value) & (F.col("timeMs") != UNDATED)
+    )
+    return _as_rows(void.select("timeMs", "label", version_key(F.col("tweetId")).alias("versionKey")))
+
+
 def lacks_its_post() -> Column:
     return F.isnull("userId") & F.isnotnull("tweetId")
 
@@ -67,14 +75,17 @@ def with_posts_of(actions: DataFrame, others: DataFrame) -> DataFrame:
     return actions.join(found.select("tweetId", *POST_COLUMNS).distinct(), "tweetId", "left")
 
 
+def may_start(settings: PostSettings) -> Column:
+    return (F.col("action") == Action.APPLY.value) & is_within_late_days(settings).eqNullSafe(True)
+
+
 def on_posts(actions: DataFrame, settings: PostSettings) -> DataFrame:
     """One whose post was not found can start nothing, but may still end a decision on an old post."""
     time, created, post = F.col("timeMs"), F.col("createdMs"), F.col("tweetId")
-    is_young = time - created <= settings.late_days * DAY_MS
     return _as_rows(
         actions,
         F.greatest(time, created, F.col("ownMs")),
-        mayStart=(F.col("action") == Action.APPLY.value) & is_young.eqNullSafe(True),
+        mayStart=may_start(settings),
         postId=F.col("logicalId"),
         postCreatedMs=created,
         versionKey=F.when(~post.eqNullSafe(F.col("logicalId")), version_key(post)),
@@ -93,37 +104,27 @@ def of_account_appeals(appeals: DataFrame) -> DataFrame:
 
 
 def on_accounts(actions: DataFrame, days: Days) -> DataFrame:
-    """A snapshot row is an apply when it was made, and another when the snapshot was taken.
+    """The events of the days, and every snapshot from their start on: a nightly dump is gone when its own day runs.
 
-    The first snapshot after the days is kept with the last of them, since a nightly dump is gone when its own day runs.
+    A snapshot row is an apply when it was made, and another when the snapshot was taken. Both are known from then on.
     """
     valid = actions.where(F.isnull(FAULT) & F.isnotnull("isApply")).withColumns(_apply_or_remove())
-    time, end = F.col("timeMs"), end_ms(days.last)
-    taken = valid.where(~F.col("isEvent")).withColumn("timeMs", F.col("snapshotAtMsec"))
-    first_after = taken.where(time >= end).select(F.min("timeMs").alias("timeMs"))
-    wanted = taken.where(ms_within(time, days)).unionByName(taken.join(F.broadcast(first_after), "timeMs", "left_semi"))
-    labels = valid.where(ms_within(time, days)).unionByName(wanted).select("userId", *_ACTION_COLUMNS, "isApply")
-    known, snapshot = F.least(time, F.lit(end - 1)), F.lit(Action.SNAPSHOT.value)
-    marks = _as_rows(wanted.select("timeMs").distinct(), known, action=snapshot, mayStart=F.lit(False))
-    return _as_rows(labels.distinct(), known, mayStart=F.col("isApply")).union(marks)  # each snapshot repeats rows
+    events = valid.where(F.col("isEvent") & ms_within(F.col("timeMs"), days))
+    taken = valid.where(F.col("snapshotAtMsec") >= start_ms(days.first)).withColumnRenamed(
+        "snapshotAtMsec", "snapshotMs"
+    )
+    when = F.col("snapshotMs")
+    made = taken.groupBy("userId", *_ACTION_COLUMNS).agg(F.min(when).alias("snapshotMs"))  # each snapshot repeats rows
+    repeated = taken.select("userId", *_ACTION_COLUMNS, "snapshotMs").withColumn("timeMs", when)
+    marks = taken.select(when, when.alias("timeMs")).distinct()
+    return (
+        _as_rows(events, mayStart=F.col("isApply"))
+        .union(_as_rows(made.unionByName(repeated).distinct(), when, mayStart=F.lit(True)))
+        .union(_as_rows(marks, action=F.lit(Action.SNAPSHOT.value), mayStart=F.lit(False)))
+    )
 
 
 def with_post_texts(actions: DataFrame, texts: DataFrame) -> DataFrame:
     needed = texts.join(F.broadcast(actions.where("mayStart").select("postId")), "postId", "left_semi").distinct()
     named = actions.join(needed, "postId", "left")
     return select_as(named, rows.UthDailyAction, postIdText=F.when(F.col("mayStart"), F.col("text")))
-
-
-def missing_from(actions: DataFrame, stored: DataFrame) -> DataFrame:
-    """Those that are not stored, or only without the post that they have now."""
-    subject = F.coalesce("versionKey", version_key(F.col("postId")), "userId")
-    identity, is_placed = F.xxhash64(subject, *_ACTION_COLUMNS), F.isnotnull("userId")
-    held = stored.select(identity.alias("identity"), is_placed.alias("wasPlaced"))
-    keyed = actions.withColumn("ownIdentity", identity)
-    is_held = (F.col("ownIdentity") == F.col("identity")) & (F.col("wasPlaced") | ~is_placed)
-    return keyed.join(held, is_held, "left_anti").drop("ownIdentity")
-
-
-def comparable(actions: DataFrame) -> DataFrame:
-    """The rows that a range and its single days agree on, and that depend on the input of earlier days."""
-    return actions.where(F.col("mayStart") & F.isnotnull("postId"))

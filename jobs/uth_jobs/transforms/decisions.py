@@ -12,12 +12,12 @@ from uth_idl.decisions import IN_FORCE_YYYYMMDD, Action, Ending
 from uth_idl.sources import MANUAL
 from uth_idl.structs import rows
 from uth_jobs.columns import sources
+from uth_jobs.columns.actions import NEVER, is_apply, precedence
 from uth_jobs.columns.ids import version_key
 from uth_jobs.columns.lists import sorted_list
 from uth_jobs.columns.schemas import record, select_as
 from uth_jobs.columns.times import day_of, yyyymmdd_of_any
 
-_NEVER = 2**63 - 1
 _BUCKETS = 1_024
 _LABEL_ON_SUBJECT = ("userId", "postId", "label")
 _OF_THE_POST = ("postIdText", "postCreatedMs")
@@ -61,17 +61,17 @@ def _removes_by_snapshots(steps: DataFrame, actions: DataFrame) -> DataFrame:
 
 def _winners(steps: DataFrame) -> DataFrame:
     """One for each millisecond. `untilMs` is when the label ends unless more happens, which for a remove is at once."""
-    is_apply, rank = F.col("isApply"), sources.rank(F.col("source"))
+    rank = sources.rank(F.col("source"))
     found = steps.groupBy(*_LABEL_ON_SUBJECT, "timeMs").agg(
-        F.max("isApply").alias("isApply"),
-        F.max(F.when(is_apply, F.coalesce("expiresMs", F.lit(_NEVER)))).alias("expiresMs"),
-        F.coalesce(F.max(F.when(is_apply, rank)), F.max(rank)).alias("rank"),
+        F.max(precedence()).alias("winner"),
+        F.coalesce(F.max(F.when(F.col("isApply"), rank)), F.max(rank)).alias("rank"),  # among those of its kind
         F.max("mayStart").alias("mayStart"),
         *(F.min(name).alias(name) for name in _OF_THE_POST),
     )
     return found.select(
-        *(*_LABEL_ON_SUBJECT, *_OF_THE_POST, "timeMs", "isApply", "mayStart"),
-        F.greatest("expiresMs", "timeMs").alias("untilMs"),
+        *(*_LABEL_ON_SUBJECT, *_OF_THE_POST, "timeMs", "mayStart"),
+        is_apply(F.col("winner")).alias("isApply"),
+        F.greatest("winner", "timeMs").alias("untilMs"),
         sources.of_rank(F.col("rank")).alias("source"),
     )
 
@@ -106,15 +106,15 @@ def _steps_that_count(winners: DataFrame) -> DataFrame:
 
 def replay(steps: DataFrame, end: int) -> DataFrame:
     """The decisions as of the millisecond before `end`, without their `versionKeys`."""
-    time, until, is_apply = F.col("timeMs"), F.col("untilMs"), F.col("isApply")
-    expiry = F.when(is_apply & (until != _NEVER), until)
-    step = record(rows.UthDecisionStep, timeMs=time, isApply=is_apply, expiresMs=expiry, source=F.col("source"))
+    time, until, applies = F.col("timeMs"), F.col("untilMs"), F.col("isApply")
+    expiry = F.when(applies & (until != NEVER), until)
+    step = record(rows.UthDecisionStep, timeMs=time, isApply=applies, expiresMs=expiry, source=F.col("source"))
     chains = (
         _steps_that_count(_winners(steps))
         .groupBy(*_LABEL_ON_SUBJECT, "chain")
         .agg(
             sorted_list(step).alias("steps"),
-            F.max(F.when(is_apply & (F.col("source") == MANUAL), time)).alias("manualMs"),
+            F.max(F.when(applies & (F.col("source") == MANUAL), time)).alias("manualMs"),
             *(F.min(name).alias(name) for name in _OF_THE_POST),
         )
     )
@@ -168,7 +168,7 @@ def advance(decisions: DataFrame, new: DataFrame, log: DataFrame, sound_through:
     held = decisions.where(ended_after(sound_through) & (F.col("startedMs") < start))
     touched = new.where(F.isnotnull("postId")).select("postId").distinct().withColumn("isTouched", F.lit(True))
     marked = held.join(touched, "postId", "left")
-    still_holds = F.isnull("endedMs") & (F.coalesce("expiresMs", F.lit(_NEVER)) >= end)
+    still_holds = F.isnull("endedMs") & (F.coalesce("expiresMs", F.lit(NEVER)) >= end)
     has_no_later_step = F.element_at("steps", -1)["timeMs"] < start
     is_unchanged = F.isnotnull("postId") & F.isnull("isTouched") & still_holds & has_no_later_step
     changed = marked.where(~is_unchanged)

@@ -12,7 +12,7 @@ from uth_jobs.columns.fates import Fate
 from uth_jobs.columns.faults import FAULT
 from uth_jobs.columns.schemas import select_as
 from uth_jobs.columns.times import day_of, yyyymmdd
-from uth_jobs.transforms.post_labels import is_before_post, window_end
+from uth_jobs.transforms.post_labels import is_before_post, is_within_late_days, window_end
 from uth_jobs.transforms.posts import created_before
 
 
@@ -48,8 +48,8 @@ def versions_of(post_versions: DataFrame, posts: DataFrame, lowest_id: int, high
 
 def daily_late_labels(actions_with_posts: DataFrame, days: Days, settings: PostSettings) -> DataFrame:
     """The source is that of the latest apply event on the day of the first apply."""
-    time, created = F.col("timeMs"), F.col("createdMs")
-    is_in_reach = (time < created + settings.late_days * DAY_MS) & ~is_before_post(settings)
+    time = F.col("timeMs")
+    is_in_reach = is_within_late_days(settings) & ~is_before_post(settings)
     applies = actions_with_posts.where(F.isnull(FAULT) & F.col("isApply") & is_in_reach)
     day = day_of(F.greatest(time, F.col("ownMs")))  # no day sees an edit before it was made
     by_day = applies.groupBy("userId", "logicalId", "label", day.alias("day")).agg(

@@ -6,7 +6,7 @@ from pyspark.sql import functions as F
 from uth_idl.days import DAY_MS, Days, end_ms, epoch_day, start_ms
 from uth_idl.labels import FLAG_LABEL
 from uth_idl.settings import PostSettings
-from uth_jobs.columns.actions import UNDATED, Standing, as_actions, source_key, source_rank, standing_key, stands_as
+from uth_jobs.columns.actions import UNDATED, Outcome, as_actions, has_outcome, outcome_key, source_key, source_rank
 from uth_jobs.columns.buckets import AUTHOR_AND_DAY, by_author_and_day
 from uth_jobs.columns.fates import Fate, fate, is_counted
 from uth_jobs.columns.faults import FAULT
@@ -37,6 +37,11 @@ def with_posts(
 
 def window_end(settings: PostSettings) -> Column:
     return F.col("createdMs") + settings.observation_days * DAY_MS
+
+
+def is_within_late_days(settings: PostSettings) -> Column:
+    """Whether an apply comes soon enough after its post to be a late label, or to start a decision."""
+    return F.col("timeMs") < F.col("createdMs") + settings.late_days * DAY_MS
 
 
 def is_before_post(settings: PostSettings) -> Column:
@@ -71,10 +76,10 @@ def by_as_of(placed: DataFrame, days: Days, settings: PostSettings, buckets: int
     """The counted actions, once for each day `asOf` on which they count, with the keys that decide among them."""
     counted = by_author_and_day(placed.where(is_counted()).withColumn("day", day_of(F.col("createdMs"))), buckets)
     as_of = F.explode(F.sequence("firstAsOf", "lastAsOf")) if len(days) > 1 else F.col("firstAsOf")
-    deadline, expiry = F.least(window_end(settings), (F.col("asOf") + 1) * DAY_MS), F.col("expiresMs")
+    deadline = F.least(window_end(settings), (F.col("asOf") + 1) * DAY_MS)
     return counted.withColumn("asOf", as_of).select(
         *(*AUTHOR_AND_DAY, "logicalId", "createdMs", "label", "timeMs", "isApply", "asOf"),
-        standing_key(expiry < deadline, expiry < F.col("createdMs")).alias("standingKey"),
+        outcome_key(deadline, F.col("createdMs")).alias("standingKey"),
         source_key().alias("sourceKey"),
     )
 
@@ -94,7 +99,7 @@ def labelled_posts(placed: DataFrame, days: Days, settings: PostSettings, bucket
     return decided.where("carried").select(
         *(*AUTHOR_AND_DAY, "logicalId", "label", "asOf", "createdMs"),
         source_rank(F.col("by")).alias("sourceRank"),
-        stands_as(F.col("last"), Standing.REMOVED, Standing.EXPIRED).alias("isRemoved"),
+        has_outcome(F.col("last"), Outcome.REMOVED, Outcome.EXPIRED).alias("isRemoved"),
     )
 
 

@@ -43,6 +43,11 @@ def _country() -> Column:
     return F.nullif(F.split_part("label", F.lit(" "), F.lit(2)), F.lit("")).alias("country")
 
 
+def by_reason(actions: DataFrame) -> DataFrame:
+    """With the label that their rows are stored under."""
+    return actions.withColumn("label", _reason())
+
+
 def _country_codes() -> Column:
     codes = F.sort_array(F.collect_set("country"))
     return F.when(F.array_contains(codes, WORLDWIDE), F.array(F.lit(WORLDWIDE))).otherwise(codes).alias("countryCodes")

@@ -75,11 +75,3 @@ def flags_by_day(flagged_posts: DataFrame, days: Days) -> DataFrame:
 
 def accounts_by_label(daily_account_labels: DataFrame) -> DataFrame:
     return label_counts(daily_account_labels, ACCOUNT, F.col("dayYyyymmdd"))
-
-
-def day_digests(rows: DataFrame, day_column: str) -> DataFrame:
-    """For each `yyyymmdd` of a daily table, a `digest` that no order of its rows changes."""
-    # As text, since a hash passes over a null, and so could not tell which column it was in.
-    whole_row = F.concat_ws("|", *(F.coalesce(F.col(name).cast("string"), F.lit("")) for name in sorted(rows.columns)))
-    hashed = rows.select(F.col(day_column).alias("yyyymmdd"), F.xxhash64(whole_row).alias("hash"))
-    return hashed.groupBy("yyyymmdd").agg(F.bit_xor("hash").alias("digest"))

@@ -33,8 +33,7 @@ class Coverage:
 
     @property
     def days_needed(self) -> Days:
-        """The days that must have run."""
-        return Days(self.days.first, min(self.as_of, finality.final_on(self.month, self.window)))
+        return finality.days_needed(self.month, self.as_of, self.warehouse_start, self.window)
 
     @property
     def final_through(self) -> date:

@@ -1,25 +1,21 @@
 """A folder of Delta tables with a manifest, written by one run at a time."""
 
 import logging
-from collections.abc import Iterator, Mapping
-from contextlib import AbstractContextManager, contextmanager
-from dataclasses import replace
-from functools import partial
-from typing import Any
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 from pyspark.sql import Column, DataFrame, SparkSession
 from pyspark.sql import functions as F
 
-from uth_idl.days import Days, to_yyyymmdd
+from uth_idl.days import Days
 from uth_idl.errors import Refused
-from uth_idl.manifest import FILE_NAME, DayEntry, Manifest
+from uth_idl.formats import FILE_NAME
 from uth_idl.places import for_spark, local_path
 from uth_idl.settings import Settings
-from uth_idl.shaping import settings_in_use
 from uth_jobs.columns.schemas import schema_of, select_or_null
 from uth_jobs.engine import engine_of
-from uth_jobs.engine.conf import configured
-from uth_jobs.engine.frames import run_concurrently
+from uth_jobs.planning.manifest import Manifest
+from uth_jobs.planning.shaping import settings_in_use
 from uth_jobs.warehouse import tables
 from uth_jobs.warehouse.manifest_storage import LocalStorage, ManifestStorage, RemoteStorage
 from uth_jobs.warehouse.tables import Table
@@ -66,10 +62,6 @@ class Warehouse:
             finally:
                 self._is_locked = False
 
-    def configured(self, key: str, value: str) -> AbstractContextManager[None]:
-        """Sets a property of the Spark session for the length of the block."""
-        return configured(self.spark, key, value)
-
     @contextmanager
     def kept(self, frame: DataFrame) -> Iterator[DataFrame]:
         """The same rows, computed once however often the block uses them."""
@@ -83,15 +75,8 @@ class Warehouse:
         self.manifest.require_kind_of_ids(self.settings.inputs.text_ids, self.location)
 
     def require_window(self) -> int:
-        """Refuses settings that differ in what is fixed for the life of a warehouse."""
-        self.require_kind_of_ids()
-        built, wanted = self.manifest.observation_days, self.settings.posts.observation_days
-        if built != wanted:
-            raise Refused(
-                f"{self.location} was built with a window of {built} days, and [posts] observation_days is {wanted}; "
-                "change the setting, or use a new warehouse"
-            )
-        return built
+        self.manifest.require_window(self.settings, self.location)
+        return self.manifest.observation_days
 
     def require_days(self) -> Days:
         if self.manifest.span is None:
@@ -124,16 +109,6 @@ class Warehouse:
 
     def read(self, table: Table) -> DataFrame:
         return self._kept_rows(table, self._stored(table)) if self.has(table) else self.empty(table)
-
-    def delta(self, table: Table) -> Any:
-        """For callers with a classic session. The jobs go through `engine`."""
-        from uth_jobs.engine.classic import ClassicTables
-
-        return ClassicTables(self.spark).delta_table(self.path(table))
-
-    def is_erased(self) -> Column:
-        """Slow to plan for many users, which `without_erased` is not."""
-        return _erasure_digest().isin(self.manifest.erased)
 
     def _joined_to_erased(self, frame: DataFrame, how: str) -> DataFrame:
         if self._erased is None or self._erased[0] != self.manifest.erased:
@@ -179,23 +154,3 @@ class Warehouse:
 
     def append(self, table: Table, frame: DataFrame) -> None:
         self._write(table, frame, "append")
-
-    def write_days(
-        self, days: Days, daily: Mapping[Table, DataFrame], logs: Mapping[Table, DataFrame], entry: DayEntry
-    ) -> None:
-        """Write days to every daily table, and leave them unfinished in the manifest."""
-        self.manifest.record_days(days, replace(entry, complete=False))
-        self.save_manifest()
-        bounds = to_yyyymmdd(days.first), to_yyyymmdd(days.last)
-        run_concurrently(
-            [partial(self.replace, table, frame, *bounds) for table, frame in daily.items()]
-            + [partial(self.append, table, frame) for table, frame in logs.items()]
-        )
-
-    def replace_days(
-        self, days: Days, daily: Mapping[Table, DataFrame], logs: Mapping[Table, DataFrame], entry: DayEntry
-    ) -> None:
-        """Write days to every daily table. They count as run only once all the tables hold them."""
-        self.write_days(days, daily, logs, entry)
-        self.manifest.record_days(days, entry)
-        self.save_manifest()

@@ -10,9 +10,10 @@ from pathlib import Path
 import filelock
 
 from uth_idl.errors import NewerFormat, UthError
-from uth_idl.manifest import FILE_NAME, Manifest
+from uth_idl.formats import FILE_NAME
 from uth_idl.settings import WarehouseSettings
 from uth_jobs.engine.files import Files
+from uth_jobs.planning.manifest import Manifest
 from uth_jobs.warehouse.lease import Lease
 
 _LOCK = "writer.lock"

@@ -8,11 +8,12 @@ from contextlib import AbstractContextManager, ExitStack, contextmanager, suppre
 from dataclasses import replace
 from pathlib import Path
 
-from uth_idl.days import Month
 from uth_idl.errors import Refused, UthError
-from uth_idl.manifest import FILE_NAME, Manifest, StoreEntry
+from uth_idl.formats import FILE_NAME
 from uth_idl.places import for_spark, local_path
 from uth_idl.settings import StoreSettings
+from uth_jobs.planning.manifest import Manifest, StoreEntry
+from uth_jobs.planning.request import Served
 from uth_reporting.store import DEFAULT_FILE, NothingPublished, Store, is_postgres, open_store
 
 log = logging.getLogger(__name__)
@@ -135,10 +136,12 @@ def stores_to_withdraw_from(
     return all_stores_to_write(warehouse, own, settings)
 
 
-def served_months(warehouse: str, settings: StoreSettings) -> set[Month]:
-    """Those that are published in the store that the settings name."""
+def what_is_served(warehouse: str, settings: StoreSettings) -> Served:
+    """By the store that the settings name."""
     try:
         with open_store(warehouse, settings) as store:
-            return {found.month for found in store.publications()}
+            found, has_standing = store.publications(), store.read(None, with_decisions=True).standing is not None
+            months, rolled_back = (one.month for one in found), (one.month for one in found if one.is_rolled_back)
+            return Served(store.identity(), frozenset(months), frozenset(rolled_back), store.has_users(), has_standing)
     except NothingPublished:
-        return set()
+        return Served()

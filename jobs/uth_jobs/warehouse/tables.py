@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 
-from uth_idl.sections import Section
 from uth_idl.structs import Struct, fields, inputs, rows
 
 
@@ -31,8 +30,6 @@ RUNS = Table("runs", rows.UthRunCount)
 REJECTS = Table("rejects", rows.UthReject)
 
 DAILY = (ELIGIBLE_POSTS, POST_LABELS, ACCOUNT_LABELS, LATE_LABELS, ID_TEXTS, ACTIONS)
-OF_A_SECTION = {LATE_LABELS: Section.LATE_LABELS, ACTIONS: Section.DECISIONS}
-"""The daily tables that only a section fills. Their rows depend on posts from before the window."""
 MONTHLY = (USER_MONTHS, PEER_RATES, REPORTS)
 ALL = (*DAILY, DECISIONS, *MONTHLY, USERS, POST_LINKS, COMPLETENESS, RUNS, REJECTS)
 PERSONAL = tuple(table for table in ALL if any(field.name == "userId" for field in fields(table.struct)))

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from uth_idl.errors import Refused
-from uth_idl.manifest import Manifest
+from uth_idl.formats import require_known_format
 from uth_idl.places import local_path
 from uth_idl.settings import StoreSettings
 from uth_reporting.store.base import USERS, Holdings, NothingPublished, Publication, Store, StoredMonth
@@ -27,7 +27,7 @@ def sqlite_file(warehouse: str, settings: StoreSettings) -> Path:
 
 def open_store(warehouse: str, settings: StoreSettings, *, create: bool = False) -> Store:
     """The store that the settings name, else the one in the warehouse."""
-    Manifest.of_local(warehouse)  # refuses a newer format
+    require_known_format(warehouse)
     if settings.url and is_postgres(settings.url):
         from uth_reporting.store.postgres import PostgresStore  # its driver takes a while to import
 

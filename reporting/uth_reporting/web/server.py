@@ -17,10 +17,10 @@ from fastapi import FastAPI
 
 from uth_idl import dossiers
 from uth_idl.errors import Refused, UthError
-from uth_idl.listening import address_of, listen
 from uth_idl.places import local_path
 from uth_idl.sections import Section
 from uth_idl.settings import ReportSettings, Settings
+from uth_net.listening import address_of, listen
 from uth_reporting.store import NothingPublished, is_postgres
 from uth_reporting.web.api import audit
 from uth_reporting.web.app import LOOPBACK, create_app

@@ -8,10 +8,7 @@ from datetime import date
 from functools import partial
 from typing import NamedTuple
 
-from uth_idl.atproto_identity import DirectoryDown, Identities, NoSuchAccount
-from uth_idl.days import Month
-from uth_idl.public_web import PublicWeb, WebError
-from uth_idl.schedule import today
+from uth_idl.days import Month, today
 from uth_idl.settings import AtprotoSettings
 from uth_idl.text import counted
 from uth_importers.atproto import completeness, events, starter
@@ -22,6 +19,8 @@ from uth_importers.atproto.fetch.state import Author, State
 from uth_importers.atproto.fetch.xrpc import Page
 from uth_importers.atproto.importer import AtprotoImporter
 from uth_importers.ledger import Ledger
+from uth_net.atproto_identity import DirectoryDown, Identities, NoSuchAccount
+from uth_net.public_web import PublicWeb, WebError
 
 log = logging.getLogger(__name__)
 

@@ -11,9 +11,9 @@ import libipld
 from wsproto.connection import Connection, ConnectionType
 from wsproto.events import BytesMessage, CloseConnection, Ping
 
-from uth_idl.public_web import Channel, PublicWeb, Unreachable, WebError, channel_of
 from uth_importers import fields
 from uth_importers.fields import Object
+from uth_net.public_web import Channel, PublicWeb, Unreachable, WebError, channel_of
 
 _PASSING_FAILURES = (500, 502, 503, 504)
 

@@ -8,11 +8,11 @@ from collections.abc import Generator, Iterator
 from contextlib import closing, suppress
 from typing import Any
 
-from uth_idl.public_web import PublicWeb, Unreachable, WebError
 from uth_idl.text import printable
 from uth_importers import fields
 from uth_importers.atproto.fetch.frames import Frame, frames
 from uth_importers.atproto.fetch.xrpc import Page
+from uth_net.public_web import PublicWeb, Unreachable, WebError
 
 SHORT_SILENCE, LONG_SILENCE = 0.5, 10.0
 """Seconds. A stream has no end, so after a short silence the server is asked whether it has more."""

@@ -3,13 +3,13 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from uth_idl.atproto_identity import Identities, parse_name
 from uth_idl.errors import Refused
-from uth_idl.public_web import PublicWeb
 from uth_importers import fields
 from uth_importers.atproto.fetch.label_stream import LabelStream
 from uth_importers.atproto.fetch.xrpc import Declined, Page, Server, pages
 from uth_importers.fields import Object
+from uth_net.atproto_identity import Identities, parse_name
+from uth_net.public_web import PublicWeb
 
 MODERATOR_VARIABLE, PASSWORD_VARIABLE = "UTH_ATPROTO_MODERATOR", "UTH_ATPROTO_PASSWORD"
 

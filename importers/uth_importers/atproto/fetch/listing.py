@@ -4,12 +4,12 @@ import time
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from uth_idl.atproto_identity import Identities, NoSuchAccount
-from uth_idl.public_web import PublicWeb, WebError
 from uth_importers import fields
 from uth_importers.atproto.fetch.xrpc import Declined, Server, pages
 from uth_importers.atproto.subjects import POST_COLLECTION, Subject, parse_subject, tid_ms
 from uth_importers.fields import Skip
+from uth_net.atproto_identity import Identities, NoSuchAccount
+from uth_net.public_web import PublicWeb, WebError
 
 MOST_POSTS, MOST_SECONDS = 100_000, 900
 """For one author, whose server could otherwise keep a fetch busy for ever."""

@@ -9,7 +9,7 @@ from typing import Any
 
 import httpx
 
-from uth_idl.public_web import PublicWeb, Unreachable
+from uth_net.public_web import PublicWeb, Unreachable
 
 log = logging.getLogger(__name__)
 

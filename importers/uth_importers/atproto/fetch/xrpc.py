@@ -3,10 +3,10 @@
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
-from uth_idl.public_web import PublicWeb, WebError, json_object
 from uth_idl.text import printable
 from uth_importers import fields
 from uth_importers.fields import Object
+from uth_net.public_web import PublicWeb, WebError, json_object
 
 
 class Declined(WebError):

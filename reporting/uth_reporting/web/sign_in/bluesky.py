@@ -12,9 +12,9 @@ from fastapi import FastAPI, Request, Response
 from fastapi.responses import JSONResponse
 
 from uth_idl.errors import Refused
-from uth_idl.public_web import WebError
 from uth_idl.settings import Settings
 from uth_idl.text import printable
+from uth_net.public_web import WebError
 from uth_reporting.page.html import Offer, Question
 from uth_reporting.web.sign_in.bluesky_oauth import Attempt, BlueskyOAuth, Client
 from uth_reporting.web.sign_in.forms import posted_form

@@ -11,10 +11,10 @@ from urllib.parse import urlencode, urlsplit
 import requests
 from requests_oauth2client import DPoPKey, EndpointError, OAuth2Client
 
-from uth_idl.atproto_identity import Identities, Identity, parse_name
 from uth_idl.errors import Refused
-from uth_idl.public_web import PublicWeb, WebError, json_object
 from uth_idl.settings import AtprotoSettings
+from uth_net.atproto_identity import Identities, Identity, parse_name
+from uth_net.public_web import PublicWeb, WebError, json_object
 
 SCOPE = "atproto"
 """It tells who the person is, and allows nothing."""

@@ -1,0 +1,1 @@
+"""One thin driver for each command."""

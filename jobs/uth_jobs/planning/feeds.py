@@ -1,0 +1,89 @@
+"""What the manifest knows of one input dataset: a fingerprint of each day's rows, and when it last changed."""
+
+from collections import defaultdict
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from datetime import date
+from typing import NamedTuple
+
+from uth_idl.days import BEGINNING, Days, parse_day
+
+UNDATED = str(BEGINNING)
+"""The day of the rows that have no time, and so may bear on any day."""
+REST = ""
+"""The part that holds whatever lies in no day's partition."""
+
+
+class Fingerprint(NamedTuple):
+    rows: int = 0
+    digest: int = 0
+    """The sum of the rows' hashes, so that neither their order nor their files change it."""
+
+
+@dataclass
+class Part:
+    """One day's folder or partition of a dataset, or the REST."""
+
+    stamp: str | None = None
+    """Stands for the names, sizes and times of its files. None where only the rows can tell of a change."""
+    days: dict[str, Fingerprint] = field(default_factory=dict)
+    """By the day of the rows' own time, which for a late row may be before that of the folder."""
+    is_read: bool = True
+    """A folder from before the days that a run rechecks is known by its stamp alone, as if that were one row."""
+
+
+def _by_day(parts: Mapping[str, Part]) -> dict[str, Fingerprint]:
+    found: dict[str, Fingerprint] = defaultdict(Fingerprint)
+    for part in parts.values():
+        for day, own in part.days.items():
+            found[day] = Fingerprint(found[day].rows + own.rows, found[day].digest + own.digest)
+    return dict(found)
+
+
+@dataclass
+class Feed:
+    parts: dict[str, Part] = field(default_factory=dict)
+    days_read: tuple[str, str] | None = None
+    """Of a table that is read by partition, the first and the last that the stamp of the REST speaks for."""
+    changed: dict[str, int] = field(default_factory=dict)
+    """For each day, the serial number at which it last gained or changed rows."""
+    lost: dict[str, int] = field(default_factory=dict)
+    """The days that have fewer rows than they had, each with that number."""
+
+    @property
+    def has_rows(self) -> bool:
+        return any(part.days for part in self.parts.values())
+
+    def rows_by_day(self) -> dict[date, int]:
+        return {parse_day(day): found.rows for day, found in _by_day(self.parts).items() if day != UNDATED}
+
+    def last_folder_with(self, last: date) -> date:
+        """How far a reader must look for the rows up to a day, since late ones may be filed by their arrival."""
+        holding = (name for name, part in self.parts.items() if name and part.days and min(part.days) <= str(last))
+        return max(last, parse_day(max(holding, default=UNDATED)))
+
+    def take_in(self, parts: dict[str, Part], serial: int, rechecked: Days, *, is_state: bool = False) -> bool:
+        """Notes the present parts, and gives whether any day's rows differ from the last ones.
+
+        `rechecked` ends with the last day that has run, after which no row was used and so none can be lost. Where
+        each day's rows are a whole state, such as a snapshot, fewer rows are a correction and not a loss.
+        """
+        before, now, self.parts = _by_day(self.parts), _by_day(parts), parts
+        differing = [day for day in before.keys() | now.keys() if before.get(day) != now.get(day)]
+        for day in differing:
+            had, has = (found.get(day, Fingerprint()).rows for found in (before, now))
+            most = self.lost.pop(day, had)
+            is_loss = has < most and not (is_state and has) and day <= str(rechecked.last)
+            if is_loss:
+                self.lost[day] = most
+            # Beside a loss there may be a gain. That is looked for only where a catch-up would take it in.
+            is_rechecked = day == UNDATED or day >= str(rechecked.first)
+            if not is_loss or (has and (is_rechecked or has >= had)):
+                self.changed[day] = serial
+        return bool(differing)
+
+    def accept_losses(self, days: Days, serial: int) -> None:
+        """From now on the days count as changed, so whatever was built from their lost rows is built without them."""
+        for day in [day for day in self.lost if parse_day(day) in days]:
+            del self.lost[day]
+            self.changed[day] = serial

@@ -1,0 +1,1 @@
+"""What only the callers of earlier releases need. Nothing imports it: uth_idl/moved.py leads here."""

@@ -1,0 +1,157 @@
+"""The step that builds days: read, account for every row, and only then write and record."""
+
+import logging
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from datetime import date
+from functools import partial, reduce
+from typing import NamedTuple
+
+from pyspark.sql import DataFrame, Row
+from pyspark.sql import functions as F
+
+from uth_idl.days import Days, from_yyyymmdd, to_yyyymmdd
+from uth_idl.places import for_spark
+from uth_idl.sections import DAILY_SECTIONS, Section
+from uth_jobs.columns.times import yyyymmdd_among
+from uth_jobs.engine.frames import run_concurrently
+from uth_jobs.inputs import Inputs, datasets
+from uth_jobs.planning.manifest import Build, DayRun, Manifest, State
+from uth_jobs.planning.recipes import Shape, sections_on
+from uth_jobs.planning.steps import BuildDays
+from uth_jobs.running import input_warnings
+from uth_jobs.running.actions import ActionWrite
+from uth_jobs.running.records import new_build
+from uth_jobs.staging.accounting import Accounting
+from uth_jobs.staging.staged import Staged
+from uth_jobs.tables import actions
+from uth_jobs.tables.daily import COUNTS, build_counts
+from uth_jobs.tables.recipe import CountRecipe, Rows
+from uth_jobs.warehouse import Warehouse
+from uth_jobs.warehouse.tables import Table
+from uth_reporting.catalog import load_catalog
+
+log = logging.getLogger(__name__)
+
+
+class Counts(NamedTuple):
+    """What is about to be written to the tables of counts."""
+
+    frames: dict[Table, DataFrame]
+    shapes: Mapping[str, Shape]
+    """By the table's name. A table without one loses the days, and its record of them."""
+    label_counts: Sequence[DataFrame]
+    run: DayRun
+    """What is noted of each day. Its `labels` name the kinds that are counted anew."""
+
+
+def _begin(manifest: Manifest, days: Days, counts: Counts) -> None:
+    for day in map(str, days):
+        run = manifest.day_runs.setdefault(day, DayRun())
+        for table in counts.frames:
+            # Rows of an unknown input must still be known as that, should this run be cut short.
+            before = run.tables.get(table.name) or Build(shape=counts.shapes.get(table.name, Shape({})).name)
+            run.tables[table.name] = replace(before, state=State.UNFINISHED)
+
+
+def _finish(manifest: Manifest, days: Days, counts: Counts, labels: Sequence[Row], started_on: date) -> None:
+    builds = {name: new_build(manifest, shape) for name, shape in counts.shapes.items()}
+    written = {table.name for table in counts.frames}
+    for day in days:
+        before = manifest.day_runs[str(day)]
+        others = {name: one for name, one in before.tables.items() if name not in written and one.state is State.WHOLE}
+        by_kind: dict[str, dict[str, int]] = before.labels | {kind: {} for kind in counts.run.labels}
+        manifest.day_runs[str(day)] = replace(
+            counts.run, tables=others | builds, labels=by_kind, is_early=day >= started_on
+        )
+    for row in labels:
+        of_kind = manifest.day_runs[str(from_yyyymmdd(row.yyyymmdd))].labels.setdefault(row.kind, {})
+        of_kind[row.label] = of_kind.get(row.label, 0) + row.amount
+
+
+def write_days(
+    warehouse: Warehouse, days: Days, counts: Counts, accounting: Accounting, of_actions: ActionWrite | None = None
+) -> None:
+    """Delta commits one table at a time, so the days are unfinished until all have theirs."""
+    catalog, manifest = load_catalog(warehouse.settings.report.catalog), warehouse.manifest
+    labels = reduce(DataFrame.union, counts.label_counts).collect() if counts.label_counts else []
+    writes = [
+        partial(warehouse.replace, *pair, *map(to_yyyymmdd, (days.first, days.last))) for pair in counts.frames.items()
+    ]
+    writes += [partial(warehouse.append, *pair) for pair in accounting.frames(warehouse.spark).items()]
+    if counts.frames:
+        _begin(manifest, days, counts)
+    if of_actions:
+        of_actions.begin()
+    warehouse.save_manifest()
+    run_concurrently([*writes, *([of_actions.write] if of_actions else [])])
+    if counts.frames:
+        _finish(manifest, days, counts, labels, accounting.started_on)
+    if of_actions:
+        of_actions.finish()
+    warehouse.save_manifest()
+    if counts.frames:
+        input_warnings.warn_of_lacking_labels(manifest, days, catalog)
+
+
+def write_imported_days(
+    warehouse: Warehouse,
+    days: Days,
+    frames: dict[Table, DataFrame],
+    labels: Mapping[str, DataFrame],
+    accounting: Accounting,
+) -> None:
+    """`labels` has the label counts of each kind."""
+    shapes, run = (
+        {table.name: Shape({}) for table in frames},
+        DayRun(labels={kind: {} for kind in labels}, is_imported=True),
+    )
+    write_days(warehouse, days, Counts(frames, shapes, list(labels.values()), run), accounting)
+
+
+def _with_lost_rows(
+    warehouse: Warehouse, staged: Staged, recipe: CountRecipe, rows: Rows, step: BuildDays
+) -> DataFrame:
+    if recipe.name not in step.keeping or not warehouse.has(recipe.table):
+        return rows.frame
+    stored = warehouse.read(recipe.table).where(
+        yyyymmdd_among(F.col(str(recipe.table.partition)), step.keeping[recipe.name])
+    )
+    if "countryCodes" in stored.columns and Section.TAKEDOWNS not in staged.settings.report.sections:
+        stored = stored.where(F.isnull("countryCodes"))
+    return recipe.with_lost_rows(staged, staged.inputs.keep(rows.frame), stored)
+
+
+def _counts(warehouse: Warehouse, staged: Staged, step: BuildDays) -> Counts:
+    inputs, settings, built = staged.inputs, staged.settings, build_counts(staged, step.tables)
+    frames = {recipe.table: _with_lost_rows(warehouse, staged, recipe, rows, step) for recipe, rows in built.items()}
+    held = {name for day in step.days for name in warehouse.manifest.day_runs.get(str(day), DayRun()).tables}
+    for recipe in COUNTS if built else ():
+        if recipe.name in held and not recipe.is_on(settings):
+            frames[recipe.table] = warehouse.empty(recipe.table)
+    run = DayRun(
+        sections=sections_on(settings, *DAILY_SECTIONS),
+        folder=inputs.folder and for_spark(inputs.folder),
+        datasets=[dataset.name for dataset in datasets.ALL if inputs.has_data(dataset)],
+        labels={recipe.label_kind: {} for recipe in built if recipe.label_kind},
+    )
+    label_counts = [frame for rows in built.values() for frame in rows.label_counts]
+    return Counts(frames, {recipe.name: recipe.shape(settings) for recipe in built}, label_counts, run)
+
+
+def build_days(warehouse: Warehouse, inputs: Inputs, step: BuildDays, *, allow_empty: bool = False) -> Accounting:
+    manifest, days = warehouse.manifest, step.days
+    staged, accounting = Staged(inputs, days, warehouse.settings), Accounting("daily", days)
+    counts = _counts(warehouse, staged, step)
+    new_actions = actions.build(staged, with_history=step.with_history) if actions.RECIPE.name in step.tables else None
+    input_warnings.warn_of_lost_datasets(manifest, days, counts.run.datasets)
+    input_warnings.warn_of_absent_partitions(staged.read, days)
+    staged.account_for(accounting, allow_empty=allow_empty)
+    warehouse.note_settings("daily")
+    write_days(
+        warehouse, days, counts, accounting, new_actions and ActionWrite.of(warehouse, staged, step, new_actions)
+    )
+    if any(found.dataset is datasets.POSTS for found in staged.read):
+        input_warnings.warn_of_silence(manifest, days, accounting)
+        input_warnings.warn_of_unmatched_events(accounting)
+    return accounting

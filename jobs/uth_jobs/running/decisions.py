@@ -1,0 +1,96 @@
+"""Keeps the table `decisions` in step with `daily_actions`, and reads it."""
+
+import logging
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from datetime import date, timedelta
+
+from pyspark.sql import DataFrame
+from pyspark.sql import functions as F
+
+from uth_idl.days import BEGINNING, Days, listed, parse_day, stretches, to_yyyymmdd
+from uth_idl.decisions import IN_FORCE_YYYYMMDD
+from uth_idl.errors import Refused
+from uth_jobs.columns.times import ms_within
+from uth_jobs.planning.freshness import Freshness
+from uth_jobs.planning.manifest import Build, Manifest, State
+from uth_jobs.planning.recipes import Shape
+from uth_jobs.planning.serving import needs_replay
+from uth_jobs.running.actions import stored_actions
+from uth_jobs.running.records import new_build
+from uth_jobs.transforms.decisions import advance, ended_after, new_actions
+from uth_jobs.warehouse import Warehouse, tables
+
+log = logging.getLogger(__name__)
+
+
+def actions_since(warehouse: Warehouse, day: date) -> DataFrame:
+    """And the earlier ones that can tell which post an edit belongs to."""
+    return stored_actions(warehouse, Days(day - timedelta(warehouse.settings.posts.reach_days), date.max))
+
+
+def _days_to_replay(manifest: Manifest) -> tuple[date, date]:
+    """The day up to whose end the table is right, and that as of which it should be."""
+    expired = manifest.actions_expired_through()
+    as_of = max(manifest.actions_known_through() or BEGINNING, expired)
+    right_through = parse_day(str(manifest.replay.as_of)) if manifest.replay else BEGINNING
+    return max(min(right_through, as_of), expired), as_of
+
+
+@contextmanager
+def _advanced(warehouse: Warehouse, right_through: date, as_of: date) -> Iterator[DataFrame]:
+    stored, actions = warehouse.read(tables.DECISIONS), actions_since(warehouse, right_through)
+    with warehouse.kept(new_actions(stored, actions, right_through, as_of)) as new:
+        yield advance(stored, new, actions, right_through, as_of)
+
+
+def update(warehouse: Warehouse) -> None:
+    manifest = warehouse.manifest
+    if not needs_replay(manifest):
+        return
+    right_through, as_of = _days_to_replay(manifest)
+    manifest.replay = Build(state=State.UNFINISHED, as_of=str(right_through))
+    warehouse.save_manifest()
+    with _advanced(warehouse, right_through, as_of) as changed:
+        warehouse.replace(tables.DECISIONS, changed, to_yyyymmdd(right_through) + 1, IN_FORCE_YYYYMMDD)
+    manifest.replay = new_build(manifest, Shape({}), as_of) if as_of > BEGINNING else None
+    warehouse.save_manifest()
+
+
+def require_known(warehouse: Warehouse) -> date:
+    """The day as of which decisions are judged."""
+    manifest, last_run = warehouse.manifest, warehouse.require_days().last
+    known, freshness = manifest.actions_known_through(), Freshness(manifest)
+    if known is None:
+        raise Refused(f"{warehouse.location} knows no decisions; run {last_run} again with the section decisions on")
+    if stale := freshness.stale_among(freshness.action_intervals(), State.WHOLE):
+        days = listed(stretches(stale))
+        log.warning("the input of %s has changed; `uth run --catch-up --from %s` takes it in", days, stale[0])
+    if known < last_run:
+        log.warning("decisions are known only through %s; run the days after it, or forget a mistyped one", known)
+    return known
+
+
+def _require_started_in(warehouse: Warehouse, days: Days, as_of: date) -> None:
+    """Refuses days of which only some decisions are left, since any share of those would mislead."""
+    expired = warehouse.manifest.actions_expired_through()
+    if days.first <= expired:
+        raise Refused(f"retention has deleted the decisions that ended by {expired}; give a later first day")
+    if days.first > as_of:
+        raise Refused(f"decisions are known only through {as_of}")
+    if days.last > as_of:
+        log.warning("the days after %s have not run", as_of)
+
+
+@contextmanager
+def started_in(warehouse: Warehouse, days: Days) -> Iterator[tuple[DataFrame, date]]:
+    """The decisions that started in the days, and the day as of which they are. Writes nothing."""
+    as_of, found = require_known(warehouse), warehouse.read(tables.DECISIONS)
+    _require_started_in(warehouse, days, as_of)
+    is_wanted = ended_after(days.first - timedelta(1)) & ms_within(F.col("startedMs"), days)
+    with ExitStack() as stack:
+        if needs_replay(warehouse.manifest):
+            right_through, _ = _days_to_replay(warehouse.manifest)
+            later = stack.enter_context(_advanced(warehouse, right_through, as_of))
+            found = found.where(~ended_after(right_through)).union(later)
+        yield stack.enter_context(warehouse.kept(found.where(is_wanted))), as_of

@@ -1,0 +1,50 @@
+"""`uth erase`: removes people from everything that is stored."""
+
+import logging
+from collections.abc import Sequence
+from functools import partial
+
+from pyspark.sql import functions as F
+
+from uth_jobs.engine.frames import run_concurrently
+from uth_jobs.planning.manifest import erasure_digest
+from uth_jobs.warehouse import Warehouse, tables
+from uth_jobs.warehouse.stores import all_stores_to_write
+from uth_jobs.warehouse.tables import Table
+
+log = logging.getLogger(__name__)
+
+
+def _clear(warehouse: Warehouse, table: Table) -> None:
+    """The rows are rewritten, which drops the erased. A DELETE would put its condition into Delta's log."""
+    if not warehouse.has(table):  # a first write that was killed leaves files and no log
+        return warehouse.files.delete(warehouse.path(table))
+    erased = warehouse.erased_rows(table)
+    if table.partition:
+        first, last = erased.select(F.min(table.partition), F.max(table.partition)).collect()[0]
+        if first is not None:
+            warehouse.replace(
+                table, warehouse.read(table).where(F.col(table.partition).between(first, last)), first, last
+            )
+    elif not erased.isEmpty():
+        warehouse.overwrite(table, warehouse.read(table))
+    warehouse.engine.tables.vacuum(warehouse.path(table), 0)
+
+
+def erase(warehouse: Warehouse, user_ids: Sequence[int]) -> None:
+    """Safe to repeat. The manifest comes first, so that no run can bring the users back after a crash."""
+    if warehouse.storage.load() is None:
+        warehouse.require_days()
+    with (
+        warehouse.writing(),
+        all_stores_to_write(warehouse.location, warehouse.manifest, warehouse.settings.store) as stores,
+        warehouse.engine.tables.free_to_vacuum(),
+    ):
+        warehouse.manifest.erased = sorted({*warehouse.manifest.erased, *map(erasure_digest, user_ids)})
+        warehouse.save_manifest()
+        for store in stores:
+            store.erase(user_ids)
+        for user_id in warehouse.storage.suspensions() & set(user_ids):
+            warehouse.storage.set_suspended(user_id, False)
+        log.info("rewriting the tables")
+        run_concurrently(partial(_clear, warehouse, table) for table in tables.PERSONAL)

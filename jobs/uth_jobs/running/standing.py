@@ -1,0 +1,88 @@
+"""Loads what is in force, and the states of the posts that reports list, into the serving store."""
+
+import logging
+from datetime import date, timedelta
+from typing import NamedTuple
+
+from pyspark.sql import DataFrame
+
+from uth_idl import codec
+from uth_idl.days import Days, Month, epoch_day, to_yyyymmdd
+from uth_idl.ids import stable_id
+from uth_idl.sections import Section
+from uth_idl.structs import COVERAGE_USER_ID, rows
+from uth_jobs.planning.serving import standing_shape
+from uth_jobs.planning.silence import silent_feeds
+from uth_jobs.running import decisions
+from uth_jobs.running.records import new_build
+from uth_jobs.running.store_loading import load
+from uth_jobs.running.suspensions import share_suspensions
+from uth_jobs.transforms import decision_values
+from uth_jobs.transforms.decisions import ended_after
+from uth_jobs.warehouse import Warehouse, stores, tables
+from uth_reporting.serving import final_months
+from uth_reporting.store import Holdings, Store, open_store
+from uth_reporting.store.base import STANDING, post_states_bucket
+
+log = logging.getLogger(__name__)
+
+
+class _Load(NamedTuple):
+    values: DataFrame
+    digest: int | None = None
+
+
+def _changed_months(warehouse: Warehouse, found: DataFrame, served: Holdings) -> dict[Month, int]:
+    """The months whose states in the store were made from other decisions, each with the digest of the present ones."""
+    settings = warehouse.settings.posts
+    written = {month: decision_values.days_of_listed_posts(month, settings) for month in final_months(served)}
+    if not written:
+        return {}
+    every_day = Days(written[min(written)].first, max(written).last)
+    by_day = dict(map(tuple, decision_values.digests_by_day(found, every_day).collect()))
+    digests = {month: stable_id(repr([by_day.get(epoch_day(day)) for day in days])) for month, days in written.items()}
+    held = {month: codec.decode(rows.UthUserDecisions, stored.coverage) for month, stored in served.post_states.items()}
+    return {month: digest for month, digest in digests.items() if month not in held or held[month].digest != digest}
+
+
+def _loads(warehouse: Warehouse, store: Store) -> dict[int, _Load]:
+    """By bucket."""
+    settings = warehouse.settings
+    links = warehouse.read(tables.POST_LINKS) if warehouse.has(tables.POST_LINKS) else None
+    found = decision_values.with_urls(warehouse.read(tables.DECISIONS), links)
+    loads = {STANDING: _Load(decision_values.standing_values(found))}
+    if Section.POST_IDS in settings.report.sections or Section.LATE_LABELS in settings.report.sections:
+        for month, digest in _changed_months(warehouse, found, store.read(None, with_decisions=True)).items():
+            recent = found.where(ended_after(month.first - timedelta(settings.posts.late_days + 2)))
+            values = decision_values.post_state_values(recent, month, settings.posts)
+            loads[post_states_bucket(month)] = _Load(values, digest)
+    return loads
+
+
+def publish_standing(warehouse: Warehouse) -> date:
+    """Gives the day as of which it is. No step reads a row for each user."""
+    with warehouse.writing():
+        warehouse.require_window()
+        as_of = decisions.require_known(warehouse)
+        decisions.update(warehouse)
+        manifest = warehouse.manifest
+        silent_since = min(silent_feeds(manifest, as_of).values(), default=None)
+        with open_store(warehouse.location, warehouse.settings.store, create=True) as store:
+            stores.remember(store, warehouse.location, manifest)
+            warehouse.save_manifest()
+            loads = _loads(warehouse, store)
+            with store.publishing(list(loads)) as versions:
+                for bucket, (values, digest) in loads.items():
+                    load(warehouse, store, versions[bucket], values, rows.UthUserDecisions)
+                    coverage = rows.UthUserDecisions(
+                        asOfYyyymmdd=to_yyyymmdd(as_of),
+                        hasTextIds=manifest.text_ids,
+                        digest=digest,
+                        silentSinceYyyymmdd=silent_since and to_yyyymmdd(silent_since),
+                    )
+                    store.load(versions[bucket], [(COVERAGE_USER_ID, codec.encode(coverage))])
+                share_suspensions(warehouse, store)
+                warehouse.storage.require_lock()
+            manifest.standing = new_build(manifest, standing_shape(manifest, warehouse.settings, store.identity()))
+        warehouse.save_manifest()
+        return as_of

@@ -1,0 +1,69 @@
+"""Reads the posts and the actions that a range of days needs, and joins them."""
+
+from dataclasses import dataclass
+from datetime import date
+
+from pyspark.sql import DataFrame
+from pyspark.sql import functions as F
+
+from uth_idl.days import Days
+from uth_idl.settings import PostSettings, Settings
+from uth_jobs.engine import engine_of
+from uth_jobs.inputs import Input, Inputs, datasets
+from uth_jobs.transforms import late_labels, post_labels
+from uth_jobs.transforms.posts import EDIT_DAYS, is_dated_edit, versions
+
+
+@dataclass(frozen=True)
+class Actions:
+    rows: DataFrame
+    inputs: list[Input]
+
+    @property
+    def size(self) -> int:
+        return sum(found.size for found in self.inputs)
+
+
+def needs_of_posts(days_back: int) -> dict[str, int]:
+    """How far back each dataset bears on the labels of the posts of so many days. A label may precede its post."""
+    events = dict.fromkeys((datasets.LABEL_EVENTS.name, datasets.LABEL_SNAPSHOT.name), days_back + 1)
+    return {datasets.POSTS.name: days_back + EDIT_DAYS} | events
+
+
+def posts(inputs: Inputs, seen: Days) -> tuple[Input, DataFrame]:
+    """The posts that were created in `seen`, as read and as versions."""
+    found, history = inputs.read(datasets.POSTS, seen), None
+    if not found.valid.where(is_dated_edit()).isEmpty():
+        history = inputs.read(datasets.POSTS, seen.reaching_back(EDIT_DAYS)).valid
+    return found, versions(found.valid, history)
+
+
+def old_versions(inputs: Inputs, ids: DataFrame, days: Days, settings: PostSettings) -> DataFrame | None:
+    """The versions among `ids` of posts that are past their window and within `late_days`. None if there is no id."""
+    (lowest_id,) = ids.select(F.min("tweetId")).collect()[0]
+    if lowest_id is None:
+        return None
+    every = posts(inputs, days.reaching_back(settings.late_days))[1]
+    return inputs.keep(late_labels.old_enough(every, ids, lowest_id, days, settings))
+
+
+def post_actions(inputs: Inputs, seen: Days, settings: Settings) -> Actions:
+    """The events and the snapshot rows that can bear on posts created in `seen`."""
+    first = seen.reaching_back(1 if settings.posts.early_label_seconds else 0).first
+    events = inputs.read(datasets.LABEL_EVENTS, Days(first, seen.last))
+    snapshot = inputs.read(datasets.LABEL_SNAPSHOT, Days(first, date.max))
+    return Actions(post_labels.post_actions(events.rows, snapshot.rows), [events, snapshot])
+
+
+def account_inputs(inputs: Inputs, days: Days) -> tuple[Input, Input]:
+    """The events from their start, and the snapshots."""
+    events = inputs.read(datasets.ACCOUNT_LABEL_EVENTS, Days(date.min, days.last))
+    return events, inputs.read(datasets.ACCOUNT_LABEL_SNAPSHOT)
+
+
+def placed(actions: Actions, post_versions: DataFrame, days: Days, settings: Settings) -> DataFrame:
+    """Actions that are too many to broadcast are joined by a shuffle."""
+    most = min(settings.spark.max_broadcast_rows, engine_of(actions.rows.sparkSession).rows_that_fit_a_broadcast())
+    seen, fits = days.reaching_back(settings.posts.observation_days), actions.size <= most
+    joined = post_labels.with_posts(actions.rows, post_versions, seen, broadcast=fits)
+    return post_labels.with_fate(joined, days, settings.posts)

@@ -1,0 +1,46 @@
+"""The datasets that a publish looks things up in: `users`, `post_links` and `completeness`."""
+
+import logging
+from typing import NamedTuple
+
+from pyspark.sql import DataFrame
+
+from uth_jobs.columns.fates import Fate, fate
+from uth_jobs.inputs import Inputs, datasets
+from uth_jobs.staging.accounting import Accounting, tally
+from uth_jobs.staging.text_ids import require_distinct_users
+from uth_jobs.transforms import id_texts
+from uth_jobs.transforms.user_datasets import current_completeness, current_links, current_users
+from uth_jobs.warehouse import tables
+from uth_jobs.warehouse.tables import Table
+
+log = logging.getLogger(__name__)
+
+
+_DATASETS = {
+    tables.USERS: (datasets.USERS, current_users),
+    tables.POST_LINKS: (datasets.POST_LINKS, current_links),
+    tables.COMPLETENESS: (datasets.COMPLETENESS, current_completeness),
+}
+
+
+class UserDatasets(NamedTuple):
+    tables: dict[Table, DataFrame]
+    accounting: Accounting
+
+
+def read_checked(folder: Inputs) -> UserDatasets | None:
+    """Those that the input has, or None if it has neither."""
+    found = {table: folder.read(dataset) for table, (dataset, _) in _DATASETS.items() if folder.has(dataset)}
+    if not found:
+        return None
+    accounting = Accounting("publish")
+    tallies = [tally(source.rows.withColumn("fate", fate({})), source) for source in found.values()]
+    accounting.settle(tallies, found.values(), folder.settings.max_reject_share)
+    if folder.settings.text_ids:
+        require_distinct_users(id_texts.of_users(source.valid for source in found.values()))
+    current = {table: _DATASETS[table][1](source.valid) for table, source in found.items()}
+    if tables.USERS in current and not accounting.fates(datasets.USERS.name)[Fate.COUNTED.name.lower()]:
+        log.warning("users has no row, so the users that were loaded before stay")
+        del current[tables.USERS]
+    return UserDatasets(current, accounting)

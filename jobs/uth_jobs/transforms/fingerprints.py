@@ -1,0 +1,27 @@
+"""The fingerprints of a dataset's rows, day by day."""
+
+from pyspark.sql import Column, DataFrame
+from pyspark.sql import functions as F
+
+from uth_jobs.columns.faults import FAULT, FILE, FOUND, IS_BAD
+from uth_jobs.columns.times import day_of
+
+_SPARE_BITS = 28
+"""Left out of each hash, so that their sum cannot overflow."""
+
+
+def fingerprints(rows: DataFrame, time: Column, *, are_repeated: bool = False) -> DataFrame:
+    """`rows` and `digest` for each FILE and each epoch `day` of the rows' own `time`, and apart for those that are bad.
+
+    Rows that `are_repeated` from file to file count once, and under no file.
+    """
+    values = sorted(set(rows.columns) - {FILE, FAULT, FOUND, IS_BAD})
+    hashed = F.xxhash64(*values, *map(F.isnull, values))  # a hash passes over a null, so could not tell where it was
+    keyed = rows.select(
+        (F.lit("") if are_repeated else F.col(FILE)).alias(FILE),
+        day_of(time).alias("day"),
+        F.col(IS_BAD).eqNullSafe(True).alias(IS_BAD),
+        hashed.alias("hash"),
+    )
+    groups = (keyed.distinct() if are_repeated else keyed).groupBy(FILE, "day", IS_BAD)
+    return groups.agg(F.count("*").alias("rows"), F.sum(F.shiftright("hash", _SPARE_BITS)).alias("digest"))

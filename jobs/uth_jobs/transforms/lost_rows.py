@@ -1,0 +1,116 @@
+"""What a table keeps of its stored rows when it is built again from an input that has lost some.
+
+Platforms purge what they removed, and exports reach only so far back. Neither undoes what was done to a person.
+"""
+
+from collections.abc import Sequence
+
+from pyspark.sql import Column, DataFrame
+from pyspark.sql import functions as F
+
+from uth_idl.days import DAY_MS
+from uth_idl.decisions import Action
+from uth_idl.settings import PostSettings
+from uth_idl.structs import rows
+from uth_jobs.columns.fates import is_counted
+from uth_jobs.columns.ids import version_key
+from uth_jobs.columns.schemas import schema_of
+from uth_jobs.columns.times import day_of, yyyymmdd_of_any
+from uth_jobs.transforms.daily_actions import may_start
+
+_CORRECTED_TIME_MS = 2 * DAY_MS
+"""An action that has moved by no more than this was corrected, as for a time zone. Any further, it is another."""
+_OF_THE_POST = ("userId", "postId", "postIdText", "postCreatedMs", "versionKey")
+
+
+def with_greater_counts(new: DataFrame, stored: DataFrame, key: Sequence[Column | str], amount: str) -> DataFrame:
+    """For each key, the stored rows if they add up to more than the new ones, and else the new."""
+    new, stored = (frame.withColumn("key", F.xxhash64(*key)) for frame in (new, stored))
+    signed = new.select("key", F.col(amount).alias("gain")).union(stored.select("key", -F.col(amount)))
+    fallen = signed.groupBy("key").agg(F.sum("gain").alias("gain")).where(F.col("gain") < 0).select("key")
+    return new.join(fallen, "key", "left_anti").unionByName(stored.join(fallen, "key", "left_semi")).drop("key")
+
+
+def with_unexplained_account_labels(new: DataFrame, stored: DataFrame, actions: DataFrame) -> DataFrame:
+    """Also the stored rows of which the input says nothing: by that day it has no action on the label, no snapshot."""
+
+    def first_day_after(time: str) -> Column:
+        return yyyymmdd_of_any(day_of(F.min(time) - 1) + 1)
+
+    day, counted = F.col("dayYyyymmdd"), actions.where(is_counted())
+    labels = counted.groupBy("userId", "label").agg(first_day_after("timeMs").alias("labelKnown"))
+    snapshots = counted.select(first_day_after("snapshotAtMsec").alias("allKnown"))
+    known = F.least("labelKnown", F.when(F.isnull("countryCodes"), F.col("allKnown")))
+    unexplained = (
+        stored.join(labels, ["userId", "label"], "left").crossJoin(snapshots).where(known.isNull() | (day < known))
+    )
+    return new.unionByName(unexplained.select(*stored.columns))
+
+
+def subject_key() -> Column:
+    """What an action is on, whether or not its post was found."""
+    return F.coalesce("versionKey", version_key(F.col("postId")), "userId")
+
+
+def _without_alike(actions: DataFrame, others: DataFrame, *alike: Column | str) -> DataFrame:
+    key = F.xxhash64(*alike).alias("key")
+    return actions.select("*", key).join(others.select(key), "key", "left_anti").drop("key")
+
+
+def lost_actions(stored: DataFrame, offered: DataFrame) -> DataFrame:
+    """The stored actions, apart from snapshots, that the input neither has nor has corrected.
+
+    No action has an id. So one that is gone counts as corrected if a new one differs in just one of its subject, its
+    label and its time.
+    """
+    identity = subject_key(), "label", "timeMs"
+    gone = _without_alike(stored.where(F.isnull("snapshotMs")), offered, *identity)
+    added = _without_alike(offered.where(F.isnull("snapshotMs")), stored, *identity)
+    gone = _without_alike(gone, added, subject_key(), "timeMs", "action")
+    gone = _without_alike(gone, added, "label", "timeMs", "action", "source", "expiresMs")
+    key = F.xxhash64(subject_key(), "label", "action")
+    moved = added.select(key.alias("movedKey"), F.col("timeMs").alias("movedMs"))
+    is_near = F.abs(F.col("timeMs") - F.col("movedMs")) <= _CORRECTED_TIME_MS
+    return (
+        gone.withColumn("key", key).join(moved, (F.col("key") == F.col("movedKey")) & is_near, "left_anti").drop("key")
+    )
+
+
+def lost_snapshots(stored: DataFrame, new: DataFrame) -> DataFrame:
+    """A snapshot is a whole state, so one that the input still has is taken as it is now."""
+    present = new.where(F.col("action") == Action.SNAPSHOT.value).select("snapshotMs")
+    return stored.where(F.isnotnull("snapshotMs")).join(present, "snapshotMs", "left_anti")
+
+
+def lost_posts(stored: DataFrame, new: DataFrame) -> DataFrame:
+    """What `stored` knows of each post that a new action names and does not find, under its `subject`."""
+    placed = stored.where(F.col("mayStart") & F.isnotnull("postId")).select(
+        subject_key().alias("subject"), *_OF_THE_POST
+    )
+    unplaced = new.where(F.isnull("userId")).select(F.col("versionKey").alias("subject"))
+    return placed.join(unplaced, "subject", "left_semi").dropDuplicates(["subject"])
+
+
+def on_lost_posts(new: DataFrame, posts: DataFrame, settings: PostSettings) -> DataFrame:
+    """The new actions, each with `isKept` if it has its author from `lost_posts`."""
+    known = posts.select("subject", F.struct(*_OF_THE_POST).alias("post"))
+    joined = new.withColumn("subject", F.when(F.isnull("userId"), F.col("versionKey"))).join(known, "subject", "left")
+    is_kept = F.isnotnull("post")
+    placed = joined.withColumns(
+        {name: F.when(is_kept, F.col("post")[name]).otherwise(F.col(name)) for name in _OF_THE_POST}
+    )
+    starts = F.when(is_kept, may_start(settings)).otherwise(F.col("mayStart"))
+    found = placed.withColumn("createdMs", F.col("postCreatedMs")).withColumn("mayStart", starts)
+    return found.select(*schema_of(rows.UthDailyAction).names, is_kept.alias("isKept"))
+
+
+def first_difference(new: DataFrame, stored: DataFrame, earlier: DataFrame) -> DataFrame:
+    """The least `timeMs` of an action that only one of the two has, and `earlier` days do not have either."""
+    values = sorted(set(stored.columns) - {"dayYyyymmdd", "snapshotMs"})
+    sides = [
+        frame.select(F.xxhash64(*values, *map(F.isnull, values)).alias("hash"), "timeMs", F.lit(side).alias("side"))
+        for side, frame in enumerate((earlier, stored, new))
+    ]
+    seen = sides[0].union(sides[1]).union(sides[2]).groupBy("hash", "timeMs")
+    ends = seen.agg(F.min("side").alias("least"), F.max("side").alias("greatest"))
+    return ends.where((F.col("least") == F.col("greatest")) & (F.col("least") > 0)).select(F.min("timeMs"))

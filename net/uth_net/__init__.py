@@ -1,0 +1,1 @@
+"""Asking hosts that strangers choose, AT Protocol identities, and listening on a port."""
