@@ -11,10 +11,11 @@ from typing import NoReturn
 import click
 
 from uth_cli import decisions, demo, factcheck, imports, insight, jobs, reports, serve, setup, upkeep
+from uth_cli.tasks import GroupByTask
 from uth_idl.errors import UthError
 
 
-@click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
+@click.group(cls=GroupByTask, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
 @click.version_option(package_name="uth")
 def cli() -> None:
     """Monthly reports of the labels put on a person's posts and account, and of who applied them.
