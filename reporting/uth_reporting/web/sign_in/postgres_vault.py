@@ -13,7 +13,7 @@ from uth_reporting.store.postgres_connections import (
     open_pool,
     run_timed,
 )
-from uth_reporting.web.sign_in.vault import TABLE, Vault
+from uth_reporting.web.sign_in.vault_base import TABLE, Vault
 
 
 class PostgresVault(Vault):
