@@ -265,6 +265,7 @@ struct UthUserDecisions {
   2: optional i32 asOfYyyymmdd
   3: optional bool hasTextIds
   4: optional i64 digest
+  // The first day on which a feed that usually has rows had none, if that has lasted through asOf.
   5: optional i32 silentSinceYyyymmdd
 }
 

@@ -46,6 +46,11 @@ def as_of(standing: StoredMonth) -> date:
     return from_yyyymmdd(codec.decode(rows.UthUserDecisions, standing.coverage).asOfYyyymmdd)
 
 
+def silent_since(standing: StoredMonth) -> date | None:
+    day = codec.decode(rows.UthUserDecisions, standing.coverage).silentSinceYyyymmdd
+    return from_yyyymmdd(day) if day else None
+
+
 def _merged(on_one_subject: list[Record]) -> Decision:
     """Two spellings of a label may be on one subject. It holds while either does, and dates from the first of those."""
     holding = [stored for stored in on_one_subject if stored.endedMs is None]

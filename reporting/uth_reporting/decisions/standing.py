@@ -10,10 +10,12 @@ from uth_idl.decisions import Listing
 from uth_idl.errors import NoReport
 from uth_idl.sources import APPLIED_BY
 from uth_idl.text import counted, printable
-from uth_reporting.decisions.served import Decision, LabelDecisions, as_of, by_label
+from uth_reporting.decisions.served import Decision, LabelDecisions, as_of, by_label, silent_since
 from uth_reporting.eligibility import age_check
 from uth_reporting.serving import AGE_UNKNOWN, Reporter, is_suspended, user_of
 from uth_reporting.store import Holdings
+
+WHY_NOTHING_IS_KNOWN = "Some of our records stopped arriving, so labels may have been added or lifted since."
 
 
 def _heading(label: LabelDecisions) -> dict[str, Any]:
@@ -52,10 +54,13 @@ class Standing:
     as_of: date
     on_account: list[LabelDecisions]
     on_posts: list[LabelDecisions]
+    nothing_known_since: date | None = None
+    """The day from which a feed has been silent. The labels are then only the last that is known."""
 
     def as_json(self) -> dict[str, Any]:
         return {
             "asOf": str(self.as_of),
+            **({"nothingKnownSince": str(self.nothing_known_since)} if self.nothing_known_since else {}),
             "accountLabels": [_heading(label) | _terms(label.decisions[0]) for label in self.on_account],
             "postLabels": [
                 _heading(label) | {"count": label.count, "posts": list(map(_post, label.named_posts))}
@@ -64,7 +69,11 @@ class Standing:
         }
 
     def _lines(self) -> Iterator[str]:
-        if self.on_account or self.on_posts:
+        if self.nothing_known_since:
+            yield f"Nothing is known since {self.nothing_known_since} (UTC). {WHY_NOTHING_IS_KNOWN}"
+            has_labels = self.on_account or self.on_posts
+            yield "These were last known to be in force." if has_labels else "Until then, we knew of none in force."
+        elif self.on_account or self.on_posts:
             yield f"In force at the end of {self.as_of}. Times are UTC."
         else:
             yield f"No label that reports show is known to have been in force at the end of {self.as_of} (UTC)."
@@ -96,4 +105,5 @@ def standing_of(holdings: Holdings, reporter: Reporter, now: datetime) -> Standi
         as_of(holdings.standing),
         by_label(holdings.standing, Listing.ACCOUNT, reporter.catalog.accounts),
         by_label(holdings.standing, Listing.POSTS, reporter.catalog.posts),
+        silent_since(holdings.standing),
     )

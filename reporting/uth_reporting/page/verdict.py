@@ -6,6 +6,7 @@ from datetime import date
 from uth_idl.days import Days
 from uth_idl.labels import FLAG_LABEL
 from uth_idl.text import counted
+from uth_reporting.decisions.standing import WHY_NOTHING_IS_KNOWN
 from uth_reporting.page import words
 from uth_reporting.page.background import Background
 from uth_reporting.page.parts import Card, Force, View
@@ -38,6 +39,13 @@ def _sentences(*parts: str) -> str:
     return " ".join(filter(None, parts))
 
 
+def _from_silence(since: date, on_account: int, on_posts: int) -> View:
+    limiting = _limiting(on_account, on_posts, lambda _: "limited")
+    last = f"The last we knew, {limiting}." if on_account or on_posts else ""
+    lead = _sentences(WHY_NOTHING_IS_KNOWN, last, "What this page says of a label may be out of date.")
+    return View("", f"Nothing is known about your labels since {words.dated(since)}", lead)
+
+
 def from_standing(on_account: list[Card], on_posts: list[Card], as_of: date, background: Background) -> View:
     is_fresh = (background.today - as_of).days <= _DAYS_THAT_COUNT_AS_NOW
     when = "now" if is_fresh else f"on {words.dated(as_of)}"
@@ -47,6 +55,8 @@ def from_standing(on_account: list[Card], on_posts: list[Card], as_of: date, bac
 
     cards = on_account + on_posts
     counts = [sum(card.limits_now for card in some) for some in (on_account, on_posts)]
+    if background.standing and (since := background.standing.nothing_known_since):
+        return _from_silence(since, counts[0], counts[1])
     unknown = sum(card.limits and card.force is Force.UNKNOWN for card in cards)
     lead = f"As of the end of {words.dated(as_of)} (UTC)." if is_fresh else "Nothing newer is known."
     if any(counts):

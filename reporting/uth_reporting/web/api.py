@@ -2,7 +2,7 @@
 
 import json
 import logging
-from datetime import UTC, datetime
+from datetime import UTC, date, datetime
 from typing import Annotated, Any
 
 from fastapi import FastAPI, HTTPException, Path, Request, Response
@@ -42,6 +42,15 @@ class ReportInfo(BaseModel):
 class ReportAnswer(BaseModel):
     reportJson: str | None = Field(description="The report, as JSON text. Null unless every check holds.")
     reportInfo: ReportInfo | None = Field(description="Null while the month is not final and published.")
+
+
+class StandingAnswer(BaseModel):
+    asOf: date = Field(description="The last day run.")
+    nothingKnownSince: date | None = Field(
+        default=None, description="Only while a feed is silent: its first day with no row. Labels may have changed."
+    )
+    accountLabels: list[dict[str, Any]]
+    postLabels: list[dict[str, Any]]
 
 
 class Months(BaseModel):
@@ -115,7 +124,7 @@ def add_routes(app: FastAPI, service: Service) -> None:
         answer = _allowed(service, visit, month_asked(request))
         return tagged(request, compact_json(post_states(visit.holdings, service.reporter, answer).as_json()))
 
-    @app.get("/v1/me/standing", response_model=dict[str, Any], **_SHARED)
+    @app.get("/v1/me/standing", response_model=StandingAnswer, **_SHARED)
     async def my_standing(request: Request) -> Response:
         """What is in force on the user's account and posts, as of the last day run."""
         visit = await _visit_with_decisions(service, request)
