@@ -6,13 +6,16 @@ from typing import Any
 
 from uth_idl.cohorts import PERCENTILES, cohorts_of
 from uth_idl.structs import Record
-from uth_reporting.percentages import of_hundredths
+from uth_reporting.percentages import is_above_100, of_hundredths
 
 PeerIndex = Mapping[tuple[str, str, str, str], Record]
+_FIGURES = ("mean", *(f"p{percent}" for percent in PERCENTILES))
 
 
 def index_rates(rates: Iterable[Record] | None) -> PeerIndex:
-    return {(rate.kind, rate.label, rate.followers, rate.posts): rate for rate in rates or ()}
+    """Leaves out a cohort that has a figure above 100%."""
+    possible = (rate for rate in rates or () if not any(is_above_100(getattr(rate, name), 10_000) for name in _FIGURES))
+    return {(rate.kind, rate.label, rate.followers, rate.posts): rate for rate in possible}
 
 
 @dataclass(frozen=True)
@@ -27,6 +30,5 @@ class Peers:
         for follower_class, volume in cohorts_of(self.followers, posts):
             if rates := self.index.get((kind, label, follower_class, volume)):
                 cohort = {"followers": follower_class, "posts": volume, "accounts": str(rates.accounts)}
-                figures = ("mean", *(f"p{percent}" for percent in PERCENTILES))
-                return cohort | {"rate": own_rate} | {name: of_hundredths(getattr(rates, name)) for name in figures}
+                return cohort | {"rate": own_rate} | {name: of_hundredths(getattr(rates, name)) for name in _FIGURES}
         return None

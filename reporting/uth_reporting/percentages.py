@@ -7,3 +7,8 @@ def of_hundredths(hundredths: int) -> str:
 
 def percentage(part: int, whole: int) -> str:
     return of_hundredths(part * 10_000 // whole) if whole else "0%"
+
+
+def is_above_100(part: int, whole: int) -> bool:
+    """No report shows such a share. A share of nothing is 0%."""
+    return 0 < whole < part

@@ -9,10 +9,12 @@ from uth_idl.structs import Record
 from uth_idl.text import counted
 from uth_reporting.catalog import Catalog
 from uth_reporting.peers import Peers
+from uth_reporting.percentages import is_above_100
 from uth_reporting.report_rows import ReportRows
 
 _COMPACT = json.JSONEncoder(ensure_ascii=False, check_circular=False, separators=(",", ":"))
 _ONLY_LABELLED_NOTE = " Only your labelled posts are known, so this report cannot say how many posts you wrote."
+_UNCOUNTED_NOTE = " More of your posts have a label than were counted, so this report cannot say how many you wrote."
 
 
 def _notes(window: int) -> str:
@@ -31,16 +33,20 @@ def build_report(
     """The report for a `UthUserMonthAggregate`, with its keys in order."""
     coverage, period = month.daysIncluded, Month.from_bucket(month.monthBucket)
     rows = ReportRows(month, catalog, settings or ReportSettings(), peers or Peers())
+    post_rows = rows.posts()
+    if rows.knows_all_posts and any(is_above_100(int(row["posts"]), rows.total) for row in post_rows):
+        rows.knows_all_posts = False
+        post_rows = rows.posts()
     report: dict[str, Any] = {
         "notes": _notes(coverage.postObservationDays),
         "period": {"startDate": str(period.first), "endDate": str(period.last), "timezone": "UTC"},
         "generatedAt": iso_seconds(coverage.generatedAtMs),
         "postCount": str(rows.total),
-        "postLabels": rows.posts(),
+        "postLabels": post_rows,
         "accountLabels": rows.accounts(),
     }
-    if month.onlyLabelledPosts:
-        report["notes"] += _ONLY_LABELLED_NOTE
+    if not rows.knows_all_posts:
+        report["notes"] += _ONLY_LABELLED_NOTE if month.onlyLabelledPosts else _UNCOUNTED_NOTE
         report["onlyLabelledPostsKnown"] = True
     if not report["postLabels"]:
         report["totalPostLabels"] = 0

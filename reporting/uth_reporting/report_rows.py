@@ -12,7 +12,7 @@ from uth_reporting import merging
 from uth_reporting.catalog import Catalog
 from uth_reporting.merging import PostTally, Shown
 from uth_reporting.peers import Peers
-from uth_reporting.percentages import percentage
+from uth_reporting.percentages import is_above_100, percentage
 
 Row = dict[str, Any]
 
@@ -37,6 +37,7 @@ class ReportRows:
         self.dossier_url = settings.dossier_url
         self.takedowns = catalog.takedowns if Section.TAKEDOWNS in self.sections else None
         self.total = merging.post_count(month)
+        self.knows_all_posts = not month.onlyLabelledPosts
         self.urls = {link.postId: link.url for link in month.postUrls or ()}
         self.id_texts = merging.post_id_texts(month)
         self.covered = merging.covered_days(month)
@@ -46,9 +47,9 @@ class ReportRows:
         return {"howToAppeal": label.entry.how_to_appeal} if is_shown else {}
 
     def _peers(self, kind: str, label: Shown, own_count: Callable[[], int], whole: int) -> Row:
-        if Section.PEERS not in self.sections or self.month.onlyLabelledPosts:
+        if Section.PEERS not in self.sections or not self.knows_all_posts or is_above_100(own := own_count(), whole):
             return {}
-        found = self.peers.comparison(kind, label.catalog_name, self.total, percentage(own_count(), whole))
+        found = self.peers.comparison(kind, label.catalog_name, self.total, percentage(own, whole))
         return {"peers": found} if found else {}
 
     def _post_id(self, stored: int) -> str:
@@ -69,7 +70,7 @@ class ReportRows:
 
     def _post_counts(self, label: Shown, tally: PostTally) -> Row:
         counts = {"posts": str(tally.posts)}
-        if not self.month.onlyLabelledPosts:
+        if self.knows_all_posts:
             counts |= {"totalPostsInMonth": str(self.total), "percentageOfPosts": percentage(tally.posts, self.total)}
         return counts | _countries(label) | self._post_details(label, tally)
 
@@ -115,7 +116,9 @@ class ReportRows:
             return len(set().union(*map(merging.active_days, _same_entry(groups, label))))
 
         days, whole = len(merging.active_days(groups[label])), len(self.covered)
-        counts = {"days": str(days), "daysInPeriod": whole, "percentageOfDays": percentage(days, whole)}
+        counts = {"days": str(days), "daysInPeriod": whole}
+        if not is_above_100(days, whole):
+            counts["percentageOfDays"] = percentage(days, whole)
         details = _countries(label) | self._account_details(groups[label])
         return _heading(label) | counts | details | self._peers(ACCOUNT, label, own_count, whole) | self._appeal(label)
 

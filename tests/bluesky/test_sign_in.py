@@ -127,5 +127,5 @@ def test_behind_a_tls_proxy_the_server_reads_our_metadata_and_a_person_with_no_l
             page.goto(site)
             assert SITE_NAME in sign_in(page, site, "erin.test")
     text = page.inner_text("body")
-    assert "@erin.test" in text and "only those with a label are known" in text and "We counted" not in text
+    assert "@erin.test" in text and "so no share of them is shown" in text and "We counted" not in text
     assert "/labels/oauth-client-metadata.json" in [asked.path for asked in proxy.asked]

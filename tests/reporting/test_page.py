@@ -102,7 +102,7 @@ def test_a_post_in_a_file_has_the_date_in_its_snowflake_and_a_hash_is_never_show
 def test_where_only_labelled_posts_are_known_there_is_no_total_and_no_share(view):
     rows = {"postLabels": [{"label": "A", "posts": 3}], "accountLabels": []}
     text = view(FROM_X | rows | {"onlyLabelledPostsKnown": True}).out
-    assert "only those with a label are known" in text and "(A): 3 posts\n" in text
+    assert "The number of your posts in July 2026 is not known" in text and "(A): 3 posts\n" in text
     assert "982" not in text and "%" not in text
 
 

@@ -9,7 +9,7 @@ from uth_reporting.page.background import Background
 from uth_reporting.page.headings import headed_card, is_takedown, row_of
 from uth_reporting.page.parts import Card, Force
 from uth_reporting.page.reading import AccountRow
-from uth_reporting.percentages import percentage
+from uth_reporting.percentages import is_above_100, percentage
 
 _EXTENT = "your account"
 
@@ -36,12 +36,18 @@ def _force(row: AccountRow, period: Days, background: Background) -> tuple[Force
     return Force.ENDED, f"It had ended by the time {last_day} began."
 
 
+def _figure(days: int, whole: int) -> str:
+    if is_above_100(days, whole):
+        return counted(days, "day")
+    return f"{days:,} of {counted(whole, 'day')} · {percentage(days, whole)}"
+
+
 def account_card(row: AccountRow, period: Days, background: Background | None = None) -> Card:
     background = background or Background()
     labels = background.catalog.accounts
     card = headed_card(row, labels, background)
     card.extent = _EXTENT
-    card.figure = f"{row.days:,} of {counted(row.days_in_period, 'day')} · {percentage(row.days, row.days_in_period)}"
+    card.figure = _figure(row.days, row.days_in_period)
     card.force, card.status = _force(row, period, background)
     card.comparison = words.comparison(row.peers, "days")
     if not is_takedown(row, labels, background):

@@ -38,7 +38,7 @@ def on_posts(
     period: Days | None,
     background: Background,
 ) -> list[Card]:
-    """`total` is None where only labelled posts are known."""
+    """`total` is None where not all posts are known."""
     labels: dict[str, PostLabel] = defaultdict(PostLabel)
     for row in rows:
         labels[row.label].rows.append(row)

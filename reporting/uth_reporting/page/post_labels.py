@@ -16,7 +16,7 @@ from uth_reporting.page.background import Background
 from uth_reporting.page.headings import headed_card, is_takedown, row_of
 from uth_reporting.page.parts import Card, Force, Post, Share
 from uth_reporting.page.reading import PostRow, Row
-from uth_reporting.percentages import percentage
+from uth_reporting.percentages import is_above_100, percentage
 
 
 class _Amount(NamedTuple):
@@ -67,7 +67,7 @@ def _amount(rows: list[PostRow], total: int | None) -> _Amount:
 
 
 def _figure(amount: _Amount, total: int | None) -> str:
-    if total is None:
+    if total is None or is_above_100(amount.most, total):
         return amount.counting("post")
     share = f" · {percentage(amount.most, total)}" if amount.least == amount.most else ""
     return f"{amount} of {counted(total, 'post')}{share}"
@@ -93,7 +93,7 @@ def _removals(rows: list[PostRow]) -> str:
 
 class PostCard:
     def __init__(self, label: PostLabel, total: int | None, period: Days | None, background: Background) -> None:
-        """`total` is None where only labelled posts are known."""
+        """`total` is None where not all posts are known."""
         self._label, self._total, self._period, self._background = label, total, period, background
         self._post_url, self._labels = background.settings.post_url, background.catalog.posts
         self._card = headed_card(self._heading(), self._labels, background)

@@ -25,7 +25,7 @@ def _group(title: str, found: list[Card], if_none: str) -> Group:
 def _scope(report: Report, period: Days, covered: Days | None) -> str:
     when = words.during(covered or period)
     if report.only_labelled_posts_known:
-        posts = f"Of your posts {when}, only those with a label are known, so no share is shown."
+        posts = f"The number of your posts {when} is not known, so no share of them is shown."
     elif covered:
         posts = f"We counted {counted(report.post_count, 'post')} of yours {when}."
     else:
