@@ -12,7 +12,7 @@ from uth_idl.settings import ReportSettings
 from uth_idl.structs import from_dict, inputs, rows
 from uth_reporting.catalog import load_catalog
 from uth_reporting.report import build_report
-from uth_reporting.store import USERS
+from uth_reporting.store import Slot
 
 JUNE, JULY = Month(2026, 6), Month(2026, 7)
 SCHEMA = jsonschema.Draft202012Validator(
@@ -59,15 +59,19 @@ def month_values(records, month=JULY, **coverage):
     ]
 
 
+def publish_values(store, slot, values):
+    with store.publishing([slot]) as versions:
+        store.load(versions[slot], values)
+
+
 def publish(store, records, month=JULY, **coverage):
-    with store.publishing([month.bucket]) as versions:
-        store.load(versions[month.bucket], month_values(records, month, **coverage))
+    publish_values(store, Slot.reports(month), month_values(records, month, **coverage))
+
+
+def user_values(users):
+    old = {"createdAtMsec": at(-1000)}
+    return [(user, codec.encode(from_dict(inputs.User, old | {"userId": user} | more))) for user, more in users.items()]
 
 
 def publish_users(store, users):
-    old = {"createdAtMsec": at(-1000)}
-    values = [
-        (user, codec.encode(from_dict(inputs.User, old | {"userId": user} | more))) for user, more in users.items()
-    ]
-    with store.publishing([USERS]) as versions:
-        store.load(versions[USERS], values)
+    publish_values(store, Slot.users(), user_values(users))

@@ -4,27 +4,27 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
+from functools import cached_property
 from typing import Any, NamedTuple
 
 from uth_idl import codec, sources
 from uth_idl.batches import in_batches
 from uth_idl.days import Month
-from uth_idl.structs import COVERAGE_USER_ID, Record, rows
+from uth_idl.structs import COVERAGE_USER_ID, Record, inputs, rows
 from uth_idl.text import counted
 from uth_reporting import merging
 from uth_reporting.catalog import Catalog
 from uth_reporting.month_choice import is_final
 from uth_reporting.percentages import percentage
 from uth_reporting.serving import Reporter
-from uth_reporting.store import USERS, Holdings, Store, StoredMonth
+from uth_reporting.store import Holdings, Slot, Store, StoredMonth
+from uth_reporting.store.released import Key, as_slot
 
 POSTS, ACCOUNT_DAYS = "posts", "days with an account label"
 FIGURES = {POSTS: POSTS} | {source: f"post labels, {source}" for source in sources.REPORTED}
 FIGURES[ACCOUNT_DAYS] = ACCOUNT_DAYS
 
 _BATCH = 5_000
-_CHECKED_BYTES_OF_USER = slice(0, 26)
-"""An encoded `User` begins with its id, its creation time and `suspended`. The rest decides no report."""
 
 
 class Tally(NamedTuple):
@@ -154,24 +154,43 @@ def first_change(month: Month, staged: Staged) -> MonthChange:
     return MonthChange(month, False, staged.is_final, staged.reports, added=staged.reports, after=staged.totals)
 
 
-def _compared_bytes(old: Record, new: Record) -> slice:
-    """Every value repeats when it was generated. That is passed over, unless the days covered differ too."""
-    if old.daysIncluded.firstCoveredDay != new.daysIncluded.firstCoveredDay:
-        return slice(0, None)
-    heading = rows.UthUserMonthAggregate(monthBucket=new.monthBucket, daysIncluded=new.daysIncluded)
-    return slice(len(codec.encode(heading)) - 1, None)
+def _checked_facts(value: bytes | None) -> tuple[int, bool] | None:
+    """What of a `User` decides whether they get a report."""
+    if value is None:
+        return None
+    user = codec.decode(inputs.User, value)
+    return user.createdAtMsec, bool(user.suspended)
 
 
 class Comparison:
-    """Staged versions against those that are served. Only users whose bytes differ are read and rendered."""
+    """Staged versions against those that are served. Reports are rendered only where they may differ."""
 
-    def __init__(self, store: Store, versions: Mapping[int, int], reporter: Reporter, now: datetime) -> None:
-        self.store, self.versions, self.reporter, self.now = store, versions, reporter, now
-        self.old_users = store.served_version(USERS)
-        self.new_users = versions.get(USERS, self.old_users)
+    def __init__(self, store: Store, versions: Mapping[Key, int], reporter: Reporter, now: datetime) -> None:
+        self.store, self.reporter, self.now = store, reporter, now
+        self.versions = {as_slot(key): version for key, version in versions.items()}
+        self.old_users = store.served_version(Slot.users())
+        self.new_users = self.versions.get(Slot.users(), self.old_users)
+
+    @cached_property
+    def _with_other_facts(self) -> set[int]:
+        if self.new_users == self.old_users:
+            return set()
+        pairs = self.store.side_by_side(self.old_users, self.new_users)
+        return {user_id for user_id, old, new in pairs if old != new and _checked_facts(old) != _checked_facts(new)}
+
+    def _with_other_values(self, old: int | None, new: int, old_days: Record, new_days: Record) -> set[int]:
+        """Every value repeats its month's `daysIncluded`, which says when it was generated.
+
+        So an old value is given the new `daysIncluded` before it is compared, unless the days covered differ too.
+        """
+        pairs = self.store.side_by_side(old, new)
+        if old_days.firstCoveredDay != new_days.firstCoveredDay:
+            return {user_id for user_id, _, _ in pairs}
+        was, now = codec.encode(old_days), codec.encode(new_days)
+        return {user_id for user_id, before, after in pairs if before is None or before.replace(was, now, 1) != after}
 
     def users(self) -> UsersChange | None:
-        if USERS not in self.versions:
+        if Slot.users() not in self.versions:
             return None
         lost = self.store.missing(self.old_users, self.new_users)
         return UsersChange(self.store.size(self.old_users), self.store.size(self.new_users), len(lost))
@@ -183,7 +202,8 @@ class Comparison:
         return report and report | {"generatedAt": None}
 
     def month(self, month: Month, staged: Staged) -> MonthChange:
-        store, old, new = self.store, self.store.served_version(month.bucket), self.versions[month.bucket]
+        store, slot = self.store, Slot.reports(month)
+        old, new = store.served_version(slot), self.versions[slot]
         served = store.values_of(old, [COVERAGE_USER_ID]).get(COVERAGE_USER_ID)
         if served is None or not is_final(old_record := codec.decode(rows.UthUserMonthAggregate, served)):
             return first_change(month, staged)
@@ -193,10 +213,8 @@ class Comparison:
         if not staged.is_final:
             return change
         coverage = store.values_of(new, [COVERAGE_USER_ID])[COVERAGE_USER_ID]
-        compared = _compared_bytes(old_record, codec.decode(rows.UthUserMonthAggregate, coverage))
-        user_ids = store.differing(old, new, compared)
-        if self.new_users != self.old_users:
-            user_ids |= store.differing(self.old_users, self.new_users, _CHECKED_BYTES_OF_USER)
+        new_days = codec.decode(rows.UthUserMonthAggregate, coverage).daysIncluded
+        user_ids = self._with_other_values(old, new, old_record.daysIncluded, new_days) | self._with_other_facts
         for batch in in_batches(sorted(user_ids), _BATCH):
             self._compare(change, coverage, batch, old, new)
         return change

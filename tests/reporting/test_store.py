@@ -7,12 +7,13 @@ from concurrent.futures import ThreadPoolExecutor
 import psycopg
 import pytest
 
-from tests.stored import JULY, JUNE, month_record, month_values, publish, publish_users
+from tests.stored import JULY, JUNE, month_record, month_values, publish, publish_users, publish_values
 from uth_idl import codec
 from uth_idl.errors import Refused, UthError
 from uth_idl.settings import StoreSettings
 from uth_idl.structs import rows
-from uth_reporting.store import NothingPublished, open_store
+from uth_reporting.store import NothingPublished, Slot, open_store
+from uth_reporting.store.base import STANDING, USERS, post_states_bucket
 
 
 @pytest.fixture(params=["sqlite", pytest.param("postgres", marks=pytest.mark.postgres)])
@@ -57,8 +58,8 @@ def test_a_scan_is_in_order_of_id_over_many_pages_and_includes_users_without_a_r
 
 def test_a_reader_sees_the_old_month_until_the_switch(store, opener):
     with opener() as reader:
-        with store.publishing([JULY.bucket]) as versions:
-            store.load(versions[JULY.bucket], month_values({1: month_record(20)}))
+        with store.publishing([Slot.reports(JULY)]) as versions:
+            store.load(versions[Slot.reports(JULY)], month_values({1: month_record(20)}))
             assert served(reader) == {1: 10, 2: 10}
         assert served(reader) == {1: 20}
 
@@ -94,8 +95,8 @@ def test_a_read_never_mixes_two_versions(store, opener):
 
 
 def test_a_failed_publish_leaves_the_old_month_served_and_the_next_one_is_clean(store):
-    with pytest.raises(ZeroDivisionError), store.publishing([JULY.bucket]) as versions:
-        store.load(versions[JULY.bucket], month_values({9: month_record(20)}))
+    with pytest.raises(ZeroDivisionError), store.publishing([Slot.reports(JULY)]) as versions:
+        store.load(versions[Slot.reports(JULY)], month_values({9: month_record(20)}))
         raise ZeroDivisionError
     assert served(store) == {1: 10, 2: 10}
     publish(store, {1: month_record(30)})
@@ -109,6 +110,43 @@ def test_a_rollback_serves_the_previous_version_once(store):
     assert served(store) == {1: 20}
     with pytest.raises(Refused, match="no previous version"):
         store.roll_back(JULY)
+
+
+def test_a_rollback_takes_the_standing_and_all_post_states_out_of_service_unless_it_is_refused(store):
+    for slot in (Slot.standing(), Slot.post_states(JUNE), Slot.post_states(JULY)):
+        publish_values(store, slot, [(-1, b"coverage"), (1, b"value")])
+    with pytest.raises(Refused):
+        store.roll_back(JULY)
+    held = store.read(1, with_decisions=True)
+    assert held.standing and set(held.post_states) == {JUNE, JULY}
+    for had_standing in (True, False):
+        publish(store, {1: month_record(20)})
+        assert store.roll_back(JULY) is had_standing
+        held = store.read(1, with_decisions=True)
+        assert (held.standing, held.post_states, store.publications()[0].is_rolled_back) == (None, {}, True)
+
+
+def test_integer_buckets_name_the_same_slots(store):
+    slots = {
+        JULY.bucket: Slot.reports(JULY),
+        USERS: Slot.users(),
+        STANDING: Slot.standing(),
+        post_states_bucket(JULY): Slot.post_states(JULY),
+    }
+    with store.publishing(list(slots)) as versions:
+        store.load(versions[JULY.bucket], month_values({}))
+    for bucket, slot in slots.items():
+        assert store.served_version(slot) == store.served_version(bucket) == versions[bucket]
+
+
+def test_two_versions_are_set_side_by_side(store):
+    with store.staging([Slot.users(), Slot.standing()]) as versions:
+        old, new = versions.values()
+        store.load(old, [(-1, b"--"), (1, b"aa"), (3, b"aa"), (4, b"aa")])
+        store.load(new, [(2, b"bb"), (3, b"ab"), (4, b"ba"), (5, b"bb")])
+        expected = [(1, b"aa", None), (2, None, b"bb"), (3, b"aa", b"ab"), (4, b"aa", b"ba"), (5, None, b"bb")]
+        assert list(store.side_by_side(old, new)) == expected
+        assert store.differing(old, new, slice(1, None)) == {1, 2, 3, 5}
 
 
 def test_a_second_publisher_stops_with_a_clear_message(store, opener):
@@ -149,9 +187,9 @@ def test_a_store_of_a_newer_format_is_refused(tmp_path):
 @pytest.mark.postgres
 def test_postgres_takes_a_repeated_task_and_recovers_from_lost_connections(postgres_url, tmp_path):
     with open_store(str(tmp_path), StoreSettings(postgres_url), create=True) as store:
-        with store.publishing([JULY.bucket]) as versions:
+        with store.publishing([Slot.reports(JULY)]) as versions:
             for _ in range(2):
-                store.load(versions[JULY.bucket], month_values({1: month_record(10)}))
+                store.load(versions[Slot.reports(JULY)], month_values({1: month_record(10)}))
         with psycopg.connect(postgres_url) as admin:
             others = "FROM pg_stat_activity WHERE datname = current_database() AND pid <> pg_backend_pid()"
             admin.execute(f"SELECT pg_terminate_backend(pid, 5000) {others}")

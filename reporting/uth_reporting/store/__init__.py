@@ -1,4 +1,4 @@
-"""The serving store: Thrift values by (user, month), replaced a whole month at a time."""
+"""The serving store: Thrift values by (user, slot), replaced a whole slot at a time."""
 
 from pathlib import Path
 
@@ -7,9 +7,20 @@ from uth_idl.formats import require_known_format
 from uth_idl.places import local_path
 from uth_idl.settings import StoreSettings
 from uth_reporting.store.base import USERS, Holdings, NothingPublished, Publication, Store, StoredMonth
+from uth_reporting.store.slots import Slot, SlotKind
 from uth_reporting.store.sqlite import SqliteStore
 
-__all__ = ["USERS", "Holdings", "NothingPublished", "Publication", "Store", "StoredMonth", "open_store"]
+__all__ = [
+    "USERS",
+    "Holdings",
+    "NothingPublished",
+    "Publication",
+    "Slot",
+    "SlotKind",
+    "Store",
+    "StoredMonth",
+    "open_store",
+]
 
 DEFAULT_FILE = "serving.sqlite"
 

@@ -1,16 +1,14 @@
 """What every store does, in SQL that every store runs.
 
-Values are loaded under a new version, which no reader sees. One transaction then points the month at it.
+Values are loaded under a new version, which no reader sees. One transaction then points a slot at it.
 """
 
-import heapq
-import itertools
 import time
 import uuid
 from abc import ABC, abstractmethod
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from types import TracebackType
 from typing import Any, Self
 
@@ -18,49 +16,42 @@ from uth_idl.batches import in_batches
 from uth_idl.days import Month
 from uth_idl.errors import Refused, UthError
 from uth_idl.structs import COVERAGE_USER_ID
+from uth_reporting.store import released
+from uth_reporting.store.formats import STORE_FORMAT, TABLES, in_format, may_be_of_another_format
 from uth_reporting.store.records import Holdings, NothingPublished, Publication, StoredMonth
+from uth_reporting.store.released import STANDING, USERS, Key, SlotOrBucket, as_slot, post_states_bucket
+from uth_reporting.store.slots import Slot, SlotKind
 
-__all__ = ["STORE_FORMAT", "USERS", "Holdings", "NothingPublished", "Publication", "Store", "StoredMonth"]
+__all__ = [
+    "STANDING",
+    "STORE_FORMAT",
+    "TABLES",
+    "USERS",
+    "Holdings",
+    "NothingPublished",
+    "Publication",
+    "Store",
+    "StoredMonth",
+    "post_states_bucket",
+]
 
-STORE_FORMAT = 2
-
-USERS = 0
-"""The `users` dataset is kept like a month, under this bucket."""
-
-STANDING = -2
-"""And what is in force under this one."""
-
-_SUSPENDED = -1
 _PAGE_ROWS = 5_000
 _IDS_A_STATEMENT = 500
 
-TABLES = (
-    "CREATE TABLE IF NOT EXISTS uth_format (format INTEGER PRIMARY KEY)",
-    """CREATE TABLE IF NOT EXISTS uth_versions (
-        version BIGINT PRIMARY KEY, month INTEGER NOT NULL, coverage {blob}, users BIGINT, published_at_ms BIGINT)""",
-    """CREATE TABLE IF NOT EXISTS uth_published (
-        month INTEGER PRIMARY KEY, version BIGINT NOT NULL, previous BIGINT)""",
-    """CREATE TABLE IF NOT EXISTS uth_values (
-        version BIGINT NOT NULL, user_id BIGINT NOT NULL, value {blob} NOT NULL,
-        PRIMARY KEY (version, user_id))""",
-    "CREATE TABLE IF NOT EXISTS uth_suspensions (user_id BIGINT PRIMARY KEY)",
-    "CREATE TABLE IF NOT EXISTS uth_identity (identity TEXT PRIMARY KEY)",  # from format 2
-)
+_IS_FOR_REPORTS = f"kind IN ('{SlotKind.REPORTS}', '{SlotKind.USERS}')"
+_IS_DECISIONS = f"kind IN ('{SlotKind.STANDING}', '{SlotKind.POST_STATES}')"
+_WITHDRAW_DECISIONS = f"DELETE FROM uth_served WHERE {_IS_DECISIONS}"
 
 # One statement, so that it sees one state of the store.
 _READ = f"""
-    SELECT p.month, p.version, s.published_at_ms,
+    SELECT FALSE AS is_suspension, p.kind, p.month, p.version, s.published_at_ms,
            (SELECT v.value FROM uth_values v WHERE v.version = p.version AND v.user_id = ?)
-    FROM uth_published p JOIN uth_versions s ON s.version = p.version WHERE p.month >= ?
-    UNION ALL SELECT {_SUSPENDED}, NULL, NULL, NULL FROM uth_suspensions WHERE user_id = ?"""
+    FROM {{served}} p JOIN uth_versions s ON s.version = p.version
+    WHERE p.{_IS_FOR_REPORTS} OR (? AND p.{_IS_DECISIONS})
+    UNION ALL SELECT TRUE, NULL, NULL, NULL, NULL, NULL FROM uth_suspensions WHERE user_id = ?"""
 
-# A rollback deletes the values of the version `w`, but its row stays until the month `p` is published again.
-_WITHDRAWN = "w.month = p.month AND w.version > p.version AND w.published_at_ms IS NOT NULL"
-
-
-def post_states_bucket(month: Month) -> int:
-    """Under which the states of a month's posts are kept."""
-    return -month.bucket
+# A rollback deletes the values of the version `w`, but its row stays until the slot `p` is published again.
+_WITHDRAWN = "w.kind = p.kind AND w.month = p.month AND w.version > p.version AND w.published_at_ms IS NOT NULL"
 
 
 def _sql_lists(user_ids: Iterable[int]) -> Iterator[str]:
@@ -71,6 +62,8 @@ def _sql_lists(user_ids: Iterable[int]) -> Iterator[str]:
 class Store(ABC):
     is_remote = False
     """Whether a read waits for a network, and whether other machines can load."""
+    _blob_type = "BLOB"
+    _upgrade_statements: Sequence[str] = ()
 
     def __init__(self, name: str) -> None:
         self.name = name
@@ -78,19 +71,27 @@ class Store(ABC):
         self.address = name
         """All that is needed to open it again, but for the password."""
         self._is_exclusive = False
-        self._coverages: dict[int, tuple[tuple[int, int], bytes]] = {}
+        self._known_format = STORE_FORMAT
+        self._coverages: dict[tuple[str, int], tuple[tuple[int, int], bytes]] = {}
 
     @abstractmethod
     def _sql(self, statement: str, *values: Any) -> list[tuple[Any, ...]]:
         """Run a statement whose parameters are written `?`."""
 
-    def _quick_sql(self, statement: str, *values: int | None) -> list[tuple[Any, ...]]:
+    def _quick_sql(self, statement: str, *values: Any) -> list[tuple[Any, ...]]:
         """Run a query that a person is waiting for."""
         return self._sql(statement, *values)
 
     @abstractmethod
+    def _has_tables(self) -> bool: ...
+
+    @abstractmethod
     def _transaction(self, *, write: bool) -> AbstractContextManager[Any]:
         """A transaction that sees one state of the store throughout."""
+
+    def _start_of_scan(self) -> AbstractContextManager[Any]:
+        """Within it the format stays as it is. After it, the scan holds up no upgrade."""
+        return nullcontext()
 
     @abstractmethod
     def _writer(self) -> AbstractContextManager[Any]:
@@ -133,16 +134,22 @@ class Store(ABC):
         with self._transaction(write=True):
             self._sql("DELETE FROM uth_values WHERE 1 = 0")
 
-    def _create(self, blob: str) -> None:
+    def _create_or_upgrade(self) -> None:
         """Makes a store, or brings an older one up to this format, in one transaction."""
-        with self._transaction(write=True):
+        if self._has_tables() and self._check_format() == STORE_FORMAT:
+            return
+        with self.exclusive(), self._transaction(write=True):
+            is_old = self._has_tables() and self._check_format() < STORE_FORMAT  # another writer may have come first
+            for statement in self._upgrade_statements if is_old else ():
+                self._sql(statement)
             for table in TABLES:
-                self._sql(table.format(blob=blob))
+                self._sql(table.format(blob=self._blob_type))
             self._sql(
                 "INSERT INTO uth_identity SELECT ? WHERE NOT EXISTS (SELECT 1 FROM uth_identity)", uuid.uuid4().hex
             )
             self._sql("DELETE FROM uth_format")
             self._sql("INSERT INTO uth_format VALUES (?)", STORE_FORMAT)
+        self._known_format = STORE_FORMAT
 
     def _format(self) -> int:
         return int(self._quick_sql("SELECT max(format) FROM uth_format")[0][0])
@@ -151,64 +158,95 @@ class Store(ABC):
         """A random name that stays with the store when it moves. One of format 1 has none."""
         return self._sql("SELECT identity FROM uth_identity")[0][0] if self._format() > 1 else None
 
-    def _check_format(self) -> None:
+    def _check_format(self) -> int:
         found = self._format()
         if found > STORE_FORMAT:
             raise Refused(f"the serving store has format {found}, and this uth reads up to {STORE_FORMAT}; upgrade uth")
+        self._known_format = found
+        return found
+
+    def _slot_query(self, query: str, *values: Any) -> list[tuple[Any, ...]]:
+        """Run a query that is written for `in_format`, even if the format has changed since the last one."""
+        expected = self._known_format
+        try:
+            return self._quick_sql(in_format(query, expected), *values)
+        except UthError as error:
+            if not may_be_of_another_format(error) or self._check_format() == expected:
+                raise
+        return self._slot_query(query, *values)
 
     def read(self, user_id: int | None, *, with_decisions: bool = False) -> Holdings:
         """What is held for a user; for None, only which months there are."""
-        holdings, lowest_bucket = Holdings(), -(2**31) if with_decisions else USERS
-        for bucket, version, published_at_ms, value in self._quick_sql(_READ, user_id, lowest_bucket, user_id):
-            if bucket == USERS:
-                holdings.user = value
-            elif bucket == _SUSPENDED:
+        holdings, found = Holdings(), self._slot_query(_READ, user_id, bool(with_decisions), user_id)
+        for is_suspension, kind, month, version, published_at_ms, value in found:
+            if is_suspension:
                 holdings.suspended = True
-            elif not (coverage := self._coverage(bucket, (version, published_at_ms))):
+            elif kind == SlotKind.USERS:
+                holdings.user = value
+            elif not (coverage := self._coverage((kind, month), (version, published_at_ms))):
                 return self.read(user_id, with_decisions=with_decisions)  # it was replaced between the two statements
-            elif bucket == STANDING:
+            elif kind == SlotKind.REPORTS:
+                holdings.months[Month.from_bucket(month)] = StoredMonth(coverage, value)
+            elif kind == SlotKind.STANDING:
                 holdings.standing = StoredMonth(coverage, value)
-            else:
-                by_month = holdings.months if bucket > 0 else holdings.post_states
-                by_month[Month.from_bucket(abs(bucket))] = StoredMonth(coverage, value)
+            elif kind == SlotKind.POST_STATES:
+                holdings.post_states[Month.from_bucket(month)] = StoredMonth(coverage, value)
         return holdings
 
-    def _coverage(self, bucket: int, stamp: tuple[int, int]) -> bytes | None:
+    def _coverage(self, slot: tuple[str, int], stamp: tuple[int, int]) -> bytes | None:
         """Read once for each version, since with peer rates it is many times the size of a user's value."""
-        known = self._coverages.get(bucket)
+        known = self._coverages.get(slot)
         if known is None or known[0] != stamp:
             found = self._quick_sql(
                 "SELECT coverage FROM uth_versions WHERE version = ? AND published_at_ms = ?", *stamp
             )
             if not found:
                 return None
-            known = self._coverages[bucket] = stamp, found[0][0]
+            known = self._coverages[slot] = stamp, found[0][0]
         return known[1]
 
     def scan(self, month: Month) -> Iterator[tuple[int, Holdings]]:
         """Everyone in a month or in `users`, in order of id, from one state of the store."""
         with self._transaction(write=False):
-            coverage, suspended = self.read(None).months[month].coverage, self.suspensions()
-            merged = heapq.merge(self._values(USERS), self._values(month.bucket))
-            for user_id, found in itertools.groupby(merged, key=lambda row: row[0]):
-                values = {bucket: value for _, bucket, value in found}
-                stored = StoredMonth(coverage, values.get(month.bucket))
-                yield user_id, Holdings({month: stored}, values.get(USERS), user_id in suspended)
+            with self._start_of_scan():
+                self._check_format()
+                coverage, suspended = self.read(None).months[month].coverage, self.suspensions()
+                users, reports = self.served_version(Slot.users()), self.served_version(Slot.reports(month))
+            for user_id, user, value in self.side_by_side(users, reports):
+                yield user_id, Holdings({month: StoredMonth(coverage, value)}, user, user_id in suspended)
 
-    def _values(self, bucket: int) -> Iterator[tuple[int, int, bytes]]:
+    def side_by_side(self, one: int | None, other: int | None) -> Iterator[tuple[int, bytes | None, bytes | None]]:
+        """Everyone in either of two versions, in order of id, with their value in each."""
+        others = self._values(other)
+        waiting = next(others, None)
+        for user_id, value in self._values(one):
+            while waiting and waiting[0] < user_id:
+                yield waiting[0], None, waiting[1]
+                waiting = next(others, None)
+            if waiting and waiting[0] == user_id:
+                yield user_id, value, waiting[1]
+                waiting = next(others, None)
+            else:
+                yield user_id, value, None
+        while waiting:
+            yield waiting[0], None, waiting[1]
+            waiting = next(others, None)
+
+    def _values(self, version: int | None) -> Iterator[tuple[int, bytes]]:
         page = "SELECT user_id, value FROM uth_values WHERE version = ? AND user_id {} ? ORDER BY user_id LIMIT ?"
-        for (version,) in self._sql("SELECT version FROM uth_published WHERE month = ?", bucket):
-            found = self._sql(page.format(">="), version, -(2**63), _PAGE_ROWS)
-            while found:
-                yield from ((user_id, bucket, value) for user_id, value in found if user_id != COVERAGE_USER_ID)
-                found = self._sql(page.format(">"), version, found[-1][0], _PAGE_ROWS)
+        found = self._sql(page.format(">="), version, -(2**63), _PAGE_ROWS)
+        while found:
+            yield from (row for row in found if row[0] != COVERAGE_USER_ID)
+            found = self._sql(page.format(">"), version, found[-1][0], _PAGE_ROWS)
 
-    def served_version(self, bucket: int) -> int | None:
-        found = self._sql("SELECT version FROM uth_published WHERE month = ?", bucket)
+    def served_version(self, bucket: SlotOrBucket) -> int | None:
+        found = self._slot_query(
+            "SELECT version FROM {served} p WHERE kind = ? AND month = ?", *as_slot(bucket).columns
+        )
         return found[0][0] if found else None
 
     def has_users(self) -> bool:
-        return self.served_version(USERS) is not None
+        return self.served_version(Slot.users()) is not None
 
     def size(self, version: int | None) -> int:
         count = "SELECT count(*) FROM uth_values WHERE version = ? AND user_id <> ?"
@@ -227,23 +265,15 @@ class Store(ABC):
         )
         return {user_id for (user_id,) in found}
 
-    def differing(self, old: int | None, new: int | None, part: slice) -> set[int]:
-        """The users who are in only one of two versions, or whose values differ in that part of their bytes."""
-        bounds = f"{part.start + 1:d}" if part.stop is None else f"{part.start + 1:d}, {part.stop - part.start:d}"
-        found = self._sql(
-            f"""SELECT n.user_id FROM uth_values n LEFT JOIN uth_values o ON o.version = ? AND o.user_id = n.user_id
-                WHERE n.version = ? AND (o.value IS NULL OR substr(o.value, {bounds}) <> substr(n.value, {bounds}))""",
-            *(old, new),
-        )
-        return ({user_id for (user_id,) in found} | self.missing(old, new)) - {COVERAGE_USER_ID}
+    differing = released.differing
 
     def publications(self) -> list[Publication]:
-        found = self._quick_sql(
+        found = self._slot_query(
             f"""SELECT p.month, p.version, p.previous, s.users, s.published_at_ms, s.coverage,
-                      (SELECT count(*) FROM uth_versions w WHERE {_WITHDRAWN}),
+                      (SELECT count(*) FROM {{versions}} w WHERE {_WITHDRAWN}),
                       (SELECT coverage FROM uth_versions WHERE version = p.previous)
-               FROM uth_published p JOIN uth_versions s ON s.version = p.version WHERE p.month > ? ORDER BY p.month""",
-            USERS,
+               FROM {{served}} p JOIN uth_versions s ON s.version = p.version WHERE p.kind = ? ORDER BY p.month""",
+            SlotKind.REPORTS.value,
         )
         return [
             Publication(Month.from_bucket(bucket), version, previous, users, at_ms, coverage, withdrawn > 0, earlier)
@@ -251,70 +281,91 @@ class Store(ABC):
         ]
 
     @contextmanager
-    def staging(self, buckets: Sequence[int]) -> Iterator[dict[int, int]]:
-        """Gives a new version to load for each bucket. Those that were not served are deleted after the block."""
+    def staging(self, buckets: Sequence[Key]) -> Iterator[dict[Key, int]]:
+        """Gives a new version to load for each slot. Those that were not served are deleted after the block.
+
+        It leaves the store's format as it is, so that a dry run does.
+        """
         with self.exclusive():
             self._drop_unused()
             ((newest,),) = self._sql("SELECT coalesce(max(version), 0) FROM uth_versions")
-            versions = {bucket: newest + offset for offset, bucket in enumerate(buckets, 1)}
-            for bucket, version in versions.items():
-                self._sql("INSERT INTO uth_versions (version, month) VALUES (?, ?)", version, bucket)
+            versions = {slot: newest + offset for offset, slot in enumerate(buckets, 1)}
+            for version in versions.values():
+                self._sql("INSERT INTO uth_versions (version, month) VALUES (?, 0)", version)
             yield versions
             self._drop_unused()
 
-    def serve(self, versions: dict[int, int]) -> None:
+    def serve(self, versions: Mapping[Key, int]) -> None:
         """Serve staged versions, all from one moment on."""
+        self._create_or_upgrade()
         with self._transaction(write=True):
-            for bucket, version in versions.items():
-                self._switch(bucket, version)
+            for slot, version in versions.items():
+                self._switch(as_slot(slot), version)
 
     @contextmanager
-    def publishing(self, buckets: Sequence[int]) -> Iterator[dict[int, int]]:
+    def publishing(self, buckets: Sequence[Key]) -> Iterator[dict[Key, int]]:
         """As `staging`. All are served together if the block ends well, else none."""
         with self.staging(buckets) as versions:
             yield versions
             self.serve(versions)
 
-    def _switch(self, bucket: int, version: int) -> None:
+    def _switch(self, slot: Slot, version: int) -> None:
         coverage = self._sql(
             "SELECT value FROM uth_values WHERE version = ? AND user_id = ?", version, COVERAGE_USER_ID
         )
-        if bucket > USERS and not coverage:
-            raise Refused(f"{Month.from_bucket(bucket)} has no coverage row; run `uth monthly` for it again")
+        is_reports = slot.kind is SlotKind.REPORTS
+        if is_reports and not coverage:
+            raise Refused(f"{slot.month} has no coverage row; run `uth monthly` for it again")
         self._sql(
-            """UPDATE uth_versions SET coverage = ?, published_at_ms = ?,
+            """UPDATE uth_versions SET kind = ?, month = ?, coverage = ?, published_at_ms = ?,
                users = (SELECT count(*) FROM uth_values WHERE version = ?) - ? WHERE version = ?""",
+            *slot.columns,
             *(coverage[0][0] if coverage else None, time.time_ns() // 10**6, version, len(coverage), version),
         )
         self._sql(
-            """INSERT INTO uth_published (month, version) VALUES (?, ?) ON CONFLICT (month) DO UPDATE
-               SET version = excluded.version,
-                   previous = CASE WHEN excluded.month > ? THEN uth_published.version END""",
-            *(bucket, version, USERS),
+            """INSERT INTO uth_served (kind, month, version) VALUES (?, ?, ?) ON CONFLICT (kind, month) DO UPDATE
+               SET version = excluded.version, previous = CASE WHEN ? THEN uth_served.version END""",
+            *(*slot.columns, version, is_reports),
         )
 
     def _drop_unused(self) -> None:
         """Deletes replaced versions and what failed publishes left. The newest number stays taken."""
-        unused = """SELECT version FROM uth_versions s
-                    WHERE NOT EXISTS (SELECT 1 FROM uth_published p WHERE s.version IN (p.version, p.previous))"""
-        for (version,) in self._sql(unused):
+        unused = f"""SELECT version, EXISTS (SELECT 1 FROM {{served}} p WHERE {_WITHDRAWN}) FROM {{versions}} w
+                     WHERE NOT EXISTS (SELECT 1 FROM {{served}} p WHERE w.version IN (p.version, p.previous))"""
+        for version, is_withdrawn in self._sql(in_format(unused, self._check_format())):
             self._sql("DELETE FROM uth_values WHERE version = ?", version)
-            self._sql(
-                f"""DELETE FROM uth_versions AS w WHERE version = ?
-                    AND version < (SELECT max(version) FROM uth_versions)
-                    AND NOT EXISTS (SELECT 1 FROM uth_published p WHERE {_WITHDRAWN})""",
-                version,
-            )
+            if not is_withdrawn:
+                self._sql(
+                    "DELETE FROM uth_versions WHERE version = ? AND version < (SELECT max(version) FROM uth_versions)",
+                    version,
+                )
 
-    def roll_back(self, month: Month) -> None:
-        """Serve the version that the last publish replaced. The one that is served now is deleted."""
+    @contextmanager
+    def _withdrawing(self) -> Iterator[None]:
+        """One transaction on `uth_served`. What it takes out of service is deleted afterwards."""
         with self.exclusive():
-            back = (
-                "UPDATE uth_published SET version = previous, previous = NULL WHERE month = ? AND previous IS NOT NULL"
-            )
-            if not self._sql(f"{back} RETURNING version", month.bucket):
-                raise Refused(f"{month} has no previous version to go back to")
+            self._create_or_upgrade()
+            with self._transaction(write=True):
+                yield
             self._drop_unused()
+
+    def roll_back(self, month: Month) -> bool:
+        """Serve the version that the last publish replaced, and delete the one that is served now.
+
+        The standing and the states of posts go with it, since they may hold the same wrong labels.
+        Returns whether a standing was served.
+        """
+        with self.exclusive():
+            if not any(found.month == month and found.previous for found in self.publications()):
+                raise Refused(f"{month} has no previous version to go back to")
+            had_standing = self.served_version(Slot.standing()) is not None
+            with self._withdrawing():
+                self._sql(
+                    "UPDATE uth_served SET version = previous, previous = NULL WHERE kind = ? AND month = ?",
+                    *Slot.reports(month).columns,
+                )
+                self._sql(_WITHDRAW_DECISIONS)
+        return had_standing
 
     def expire(self, before: Month) -> None:
         """Stop serving the months before one, and delete them."""
@@ -322,16 +373,15 @@ class Store(ABC):
 
     def withdraw(self, months: Iterable[Month]) -> None:
         """Stop serving months, and delete every version of them."""
-        with self.exclusive():
-            for month in months:
-                self._sql("DELETE FROM uth_published WHERE month IN (?, ?)", month.bucket, post_states_bucket(month))
-            self._drop_unused()
+        slots = [slot for month in months for slot in (Slot.reports(month), Slot.post_states(month))]
+        with self._withdrawing():
+            for slot in slots:
+                self._sql("DELETE FROM uth_served WHERE kind = ? AND month = ?", *slot.columns)
 
     def withdraw_decisions(self) -> None:
         """Stop serving the standing and the states of posts, and delete them."""
-        with self.exclusive():
-            self._sql("DELETE FROM uth_published WHERE month < ?", USERS)
-            self._drop_unused()
+        with self._withdrawing():
+            self._sql(_WITHDRAW_DECISIONS)
 
     def erase(self, user_ids: Iterable[int]) -> None:
         with self.exclusive():

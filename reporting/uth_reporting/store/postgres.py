@@ -5,14 +5,15 @@ may give each transaction another connection.
 """
 
 import threading
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager
 from typing import Any
 
 import psycopg
 
 from uth_idl.settings import StoreSettings
-from uth_reporting.store.base import STORE_FORMAT, NothingPublished, Store
+from uth_reporting.store.base import NothingPublished, Store
+from uth_reporting.store.formats import POSTGRES_UPGRADE
 from uth_reporting.store.postgres_connections import (
     WAIT_SECONDS,
     connect,
@@ -21,12 +22,15 @@ from uth_reporting.store.postgres_connections import (
     open_pool,
     run_timed,
 )
+from uth_reporting.store.released import Key
 
 _WRITER_LOCK = "hashtext('uth writer ' || current_schema())"
 
 
 class PostgresStore(Store):
     is_remote = True
+    _blob_type = "BYTEA"
+    _upgrade_statements = POSTGRES_UPGRADE
 
     def __init__(
         self, url: str, *, create: bool = False, statement_seconds: int = StoreSettings.statement_seconds
@@ -38,17 +42,18 @@ class PostgresStore(Store):
         with self._errors():
             self._pool = open_pool(url)
         try:
-            exists = self._quick_sql("SELECT to_regclass('uth_format')")[0][0]
-            if exists:
+            if create:
+                self._create_or_upgrade()
+            elif self._has_tables():
                 self._check_format()
-            elif not create:
+            else:
                 raise NothingPublished(self.name)
-            if create and not (exists and self._format() == STORE_FORMAT):
-                with self.exclusive():
-                    self._create(blob="BYTEA")
         except BaseException:
             self.close()
             raise
+
+    def _has_tables(self) -> bool:
+        return bool(self._quick_sql("SELECT to_regclass('uth_format')")[0][0])
 
     def _errors(self) -> AbstractContextManager[None]:
         return failures_of(f"the serving store {self.name}")
@@ -71,7 +76,7 @@ class PostgresStore(Store):
     def _sql(self, statement: str, *values: Any) -> list[tuple[Any, ...]]:
         return self._run(self._statement_seconds, statement, values)
 
-    def _quick_sql(self, statement: str, *values: int | None) -> list[tuple[Any, ...]]:
+    def _quick_sql(self, statement: str, *values: Any) -> list[tuple[Any, ...]]:
         return self._run(WAIT_SECONDS, statement, values)
 
     def _run(self, seconds: int, statement: str, values: tuple[Any, ...]) -> list[tuple[Any, ...]]:
@@ -86,6 +91,13 @@ class PostgresStore(Store):
             yield
 
     @contextmanager
+    def _start_of_scan(self) -> Iterator[None]:
+        """Rolling back to a savepoint frees the locks on tables, and keeps the transaction's snapshot."""
+        with self._connection() as connection, connection.transaction(force_rollback=True):
+            self._sql("LOCK TABLE uth_format IN ACCESS SHARE MODE")  # before the first query takes the snapshot
+            yield
+
+    @contextmanager
     def _writer(self) -> Iterator[None]:
         """The lock belongs to a transaction that does nothing else, on a connection of its own."""
         with self._errors(), connect(self._url) as holder, holder.transaction():
@@ -95,7 +107,7 @@ class PostgresStore(Store):
             self._lock_holder = holder
             yield
 
-    def serve(self, versions: dict[int, int]) -> None:
+    def serve(self, versions: Mapping[Key, int]) -> None:
         with self._errors():  # had its connection been lost, another publisher could have deleted what was loaded
             self._lock_holder.execute("SELECT 1")
         super().serve(versions)

@@ -15,7 +15,8 @@ import filelock
 
 from uth_idl.batches import in_batches
 from uth_idl.errors import UthError
-from uth_reporting.store.base import STORE_FORMAT, NothingPublished, Store
+from uth_reporting.store.base import NothingPublished, Store
+from uth_reporting.store.formats import SQLITE_UPGRADE
 
 OLDEST_SQLITE = (3, 35)
 """The first with RETURNING."""
@@ -34,6 +35,8 @@ class _FileState(NamedTuple):
 
 
 class SqliteStore(Store):
+    _upgrade_statements = SQLITE_UPGRADE
+
     def __init__(self, file: Path, *, create: bool = False) -> None:
         if sqlite3.sqlite_version_info < OLDEST_SQLITE:
             needed = ".".join(map(str, OLDEST_SQLITE))
@@ -56,11 +59,7 @@ class SqliteStore(Store):
         self._open_to_write("rwc")
         self._sql("PRAGMA page_size = 8192")
         self._sql("PRAGMA journal_mode = WAL")
-        exists = self._has_tables()
-        if exists:
-            self._check_format()
-        if not (exists and self._format() == STORE_FORMAT):
-            self._create(blob="BLOB")
+        self._create_or_upgrade()
 
     def _connect(self, options: str) -> sqlite3.Connection:
         address = f"{self.file.absolute().as_uri()}?{options}"
