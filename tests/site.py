@@ -14,7 +14,7 @@ from uth_idl.sections import Section
 from uth_idl.settings import StoreSettings, load_settings
 from uth_idl.structs import from_dict, rows
 from uth_reporting.store import open_store
-from uth_reporting.store.base import STANDING, post_states_bucket
+from uth_reporting.store.released import STANDING, post_states_bucket
 from uth_reporting.web.app import create_app
 from uth_reporting.web.service import Service
 from uth_reporting.web.tokens import Verifier

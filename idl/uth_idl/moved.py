@@ -93,6 +93,10 @@ _MOVED: dict[str, dict[str, str]] = {
     "uth_idl.schedule": {"*": "uth_jobs.released.schedule"}
     | dict.fromkeys(("today", "require_begun"), "uth_idl.days")
     | dict.fromkeys(("FAR_DAYS", "is_far", "strays"), "uth_jobs.planning.schedule"),
+    "uth_reporting.store": {"USERS": "uth_reporting.store.released"},
+    "uth_reporting.store.base": dict.fromkeys(
+        ("USERS", "STANDING", "post_states_bucket"), "uth_reporting.store.released"
+    ),
     "uth_jobs.moved": {"*": "uth_idl.moved"},
     "uth_reporting.status": {"*": "uth_jobs.commands.status"},
 }

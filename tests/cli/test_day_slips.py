@@ -2,7 +2,6 @@
 
 import json
 import os
-import shlex
 
 import pytest
 
@@ -88,36 +87,35 @@ def with_an_expiry_that_the_day_does_not_show(world):
         with_an_expiry_that_the_day_does_not_show,
     ],
 )
-def test_a_changed_day_run_alone_keeps_the_old_month_and_gives_the_command_that_mends_it(house, tmp_path, change):
+def test_a_changed_day_run_alone_gives_the_result_of_a_clean_run(house, tmp_path, change):
     served, world = result_of(house)["export"], july_world()
     change(world)
-    line = attempt("run", input=world.write(tmp_path / "input"), date="2026-07-29", **house).refusal(1)
-    assert result_of(house)["export"] == served
-    assert status(house)["stale"] and status(house)["months"][0]["stale"]
-    assert "whose input has changed" in attempt("monthly", month="2026-07", as_of=DAYS["to"], **house).refusal()
-    uth(*shlex.split(line.partition("Run: uth ")[2]))
-    assert not status(house)["stale"]
+    uth("run", input=world.write(tmp_path / "input"), date="2026-07-29", **house)
+    assert not status(house)["stale"] and not status(house)["months"][0]["stale"]
     assert result_of(house) == clean_run(world, tmp_path / "clean")
     assert result_of(house)["export"] != served
 
 
-def test_catching_up_runs_stale_days(house, tmp_path):
-    world = july_world()
+def test_catching_up_builds_and_serves_the_months_of_days_that_ran_again(house, tmp_path):
+    served, world = result_of(house)["export"], july_world()
     without_a_post(world)
-    assert "must run again" in uth("daily", input=world.write(tmp_path / "input"), date="2026-07-29", **house).err
+    uth("daily", input=world.write(tmp_path / "input"), date="2026-07-29", **house)
+    assert status(house)["months"][0]["stale"] and result_of(house)["export"] == served
     uth("run", catch_up=True, to=DAYS["to"], input=tmp_path / "input", **house)
     assert result_of(house) == clean_run(world, tmp_path / "clean")
 
 
-def test_a_day_whose_input_came_after_the_later_days_ran_makes_them_stale(spark, tmp_path):
+def test_a_day_whose_input_came_after_the_later_days_ran_builds_those_again(spark, tmp_path):
     house, world = scenario.prepare(tmp_path), july_world()
     world.rows["posts"] = [row for place, row in enumerate(world.rows["posts"]) if place % 4]
     uth("daily", input=world.write(tmp_path / "late"), from_="2026-07-29", to=DAYS["to"], **house)
-    assert "must run again" in attempt("run", input=tmp_path / "input", date="2026-07-28", **house).refusal(1)
+    uth("run", input=tmp_path / "input", date="2026-07-28", **house)
+    uth("run", catch_up=True, to=DAYS["to"], input=tmp_path / "input", **house)
+    assert result_of(house) == clean_run(july_world(), tmp_path / "clean")
 
 
 @pytest.mark.parametrize("kind", ["same", "shuffled and doubled", "cut to its days", "another section"])
-def test_an_unchanged_day_runs_again_quietly(house, tmp_path, kind):
+def test_an_unchanged_day_runs_again_to_the_same_reports(house, tmp_path, kind):
     before, world = result_of(house)["export"], july_world()
     if kind == "shuffled and doubled":
         world = world.shuffled_and_doubled()
@@ -127,9 +125,9 @@ def test_an_unchanged_day_runs_again_quietly(house, tmp_path, kind):
         world.rows["label_events"] = [row for row in world.rows["label_events"] if row["timestampMs"] < at(30)]
     if kind == "another section":
         house["config"].write_text(SETTINGS + 'sections = ["post_ids"]')
-    result = uth("run", input=world.write(tmp_path / "input"), date="2026-07-29", **house)
+    uth("run", input=world.write(tmp_path / "input"), date="2026-07-29", **house)
     house["config"].write_text(SETTINGS)
-    assert "must run again" not in result.err and result_of(house)["export"] == before
+    assert result_of(house)["export"] == before
 
 
 def test_catching_up_needs_a_first_day_goes_through_yesterday_and_repeats_a_day_that_had_not_ended(spark, tmp_path):
@@ -164,13 +162,14 @@ def test_a_writing_command_without_the_settings_that_built_the_warehouse_is_refu
     assert json.loads((house["warehouse"] / "manifest.json").read_text())["settings_used"]["daily"] == []
 
 
-def test_the_remedy_does_not_empty_stale_days_with_an_input_that_ends_before_them(house, tmp_path):
+def test_an_input_that_ends_early_does_not_empty_the_later_days(house, tmp_path):
     served, world = result_of(house)["export"], july_world()
-    world.rows["posts"] = world.rows["posts"][:2]
-    line = attempt("run", input=world.write(tmp_path / "input"), date="2026-07-29", **house).refusal(1)
-    assert "has no post for 2026-07-30 to 2026-07-31" in attempt(*shlex.split(line.partition("Run: uth ")[2])).refusal()
-    assert "has no post" in attempt("run", catch_up=True, to=DAYS["to"], input=tmp_path / "input", **house).refusal()
+    world.rows["posts"] = [row for place, row in enumerate(world.rows["posts"]) if place % 4 < 2]
+    warned = uth("run", input=world.write(tmp_path / "input"), date="2026-07-29", **house).err
+    assert "posts has lost rows of 2026-07-30 to 2026-07-31; what was recorded stays" in warned
+    uth("run", catch_up=True, to=DAYS["to"], input=tmp_path / "input", **house)
     assert result_of(house)["export"] == served
+    assert status(house)["lost"] == [{"from": "2026-07-30", "to": "2026-07-31"}]
 
 
 def test_catching_up_loads_changed_users_though_no_month_is_due(house, tmp_path):

@@ -17,7 +17,7 @@ from uth_idl.settings import load_settings
 from uth_reporting.decisions.post_states import post_states
 from uth_reporting.serving import Reporter
 from uth_reporting.store import open_store
-from uth_reporting.store.base import STANDING, post_states_bucket
+from uth_reporting.store.released import STANDING, post_states_bucket
 
 SETTINGS = """
 [posts]

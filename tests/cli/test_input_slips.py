@@ -59,7 +59,7 @@ def test_a_required_folder_without_a_data_file_changes_nothing(house, tmp_path, 
 
 def test_a_file_without_rows_is_an_empty_day_with_a_warning_of_what_is_gone(house, tmp_path):
     warned = uth("daily", input=World().write_json(tmp_path / "empty"), date="2026-07-31", **house).err
-    assert "daily_eligible_posts had rows for 2026-07-31, and now has none" in warned
+    assert "posts has lost rows of 2026-07-31; the named days follow the input" in warned
     assert "no data file of account_label_events, and earlier runs had it" in warned
 
 

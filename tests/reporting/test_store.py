@@ -13,7 +13,7 @@ from uth_idl.errors import Refused, UthError
 from uth_idl.settings import StoreSettings
 from uth_idl.structs import rows
 from uth_reporting.store import NothingPublished, Slot, open_store
-from uth_reporting.store.base import STANDING, USERS, post_states_bucket
+from uth_reporting.store.released import STANDING, USERS, post_states_bucket
 
 
 @pytest.fixture(params=["sqlite", pytest.param("postgres", marks=pytest.mark.postgres)])

@@ -28,7 +28,7 @@ from uth_jobs.warehouse import Warehouse, stores, tables
 from uth_jobs.warehouse.tables import Table
 from uth_reporting.changes import Changes, Comparison, Staged, Tally, UsersChange, first_change, totals
 from uth_reporting.serving import Reporter
-from uth_reporting.store import USERS, NothingPublished, Store, is_postgres, open_store, sqlite_file
+from uth_reporting.store import NothingPublished, Slot, Store, is_postgres, open_store, sqlite_file
 
 log = logging.getLogger(__name__)
 
@@ -89,26 +89,27 @@ class _Publish:
         users = UsersChange(0, self.users.count(), 0) if self.has_users else None
         return Changes([first_change(*pair) for pair in self._all_staged().items()], users)
 
-    def buckets(self, store: Store) -> list[int]:
+    def slots(self, store: Store) -> list[Slot]:
         loads_users = tables.USERS in self.new or (self.has_users and not store.has_users())
-        return [month.bucket for month in self.months] + ([USERS] if loads_users else [])
+        return [Slot.reports(month) for month in self.months] + ([Slot.users()] if loads_users else [])
 
-    def _load(self, store: Store, versions: dict[int, int]) -> None:
+    def _load(self, store: Store, versions: dict[Slot, int]) -> None:
         for month in self.months:
             self.parts[month] = month_parts(self.warehouse, month, self.new)
-            load(self.warehouse, store, versions[month.bucket], self.parts[month].values, rows.UthUserMonthAggregate)
-        if USERS in versions:
+            version = versions[Slot.reports(month)]
+            load(self.warehouse, store, version, self.parts[month].values, rows.UthUserMonthAggregate)
+        if Slot.users() in versions:
             in_order = self.users.sortWithinPartitions("userId")  # so that a transaction touches few pages of the index
-            load(self.warehouse, store, versions[USERS], in_order, tables.USERS.struct)
+            load(self.warehouse, store, versions[Slot.users()], in_order, tables.USERS.struct)
 
-    def load_and_compare(self, store: Store, versions: dict[int, int]) -> Changes:
+    def load_and_compare(self, store: Store, versions: dict[Slot, int]) -> Changes:
         with ThreadPoolExecutor(1) as pool:  # a load keeps only one core busy
             staged = pool.submit(self._all_staged)
             self._load(store, versions)
         comparison = Comparison(store, versions, self.reporter, self.now)
         return Changes([comparison.month(*pair) for pair in staged.result().items()], comparison.users())
 
-    def serve(self, store: Store, versions: dict[int, int]) -> None:
+    def serve(self, store: Store, versions: dict[Slot, int]) -> None:
         warehouse, manifest = self.warehouse, self.warehouse.manifest
         logs = self.datasets.accounting.frames(warehouse.spark) if self.datasets else {}
         run_concurrently(
@@ -156,7 +157,7 @@ def publish(
             if not review.dry_run:  # before it holds any value, so that an erasure finds it
                 stores.remember(store, warehouse.location, warehouse.manifest)
                 warehouse.save_manifest()
-            with store.staging(work.buckets(store)) as versions:
+            with store.staging(work.slots(store)) as versions:
                 changes = work.load_and_compare(store, versions)
                 review.on_changes(changes)
                 objection = None if review.accept else changes.objection(settings.publish.max_change)

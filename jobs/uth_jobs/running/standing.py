@@ -21,8 +21,7 @@ from uth_jobs.transforms import decision_values
 from uth_jobs.transforms.decisions import ended_after
 from uth_jobs.warehouse import Warehouse, stores, tables
 from uth_reporting.serving import final_months
-from uth_reporting.store import Holdings, Store, open_store
-from uth_reporting.store.base import STANDING, post_states_bucket
+from uth_reporting.store import Holdings, Slot, Store, open_store
 
 log = logging.getLogger(__name__)
 
@@ -45,17 +44,16 @@ def _changed_months(warehouse: Warehouse, found: DataFrame, served: Holdings) ->
     return {month: digest for month, digest in digests.items() if month not in held or held[month].digest != digest}
 
 
-def _loads(warehouse: Warehouse, store: Store) -> dict[int, _Load]:
-    """By bucket."""
+def _loads(warehouse: Warehouse, store: Store) -> dict[Slot, _Load]:
     settings = warehouse.settings
     links = warehouse.read(tables.POST_LINKS) if warehouse.has(tables.POST_LINKS) else None
     found = decision_values.with_urls(warehouse.read(tables.DECISIONS), links)
-    loads = {STANDING: _Load(decision_values.standing_values(found))}
+    loads = {Slot.standing(): _Load(decision_values.standing_values(found))}
     if Section.POST_IDS in settings.report.sections or Section.LATE_LABELS in settings.report.sections:
         for month, digest in _changed_months(warehouse, found, store.read(None, with_decisions=True)).items():
             recent = found.where(ended_after(month.first - timedelta(settings.posts.late_days + 2)))
             values = decision_values.post_state_values(recent, month, settings.posts)
-            loads[post_states_bucket(month)] = _Load(values, digest)
+            loads[Slot.post_states(month)] = _Load(values, digest)
     return loads
 
 
@@ -72,15 +70,15 @@ def publish_standing(warehouse: Warehouse) -> date:
             warehouse.save_manifest()
             loads = _loads(warehouse, store)
             with store.publishing(list(loads)) as versions:
-                for bucket, (values, digest) in loads.items():
-                    load(warehouse, store, versions[bucket], values, rows.UthUserDecisions)
+                for slot, (values, digest) in loads.items():
+                    load(warehouse, store, versions[slot], values, rows.UthUserDecisions)
                     coverage = rows.UthUserDecisions(
                         asOfYyyymmdd=to_yyyymmdd(as_of),
                         hasTextIds=manifest.text_ids,
                         digest=digest,
                         silentSinceYyyymmdd=silent_since and to_yyyymmdd(silent_since),
                     )
-                    store.load(versions[bucket], [(COVERAGE_USER_ID, codec.encode(coverage))])
+                    store.load(versions[slot], [(COVERAGE_USER_ID, codec.encode(coverage))])
                 share_suspensions(warehouse, store)
                 warehouse.storage.require_lock()
             manifest.standing = new_build(manifest, standing_shape(manifest, warehouse.settings, store.identity()))

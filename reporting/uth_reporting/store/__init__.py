@@ -6,12 +6,11 @@ from uth_idl.errors import Refused
 from uth_idl.formats import require_known_format
 from uth_idl.places import local_path
 from uth_idl.settings import StoreSettings
-from uth_reporting.store.base import USERS, Holdings, NothingPublished, Publication, Store, StoredMonth
+from uth_reporting.store.base import Holdings, NothingPublished, Publication, Store, StoredMonth
 from uth_reporting.store.slots import Slot, SlotKind
 from uth_reporting.store.sqlite import SqliteStore
 
 __all__ = [
-    "USERS",
     "Holdings",
     "NothingPublished",
     "Publication",

@@ -19,20 +19,17 @@ from uth_idl.structs import COVERAGE_USER_ID
 from uth_reporting.store import released
 from uth_reporting.store.formats import STORE_FORMAT, TABLES, in_format, may_be_of_another_format
 from uth_reporting.store.records import Holdings, NothingPublished, Publication, StoredMonth
-from uth_reporting.store.released import STANDING, USERS, Key, SlotOrBucket, as_slot, post_states_bucket
+from uth_reporting.store.released import Key, SlotOrBucket, as_slot
 from uth_reporting.store.slots import Slot, SlotKind
 
 __all__ = [
-    "STANDING",
     "STORE_FORMAT",
     "TABLES",
-    "USERS",
     "Holdings",
     "NothingPublished",
     "Publication",
     "Store",
     "StoredMonth",
-    "post_states_bucket",
 ]
 
 _PAGE_ROWS = 5_000
