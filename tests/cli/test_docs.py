@@ -11,12 +11,15 @@ import pytest
 from tests.command import commands_of
 from tests.processes import serving
 from uth_cli.main import cli
+from uth_idl.formats import FORMAT_VERSION
 from uth_idl.sections import Section
 from uth_idl.settings import Settings
 from uth_idl.settings.datasets import DatasetSettings
+from uth_importers import ledger
 from uth_jobs.inputs import datasets
 from uth_jobs.inputs.layout import leaves
 from uth_jobs.warehouse import tables
+from uth_reporting.store.formats import STORE_FORMAT
 
 ROOT = Path(__file__).parents[2]
 
@@ -80,6 +83,22 @@ def test_that_check_fails_when_any_row_of_a_setting_or_of_a_dataset_is_deleted()
     for name, part in (("settings", page("settings")), ("inputs", datasets_table)):
         for line in [line for line in part.splitlines() if line.startswith("|")][2:]:
             assert undocumented(name, page(name).replace(f"{line}\n", "")), line
+
+
+def test_the_architecture_has_a_row_for_every_package_and_every_folder_of_the_jobs():
+    packages = {file.parents[1].name for file in ROOT.glob("*/uth_*/__init__.py")}
+    folders = {file.parent.name for file in ROOT.glob("jobs/uth_jobs/*/__init__.py")}
+    assert packages and folders
+    assert (packages | folders) - first_cells(page("architecture")) == set()
+
+
+def test_the_architecture_gives_the_present_number_of_each_format():
+    listed = {row[0].strip(): int(row[1]) for row in rows(page("architecture")) if row[1].strip().isdigit()}
+    assert listed == {
+        "warehouse": FORMAT_VERSION,
+        "serving store": STORE_FORMAT,
+        "importers' ledger": ledger.FORMAT_VERSION,
+    }
 
 
 def follow(name, folder):
