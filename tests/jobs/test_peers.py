@@ -71,3 +71,7 @@ def test_rates_are_those_of_plain_arithmetic_with_zeros_and_without_gone_users_o
 def test_order_and_partitioning_change_nothing(spark, found):
     with spark_conf(spark, {"shuffle.partitions": 5, "adaptive.coalescePartitions.enabled": False}):
         assert rates(spark, PEOPLE[::-1], 7) == found
+
+
+def test_a_person_with_more_labelled_posts_than_posts_weighs_as_one_with_all_labelled(spark, found):
+    assert rates(spark, [p | {"spam": 900} if p["spam"] == p["posts"] else p for p in PEOPLE], 1) == found

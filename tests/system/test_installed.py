@@ -102,6 +102,11 @@ def run(uth):
     )
 
 
+@case("plan")
+def plan(uth):
+    assert uth("plan", input="in", catch_up=True, to="2026-08-01", json=True, **uth.house).json == []
+
+
 @case("daily")
 def daily(uth):
     assert "posts: 2 rows" in uth("daily", input="in", date="2026-08-02", **uth.house).out

@@ -57,8 +57,8 @@ def test_the_first_write_migrates_and_the_old_release_then_refuses(house, writte
     assert "post_ids, [store] url" in attempt("publish", month="2026-07", warehouse=house["warehouse"]).refusal()
     uth("run", input=written[0] / "input", date="2026-07-30", **house)
     assert result_of(house) == before
-    assert "has format 2" in released("report", user=1, **house, **SERVED).refusal()
-    assert "has format 2" in released("suspend", user=1, **house | {"warehouse": "elsewhere"}).refusal()
+    assert "has format 3" in released("report", user=1, **house, **SERVED).refusal()
+    assert "has format 3" in released("suspend", user=1, **house | {"warehouse": "elsewhere"}).refusal()
     (written[0] / "own.sqlite").unlink()
     uth("publish", month="2026-07", **house)
     assert result_of(house) == before  # with user 2 still suspended

@@ -75,7 +75,8 @@ def _rates(months: DataFrame, people: DataFrame, catalog: Catalog) -> DataFrame:
     posts = _posts_by_name(people, _shown_name(months, "postLabelAgg", catalog.posts, catalog.takedowns))
     accounts = _days_by_name(people, _shown_name(months, "accountLabelAgg", catalog.accounts, catalog.takedowns))
     both = posts.withColumn("kind", F.lit(POST)).unionByName(accounts.withColumn("kind", F.lit(ACCOUNT)))
-    return both.where(F.isnotnull("name"))
+    within_the_whole = F.least("part", "whole")  # imported days may have more labelled posts than posts
+    return both.where(F.isnotnull("name")).withColumn("part", within_the_whole)
 
 
 def _percentile(percent: int) -> Column:

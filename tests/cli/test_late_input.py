@@ -1,0 +1,182 @@
+"""Input that comes late, is corrected or stalls, with no command but the nightly catch-up."""
+
+import copy
+import os
+import shutil
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+
+from tests.command import attempt, uth
+from tests.processes import in_process_of_its_own
+from tests.world import MODEL, PERSON, RULE, World, at, july
+
+SETTINGS = '[posts]\nobservation_days = 1\n[report]\nmin_posts = 1\nsections = ["decisions"]\n'
+FIRST, LAST = "2026-07-29", "2026-08-02"
+
+WORLD = World()
+KEPT, LIFTED, OLD = (WORLD.post(1, time) for time in (at(30), at(31), at(10)))
+EDIT = WORLD.post(1, at(10, 1))
+WORLD.post(2, at(30))
+WORLD.user(1, suspended=False)
+WORLD.user(2, suspended=False)
+WORLD.apply(KEPT, at(30, 1), RULE)
+WORLD.apply(LIFTED, at(31, 1), MODEL)
+WORLD.remove(LIFTED, at(33))
+WORLD.apply(OLD, at(10, 2), PERSON, "NSFW_TEXT")
+WORLD.remove(EDIT, at(29), "NSFW_TEXT")
+WORLD.account_snapshot(2, at(20), at(29, 23), expires=at(90))
+
+
+class Platform:
+    def __init__(self, folder):
+        self.folder, self.world = folder, copy.deepcopy(WORLD)
+        self.house = {"warehouse": folder / "warehouse", "config": folder / "uth.toml"}
+
+    def attempt(self, *words, **options):
+        return attempt(*words, input=self.world.write(self.folder / "input"), **options, **self.house)
+
+    def catch_up(self, **options):
+        return self.attempt("run", catch_up=True, **{"to": LAST} | options).require_success()
+
+    def report(self, user=1):
+        return uth("report", user=user, month="2026-07", now="2026-09-01", **self.house).json
+
+    def standing(self, user=1):
+        return uth("standing", user=user, **self.house).json
+
+    def in_force(self, user=1):
+        found = self.standing(user)
+        on_posts = {(row["label"], int(post["id"])) for row in found["postLabels"] for post in row["posts"]}
+        return on_posts | {row["label"] for row in found["accountLabels"]}
+
+
+@pytest.fixture(scope="module")
+def first_night(spark, tmp_path_factory):
+    platform = Platform(tmp_path_factory.mktemp("first night"))
+    platform.house["config"].write_text(SETTINGS)
+    platform.catch_up(from_=FIRST)
+    assert (platform.in_force(1), platform.in_force(2)) == ({("SPAM", KEPT), ("NSFW_TEXT", OLD)}, {"ReadOnly"})
+    return platform.folder
+
+
+@pytest.fixture
+def platform(first_night, tmp_path):
+    return Platform(shutil.copytree(first_night, tmp_path, dirs_exist_ok=True))
+
+
+def test_late_posts_and_labels_reach_the_final_report_and_the_standing(platform):
+    late = [platform.world.post(2, at(30, hour)) for hour in (1, 2, 3)]
+    platform.world.apply(late[0], at(30, 5), PERSON)
+    platform.world.account(1, at(29), RULE)
+    platform.world.remove(KEPT, at(32, 12))
+    platform.catch_up()
+    (row,) = platform.report(2)["postLabels"]
+    assert (row["posts"], row["totalPostsInMonth"], row["source"]) == ("1", "4", "manual")
+    assert [row["days"] for row in platform.report(1)["accountLabels"]] == ["3"]
+    assert platform.in_force(1) == {("NSFW_TEXT", OLD), "ReadOnly"}
+    assert platform.in_force(2) == {("SPAM", late[0]), "ReadOnly"}
+
+
+def test_a_corrected_author_link_of_an_edit_and_snapshot_take_effect(platform):
+    rows = platform.world.rows
+    rows["posts"][1]["userId"] = 2
+    rows["posts"] = [row | {"initialTweetId": OLD if row["tweetId"] == EDIT else None} for row in rows["posts"]]
+    rows["account_label_snapshot"][0]["expiresAtMsec"] = at(31)
+    platform.catch_up()
+    assert (platform.in_force(1), platform.in_force(2)) == ({("SPAM", KEPT)}, set())
+    assert [row["source"] for row in platform.report(2)["postLabels"]] == ["llm"]
+
+
+def test_a_decision_whose_rows_vanish_stays_until_its_day_runs_by_name(platform):
+    del platform.world.rows["posts"][0], platform.world.rows["label_events"][0]
+    assert "has lost rows of 2026-07-30" in platform.catch_up(to="2026-08-03").err
+    assert ("SPAM", KEPT) in platform.in_force() and platform.report()["postCount"] == "2"
+    assert uth("status", json=True, **platform.house).json["lost"] == [{"from": "2026-07-30", "to": "2026-07-30"}]
+    platform.attempt("run", date="2026-07-30").require_success()
+    assert ("SPAM", KEPT) not in platform.in_force() and platform.report()["postCount"] == "1"
+
+
+def test_a_change_before_the_days_that_are_rechecked_gives_the_command_that_takes_it_in(platform):
+    platform.house["config"].write_text(SETTINGS + "[inputs]\nrecheck_days = 1")
+    platform.world.account(1, at(30), RULE)
+    assert "`uth run --catch-up --from 2026-07-30` takes it in" in platform.catch_up().err
+    platform.catch_up(from_="2026-07-30")
+    assert "ReadOnly" in platform.in_force()
+
+
+def test_a_change_that_retention_keeps_from_the_standing_fails_and_changes_no_report(platform):
+    platform.house["config"].write_text(SETTINGS + "[retention]\ndaily_days = 1")
+    assert "daily rows are deleted through 2026-07-31" in uth("maintain", **platform.house).out
+    before = platform.report()
+    platform.world.remove(KEPT, at(30, 2))
+    assert "retention has deleted" in platform.attempt("run", from_=FIRST, to=LAST).refusal()
+    caught_up = platform.attempt("run", catch_up=True, to=LAST)
+    assert caught_up.status == 1 and "retention has deleted" in caught_up.err
+    assert platform.report() == before
+
+
+def test_a_rollback_takes_the_standing_out_of_service_until_the_input_is_corrected(platform):
+    platform.world.account(1, at(30), RULE)
+    platform.catch_up()
+    assert "standing is out of service" in "".join(uth("publish", rollback=True, month="2026-07", **platform.house)[1:])
+    assert "standing is out of service" in platform.catch_up().err
+    attempt("standing", user=1, **platform.house).refusal(3)
+    platform.world.rows["account_label_events"][0]["userId"] = 2
+    platform.catch_up()
+    assert "ReadOnly" not in platform.in_force() and not platform.report()["accountLabels"]
+
+
+def test_publishing_the_standing_alone_does_not_serve_a_person_whom_users_suspends(platform):
+    platform.world.rows["users"][0]["suspended"] = True
+    platform.world.write(platform.folder / "input")
+    uth("publish", standing=True, input=platform.folder / "input", **platform.house)
+    assert "suspended" in attempt("standing", user=1, **platform.house).refusal(3)
+
+
+def test_a_stalled_feed_is_warned_of_and_the_standing_says_since_when_until_it_resumes(platform):
+    def label_on(days):
+        for day in days:
+            for _ in range(10):
+                platform.world.apply(platform.world.post(2, at(day)), at(day, 1), RULE)
+
+    label_on(range(20, 34))
+    assert "label_events usually has rows, and has had none since 2026-08-03" in platform.catch_up(to="2026-08-05").err
+    assert platform.standing()["nothingKnownSince"].startswith("2026-08-03")
+    label_on(range(34, 37))
+    platform.catch_up(to="2026-08-05")
+    assert "nothingKnownSince" not in platform.standing()
+
+
+def files_of(folder):
+    return {file: file.stat().st_mtime_ns for file in folder.rglob("*") if file.is_file() and "-" not in file.suffix}
+
+
+def test_a_plan_gives_each_step_its_reason_and_writes_nothing(platform):
+    before = files_of(platform.house["warehouse"])
+    platform.world.account(1, at(31), RULE)
+    steps = platform.attempt("plan", catch_up=True, to=LAST, json=True).json
+    assert (steps[0]["days"], steps[0]["reason"]) == ("2026-07-31 to 2026-08-02", "account_label_events has changed")
+    assert [step["step"] for step in steps[-2:]] == ["Replay", "PublishStanding"]
+    assert files_of(platform.house["warehouse"]) == before
+
+
+def test_input_that_is_written_anew_calls_for_no_step_and_untouched_input_for_no_engine(platform):
+    assert "posts: " not in platform.catch_up().out
+    before, no_engine = files_of(platform.house["warehouse"]), os.environ | {"UTH_ENGINE": "spark", "JAVA_HOME": "/none"}
+    night = {"input": platform.folder / "input", "catch_up": True, "to": LAST} | platform.house
+    assert "up to date" in in_process_of_its_own("run", env=no_engine, **night).require_success().out
+    assert files_of(platform.house["warehouse"]) == before
+
+
+@pytest.mark.on_spark
+def test_a_night_runs_behind_a_thousand_folders_of_account_events(platform):
+    platform.world.write(platform.folder / "input")
+    for number in range(-967, 33):
+        folder = platform.folder / "input" / "account_label_events" / f"date={july(number).first}"
+        folder.mkdir(parents=True)
+        row = {"userId": 1 if number == -967 else 9, "label": "ReadOnly", "actionType": "Applied"}
+        pq.write_table(pa.Table.from_pylist([row | {"timestampMs": at(number)}]), folder / "part.parquet")
+    uth("run", catch_up=True, from_=FIRST, to="2026-08-03", input=platform.folder / "input", **platform.house)
+    assert "ReadOnly" in platform.in_force()
