@@ -107,7 +107,7 @@ class Operator(RuleBasedStateMachine):
         """It may be refused, but it must not crash."""
         found = attempt(*words, **options, **self.house)
         note(f"{words} {options}: {found.status} {found.err}")
-        assert "uth: unexpected" not in found.err
+        assert "uth: unexpected" not in found.err and "Spark failed" not in found.err
         return found
 
     def run(self, **options):

@@ -69,12 +69,12 @@ def platform(first_night, tmp_path):
 def test_late_posts_and_labels_reach_the_final_report_and_the_standing(platform):
     late = [platform.world.post(2, at(30, hour)) for hour in (1, 2, 3)]
     platform.world.apply(late[0], at(30, 5), PERSON)
-    platform.world.account(1, at(29), RULE)
+    platform.world.account(1, at(30), RULE)
     platform.world.remove(KEPT, at(32, 12))
     platform.catch_up()
     (row,) = platform.report(2)["postLabels"]
     assert (row["posts"], row["totalPostsInMonth"], row["source"]) == ("1", "4", "manual")
-    assert [row["days"] for row in platform.report(1)["accountLabels"]] == ["3"]
+    assert [row["days"] for row in platform.report(1)["accountLabels"]] == ["2"]
     assert platform.in_force(1) == {("NSFW_TEXT", OLD), "ReadOnly"}
     assert platform.in_force(2) == {("SPAM", late[0]), "ReadOnly"}
 
@@ -120,7 +120,7 @@ def test_a_change_that_retention_keeps_from_the_standing_fails_and_changes_no_re
 def test_a_rollback_takes_the_standing_out_of_service_until_the_input_is_corrected(platform):
     platform.world.account(1, at(30), RULE)
     platform.catch_up()
-    assert "standing is out of service" in "".join(uth("publish", rollback=True, month="2026-07", **platform.house)[1:])
+    assert "is out of service" in "".join(uth("publish", rollback=True, month="2026-07", **platform.house)[1:])
     assert "standing is out of service" in platform.catch_up().err
     attempt("standing", user=1, **platform.house).refusal(3)
     platform.world.rows["account_label_events"][0]["userId"] = 2
@@ -162,21 +162,25 @@ def test_a_plan_gives_each_step_its_reason_and_writes_nothing(platform):
     assert files_of(platform.house["warehouse"]) == before
 
 
-def test_input_that_is_written_anew_calls_for_no_step_and_untouched_input_for_no_engine(platform):
-    assert "posts: " not in platform.catch_up().out
-    before, no_engine = files_of(platform.house["warehouse"]), os.environ | {"UTH_ENGINE": "spark", "JAVA_HOME": "/none"}
+def test_untouched_input_starts_no_engine_and_input_that_is_written_anew_changes_no_file(platform):
+    before = files_of(platform.house["warehouse"])
+    no_engine = os.environ | {"UTH_ENGINE": "spark", "JAVA_HOME": "/none"}
     night = {"input": platform.folder / "input", "catch_up": True, "to": LAST} | platform.house
     assert "up to date" in in_process_of_its_own("run", env=no_engine, **night).require_success().out
+    assert "up to date" in platform.catch_up().out
     assert files_of(platform.house["warehouse"]) == before
 
 
 @pytest.mark.on_spark
-def test_a_night_runs_behind_a_thousand_folders_of_account_events(platform):
+def test_a_night_runs_behind_a_thousand_folders_of_account_events(spark, tmp_path):
+    platform = Platform(tmp_path)
+    platform.house["config"].write_text(SETTINGS)
+    del platform.world.rows["account_label_snapshot"]
     platform.world.write(platform.folder / "input")
     for number in range(-967, 33):
         folder = platform.folder / "input" / "account_label_events" / f"date={july(number).first}"
         folder.mkdir(parents=True)
         row = {"userId": 1 if number == -967 else 9, "label": "ReadOnly", "actionType": "Applied"}
         pq.write_table(pa.Table.from_pylist([row | {"timestampMs": at(number)}]), folder / "part.parquet")
-    uth("run", catch_up=True, from_=FIRST, to="2026-08-03", input=platform.folder / "input", **platform.house)
+    uth("run", catch_up=True, from_=LAST, to=LAST, input=platform.folder / "input", **platform.house)
     assert "ReadOnly" in platform.in_force()

@@ -18,6 +18,7 @@ from uth_jobs.planning.request import Request
 from uth_jobs.planning.steps import BuildDays
 
 OTHER_SETTINGS = "the settings have changed"
+_CUT_SHORT = "its run was cut short"
 _DAY = timedelta(1)
 
 
@@ -36,6 +37,8 @@ class DailyPlanner:
         """`shape` is None for a table that is not on."""
         if build and build.state is State.EXPIRED:
             return None
+        if build and build.state is State.UNFINISHED:
+            return _CUT_SHORT
         if build is None or shape is None or build.shape not in (shape.name, UNKNOWN_SHAPE):
             return OTHER_SETTINGS
         if build.shape == UNKNOWN_SHAPE:
@@ -48,7 +51,7 @@ class DailyPlanner:
             return "it has not run"
         if self.request.is_by_name:
             return "it was named"
-        return "its run was cut short" if run.has(State.UNFINISHED) else "it ran before it had ended"
+        return _CUT_SHORT if run.has(State.UNFINISHED) else "it ran before it had ended"
 
     @cached_property
     def out_of_date(self) -> dict[date, dict[str, str]]:
@@ -60,6 +63,16 @@ class DailyPlanner:
                     if why := self.why_out_of_date(run.tables.get(name), self.shapes.get(name), day):
                         found[day][name] = why
         return dict(found)
+
+    def _is_rechecked(self, day: date) -> bool:
+        return day >= self.horizon or day in self.days_to_run
+
+    def days_with_other_settings(self) -> list[date]:
+        days = {day for day, tables in self.out_of_date.items() if OTHER_SETTINGS in tables.values()}
+        if self.recipes.actions.is_on(self.settings):
+            shape, held = self.recipes.actions.shape(self.settings), self.manifest.action_days().items()
+            days |= {day for day, build in held if self.why_out_of_date(build, shape, day) == OTHER_SETTINGS}
+        return sorted(days)
 
     def _keeps(self, name: str, day: date) -> bool:
         run = self.manifest.day_runs.get(str(day))
@@ -95,12 +108,14 @@ class DailyPlanner:
         due = {}
         for day, (build, wanted) in intervals.items():
             if build is None or build.state is State.UNFINISHED:
-                due[day] = "it has not run" if build is None else "its run was cut short"
+                due[day] = "it has not run" if build is None else _CUT_SHORT
             elif day in named:
                 due[day] = "it was named"
-            elif max(day, days.first) >= self.horizon and (why := self.why_out_of_date(build, wanted, day)):
+            elif self._is_rechecked(max(day, days.first)) and (why := self.why_out_of_date(build, wanted, day)):
                 due[day] = why
-        if not due and FUTURE in held and (why := self.why_out_of_date(held[FUTURE], self.recipes.future(), date.max)):
+        if not due and FUTURE not in held:
+            due[days.last] = "later snapshots have not been read"
+        elif not due and (why := self.why_out_of_date(held[FUTURE], self.recipes.future(), date.max)):
             due[days.last] = why
         return due
 

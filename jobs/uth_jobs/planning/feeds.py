@@ -49,13 +49,17 @@ class Feed:
     """For each day, the serial number at which it last gained or changed rows."""
     lost: dict[str, int] = field(default_factory=dict)
     """The days that have fewer rows than they had, each with that number."""
+    first_serial: int = 0
+    """That of its first survey, which is taken to have found what an earlier release had read."""
 
     @property
     def has_rows(self) -> bool:
         return any(part.days for part in self.parts.values())
 
     def rows_by_day(self) -> dict[date, int]:
-        return {parse_day(day): found.rows for day, found in _by_day(self.parts).items() if day != UNDATED}
+        """Also those that it has lost."""
+        rows = {day: found.rows for day, found in _by_day(self.parts).items()} | self.lost
+        return {parse_day(day): count for day, count in rows.items() if day != UNDATED}
 
     def last_folder_with(self, last: date) -> date:
         """How far a reader must look for the rows up to a day, since late ones may be filed by their arrival."""
@@ -68,6 +72,7 @@ class Feed:
         `rechecked` ends with the last day that has run, after which no row was used and so none can be lost. Where
         each day's rows are a whole state, such as a snapshot, fewer rows are a correction and not a loss.
         """
+        self.first_serial = self.first_serial or serial
         before, now, self.parts = _by_day(self.parts), _by_day(parts), parts
         differing = [day for day in before.keys() | now.keys() if before.get(day) != now.get(day)]
         for day in differing:

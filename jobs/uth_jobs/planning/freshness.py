@@ -31,11 +31,14 @@ class Freshness:
 
     def changed_datasets(self, build: Build, day: date, *, since: int = 0) -> list[str]:
         """Those that have gained or changed rows since the interval that ends on `day` was built from them."""
-        return [
-            name
-            for name, days_back in self.manifest.needs.get(build.shape, {}).items()
-            if name in self._changed and self._changed[name].greatest(day, days_back) > max(build.serial, since)
-        ]
+        feeds = self.manifest.feeds
+
+        def has_changed(name: str, days_back: int) -> bool:
+            built = feeds[name].first_serial if build.shape == UNKNOWN_SHAPE else build.serial
+            return self._changed[name].greatest(day, days_back) > max(built, since)
+
+        needs = self.manifest.needs.get(build.shape, {})
+        return [name for name, days_back in needs.items() if name in feeds and has_changed(name, days_back)]
 
     def may_have_lost_rows(self, build: Build, needs: Needs, day: date) -> bool:
         """Whether the interval may hold what the present input would no longer give."""

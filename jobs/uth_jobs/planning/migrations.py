@@ -11,8 +11,20 @@ from typing import Any
 
 from uth_idl.days import BEGINNING, Days, parse_day
 from uth_idl.formats import FORMAT_VERSION
+from uth_jobs.planning.recipes import ALL_EARLIER
 
 Values = dict[str, Any]
+
+_DATED_IN_FORMAT_2 = (
+    "posts",
+    "label_events",
+    "label_snapshot",
+    "account_label_events",
+    "account_label_snapshot",
+    "takedown_events",
+    "appeal_events",
+)
+"""It did not record which of them a day was built from, so a change to any may bear on every later day."""
 
 
 def _to_format_2(values: Values) -> None:
@@ -28,12 +40,12 @@ def _to_format_2(values: Values) -> None:
         month["published"] = True
 
 
-def _day_run(entry: Values) -> Values:
+def _day_run(entry: Values, *, text_ids: bool) -> Values:
     state = "expired" if entry.get("expired") else "whole" if entry["complete"] else "unfinished"
     if entry.get("stale") and state == "whole":  # either way it must run before a month can be built from it
         state = "unfinished"
     names = ["daily_eligible_posts", "daily_post_labels", "daily_account_labels"]
-    names += ["daily_late_labels"] * ("late_labels" in entry.get("sections", ()))
+    names += ["daily_late_labels"] * ("late_labels" in entry.get("sections", ())) + ["daily_id_texts"] * text_ids
     kept = {name: entry[name] for name in ("sections", "datasets", "labels") if name in entry}
     tables = {name: {"state": state} for name in names}
     return kept | {"tables": tables, "folder": entry.get("input"), "is_early": entry.get("early", False)}
@@ -66,7 +78,8 @@ def _actions(days: Values, expired_through: str) -> Values:
 def _to_format_3(values: Values) -> None:
     """Format 2 had flags in place of serial numbers, and did not know what the input held."""
     days, months, decisions = (values.pop(name, {}) for name in ("days", "months", "decisions"))
-    values["day_runs"] = {day: _day_run(entry) for day, entry in days.items()}
+    values["day_runs"] = {day: _day_run(entry, text_ids=values.get("text_ids", False)) for day, entry in days.items()}
+    values["needs"] = {"": dict.fromkeys(_DATED_IN_FORMAT_2, ALL_EARLIER)}
     values["actions"] = _actions(days, decisions.get("settled_through") or "")
     values["users_folder"] = days[max(days)].get("input") if days else None
     if as_of := decisions.get("as_of"):

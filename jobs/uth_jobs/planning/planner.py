@@ -7,7 +7,8 @@ from uth_idl.days import BEGINNING, Days, Month, listed, stretches
 from uth_idl.errors import Refused
 from uth_idl.settings import Settings
 from uth_jobs.planning import retention, schedule, silence
-from uth_jobs.planning.daily import OTHER_SETTINGS, DailyPlanner
+from uth_jobs.planning.daily import DailyPlanner
+from uth_jobs.planning.freshness import Freshness
 from uth_jobs.planning.manifest import Manifest, State
 from uth_jobs.planning.recipes import Recipes
 from uth_jobs.planning.request import Request, Served
@@ -44,11 +45,10 @@ def _warnings(daily: DailyPlanner) -> list[str]:
             f"the input of {listed(stretches(old))} has changed, and that is before the days that a run rechecks; "
             f"{_catch_up_from(old[0])} takes it in"
         )
-    reshaped = [day for day, tables in daily.out_of_date.items() if OTHER_SETTINGS in tables.values()]
-    if reshaped and reshaped[0] < daily.horizon <= reshaped[-1]:
-        found.append(
-            f"the new settings hold from {daily.horizon}; {_catch_up_from(reshaped[0])} gives them to all days"
-        )
+    reshaped, first = daily.days_with_other_settings(), min([daily.horizon, *daily.days_to_run])
+    are_new = reshaped and reshaped[-1] >= min(first, max(manifest.runs()))  # so that it is said once
+    if are_new and reshaped[0] < first:
+        found.append(f"the new settings hold from {first}; {_catch_up_from(reshaped[0])} gives them to all days")
     for name, since in silence.silent_feeds(manifest, daily.request.last).items():
         found.append(
             f"{name} usually has rows, and has had none since {since}; a later catch-up takes in any that come"
@@ -97,7 +97,7 @@ def plan_publish(
     manifest: Manifest, served: Served | None, months: Sequence[Month], settings: Settings, recipes: Recipes
 ) -> Plan:
     """Without `served`, the standing stays as it is."""
-    plan = Plan([Publish(tuple(months), with_lookups=True)])
+    plan = Plan([Publish(tuple(months), recipes.lookups)])
     if served is not None:
         ServingPlanner(manifest, served, settings, recipes, plan).add_standing()
     return plan
@@ -145,6 +145,12 @@ def plan_maintain(manifest: Manifest, settings: Settings) -> Plan:
     plan = Plan([KeepOldFiles()])
     if through := retention.last_month_of_daily_rows_to_delete(manifest, settings.retention):
         plan.steps += [*[Replay()] * needs_replay(manifest), ExpireDays(through.last)]
+        freshness = Freshness(manifest)
+        stale = freshness.stale_among([*freshness.count_intervals(), *freshness.action_intervals()], State.WHOLE)
+        if missed := [day for day in stale if day <= through.last]:
+            plan.warnings.append(
+                f"the input of {listed(stretches(missed))} has changed, and its rows are deleted with that not taken in"
+            )
     first_kept = retention.first_month_kept(manifest, settings.retention)
     if first_kept and (months := [month for month in manifest.built_months() if month < first_kept]):
         plan.steps.append(DropMonths(tuple(months)))

@@ -74,8 +74,8 @@ class ServingPlanner:
             as_of = max(as_of, request.last) if month in asked_for else as_of
             needed = list(days_needed(month, as_of, min(days_run), manifest.observation_days))
             why = self._why_build(month, needed, request.horizon(self.settings))
-            is_unwanted = first_kept is not None and month < first_kept and month not in named_months
-            if why is None or is_unwanted:
+            is_dropped = first_kept is not None and month < first_kept and str(month) not in manifest.month_builds
+            if why is None or (is_dropped and month not in named_months):
                 continue
             left = [day for day in needed if day not in self._days_built]
             if any((run := manifest.day_runs.get(str(day))) and run.has(State.EXPIRED) for day in left):
@@ -110,10 +110,10 @@ class ServingPlanner:
         if month not in self.served.months:
             return "the store lacks a month"
         publish = manifest.publishes[str(month)]
-        if manifest.final_on(month) < horizon:
-            return None
         if _has_other_shape(publish, publish_shape(self.settings, self.served.identity)):
             return OTHER_SETTINGS
+        if manifest.final_on(month) < horizon:
+            return None
         newer = {name for name, build in manifest.lookups.items() if build.serial > publish.serial}
         return in_words(f"{name} has changed" for name in sorted({*lookups, *newer} - {_USERS})) or None
 
@@ -128,7 +128,7 @@ class ServingPlanner:
         if _USERS in self.manifest.lookups and not self.served.has_users:
             reasons.append("the store lacks users")
         if reasons:
-            self.plan.steps.append(Publish(tuple(sorted(months)), bool(lookups), reason=in_words(reasons)))
+            self.plan.steps.append(Publish(tuple(sorted(months)), tuple(lookups), reason=in_words(reasons)))
 
     def add_replay(self) -> None:
         if self._builds_actions or needs_replay(self.manifest):

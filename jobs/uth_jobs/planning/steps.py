@@ -52,11 +52,11 @@ class BuildMonth(Step):
 @dataclass(frozen=True)
 class Publish(Step):
     months: tuple[Month, ...]
-    with_lookups: bool = False
-    """Whether the input's `users`, `post_links` and `completeness` are loaded too."""
+    lookups: tuple[str, ...] = ()
+    """Those of the input's `users`, `post_links` and `completeness` that are loaded too, if it has them."""
 
     def describe(self) -> str:
-        return f"publish {', '.join([*map(str, self.months), *['users'] * (self.with_lookups or not self.months)])}"
+        return f"publish {', '.join([*map(str, self.months), *self.lookups]) or 'users'}"
 
 
 @dataclass(frozen=True)

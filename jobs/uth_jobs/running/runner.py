@@ -41,8 +41,9 @@ class Runner:
 
     def carry_out(self, plan: Plan, *, is_input_other: bool = False) -> None:
         """A step saves the survey with its own work. With no step, it is saved only if `is_input_other`."""
-        if self.inputs and any(isinstance(step, steps.Publish) and step.with_lookups for step in plan.steps):
-            self._lookups = user_datasets.read_checked(self.inputs)  # first, so that a bad row stops every write
+        lookups = [name for step in plan.steps if isinstance(step, steps.Publish) for name in step.lookups]
+        if self.inputs and lookups:  # first, so that a bad row stops every write
+            self._lookups = user_datasets.read_checked(self.inputs, lookups)
         for step in plan.steps:
             log.info("%s: %s", step.describe(), step.reason)
             self._take(step)

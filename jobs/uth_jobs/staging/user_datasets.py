@@ -1,6 +1,7 @@
 """The datasets that a publish looks things up in: `users`, `post_links` and `completeness`."""
 
 import logging
+from collections.abc import Collection
 from typing import NamedTuple
 
 from pyspark.sql import DataFrame
@@ -29,9 +30,10 @@ class UserDatasets(NamedTuple):
     accounting: Accounting
 
 
-def read_checked(folder: Inputs) -> UserDatasets | None:
-    """Those that the input has, or None if it has neither."""
-    found = {table: folder.read(dataset) for table, (dataset, _) in _DATASETS.items() if folder.has(dataset)}
+def read_checked(folder: Inputs, names: Collection[str] | None = None) -> UserDatasets | None:
+    """Those of `names`, or of all three, that the input has. None if it has none."""
+    wanted = {table: dataset for table, (dataset, _) in _DATASETS.items() if names is None or dataset.name in names}
+    found = {table: folder.read(dataset) for table, dataset in wanted.items() if folder.has(dataset)}
     if not found:
         return None
     accounting = Accounting("publish")
