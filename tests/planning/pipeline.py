@@ -100,7 +100,7 @@ class Pipeline:
     def _parts(self, dataset, feed, reach):
         folders = self.input[dataset]
         if dataset in RECIPES.lookups:
-            return {REST: Part(None, {UNDATED: found}) for found in folders.values()}
+            return {REST: Part(None, {UNDATED: folders[BEGINNING]})} if folders else {}
         stamps = Stamps("no loose files", {one: str(found) for one, found in folders.items()})
         reading = to_read(feed, stamps, reach) if folders else None
         read = {

@@ -3,6 +3,8 @@
 from pyspark.sql import Column
 from pyspark.sql import functions as F
 
+from uth_jobs.columns.hashes import hash_of
+
 
 def text_of(id_column: str) -> str:
     """The name of the column that holds an id's text."""
@@ -22,4 +24,4 @@ def stable_id(name: Column) -> Column:
 
 def version_key(post_id: Column) -> Column:
     """Stands for the id of a post whose author may not be known, and whose rows an erasure could then not find."""
-    return F.when(post_id.isNotNull(), F.xxhash64(post_id.cast("string")))
+    return F.when(post_id.isNotNull(), hash_of(post_id.cast("string")))

@@ -4,6 +4,7 @@ from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 
 from uth_jobs.columns.actions import Outcome, has_outcome
+from uth_jobs.columns.hashes import hash_of
 from uth_jobs.transforms.lost_rows import subject_key
 
 _ACTION_COLUMNS = ("action", "timeMs", "label", "source", "expiresMs")
@@ -23,7 +24,7 @@ def stands_as(key: Column, *standings: Outcome) -> Column:
 
 def missing_from(actions: DataFrame, stored: DataFrame) -> DataFrame:
     """Those that are not stored, or only without the post that they have now."""
-    identity, is_placed = F.xxhash64(subject_key(), *_ACTION_COLUMNS), F.isnotnull("userId")
+    identity, is_placed = hash_of(subject_key(), *_ACTION_COLUMNS), F.isnotnull("userId")
     held = stored.select(identity.alias("identity"), is_placed.alias("wasPlaced"))
     keyed = actions.withColumn("ownIdentity", identity)
     is_held = (F.col("ownIdentity") == F.col("identity")) & (F.col("wasPlaced") | ~is_placed)
@@ -39,5 +40,5 @@ def day_digests(rows: DataFrame, day_column: str) -> DataFrame:
     """For each `yyyymmdd` of a daily table, a `digest` that no order of its rows changes."""
     # As text, since a hash passes over a null, and so could not tell which column it was in.
     whole_row = F.concat_ws("|", *(F.coalesce(F.col(name).cast("string"), F.lit("")) for name in sorted(rows.columns)))
-    hashed = rows.select(F.col(day_column).alias("yyyymmdd"), F.xxhash64(whole_row).alias("hash"))
+    hashed = rows.select(F.col(day_column).alias("yyyymmdd"), hash_of(whole_row).alias("hash"))
     return hashed.groupBy("yyyymmdd").agg(F.bit_xor("hash").alias("digest"))

@@ -8,6 +8,7 @@ from uth_idl.decisions import IN_FORCE_YYYYMMDD, Listing
 from uth_idl.sections import MAX_POST_IDS
 from uth_idl.settings import PostSettings
 from uth_idl.structs import rows
+from uth_jobs.columns.hashes import hash_of
 from uth_jobs.columns.schemas import record, schema_of, select_values
 from uth_jobs.columns.times import day_of, ms_within
 
@@ -63,5 +64,5 @@ def post_state_values(decisions: DataFrame, month: Month, settings: PostSettings
 def digests_by_day(decisions: DataFrame, days: Days) -> DataFrame:
     """For each `day` on which posts were written, a `digest` of the decisions on them."""
     on_posts = decisions.where(ms_within(F.col("postCreatedMs"), days))
-    digest = F.bit_xor(F.xxhash64("label", *_SERVED))
+    digest = F.bit_xor(hash_of("label", *_SERVED))
     return on_posts.groupBy(day_of(F.col("postCreatedMs")).alias("day")).agg(digest.alias("digest"))

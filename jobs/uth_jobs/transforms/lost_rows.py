@@ -13,6 +13,7 @@ from uth_idl.decisions import Action
 from uth_idl.settings import PostSettings
 from uth_idl.structs import rows
 from uth_jobs.columns.fates import is_counted
+from uth_jobs.columns.hashes import hash_of
 from uth_jobs.columns.ids import version_key
 from uth_jobs.columns.schemas import schema_of
 from uth_jobs.columns.times import day_of, yyyymmdd_of_any
@@ -25,7 +26,7 @@ _OF_THE_POST = ("userId", "postId", "postIdText", "postCreatedMs", "versionKey")
 
 def with_greater_counts(new: DataFrame, stored: DataFrame, key: Sequence[Column | str], amount: str) -> DataFrame:
     """For each key, the stored rows if they add up to more than the new ones, and else the new."""
-    new, stored = (frame.withColumn("key", F.xxhash64(*key)) for frame in (new, stored))
+    new, stored = (frame.withColumn("key", hash_of(*key)) for frame in (new, stored))
     signed = new.select("key", F.col(amount).alias("gain")).union(stored.select("key", -F.col(amount)))
     fallen = signed.groupBy("key").agg(F.sum("gain").alias("gain")).where(F.col("gain") < 0).select("key")
     return new.join(fallen, "key", "left_anti").unionByName(stored.join(fallen, "key", "left_semi")).drop("key")
@@ -53,7 +54,7 @@ def subject_key() -> Column:
 
 
 def _without_alike(actions: DataFrame, others: DataFrame, *alike: Column | str) -> DataFrame:
-    key = F.xxhash64(*alike).alias("key")
+    key = hash_of(*alike).alias("key")
     return actions.select("*", key).join(others.select(key), "key", "left_anti").drop("key")
 
 
@@ -68,7 +69,7 @@ def lost_actions(stored: DataFrame, offered: DataFrame) -> DataFrame:
     added = _without_alike(offered.where(F.isnull("snapshotMs")), stored, *identity)
     gone = _without_alike(gone, added, subject_key(), "timeMs", "action")
     gone = _without_alike(gone, added, "label", "timeMs", "action", "source", "expiresMs")
-    key = F.xxhash64(subject_key(), "label", "action")
+    key = hash_of(subject_key(), "label", "action")
     moved = added.select(key.alias("movedKey"), F.col("timeMs").alias("movedMs"))
     is_near = F.abs(F.col("timeMs") - F.col("movedMs")) <= _CORRECTED_TIME_MS
     return (
@@ -108,7 +109,7 @@ def first_difference(new: DataFrame, stored: DataFrame, earlier: DataFrame) -> D
     """The least `timeMs` of an action that only one of the two has, and `earlier` days do not have either."""
     values = sorted(set(stored.columns) - {"dayYyyymmdd", "snapshotMs"})
     sides = [
-        frame.select(F.xxhash64(*values, *map(F.isnull, values)).alias("hash"), "timeMs", F.lit(side).alias("side"))
+        frame.select(hash_of(*values, *map(F.isnull, values)).alias("hash"), "timeMs", F.lit(side).alias("side"))
         for side, frame in enumerate((earlier, stored, new))
     ]
     seen = sides[0].union(sides[1]).union(sides[2]).groupBy("hash", "timeMs")

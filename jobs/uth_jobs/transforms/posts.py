@@ -6,6 +6,7 @@ from pyspark.sql import functions as F
 from uth_idl.days import DAY_MS, Days, end_ms, start_ms
 from uth_idl.structs import fields, inputs, rows
 from uth_jobs.columns.buckets import AUTHOR_AND_DAY, by_author_and_day
+from uth_jobs.columns.hashes import hash_of
 from uth_jobs.columns.schemas import select_as
 from uth_jobs.columns.times import day_of, first_snowflake, ms_within, snowflake_ms, yyyymmdd
 
@@ -89,7 +90,7 @@ def edits_made_in(post_versions: DataFrame, days: Days) -> DataFrame:
 
 def rows_disagree() -> Column:
     """For the rows of one `tweetId`: whether they would count as more than one post."""
-    facts = F.xxhash64("userId", "logicalId", "ownMs")
+    facts = hash_of("userId", "logicalId", "ownMs")
     return F.min(facts) != F.max(facts)
 
 
