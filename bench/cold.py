@@ -188,8 +188,8 @@ def publish(bench: Bench) -> None:
     built = bench.work / "cold-built"
     if not ((earlier := Manifest.of_local(str(built))) and earlier.is_final(MONTH)):
         _monthly("sail", _copy(_every_day(bench), bench, built.name))
-    houses = {name: _copy(built, bench, f"cold-{name}") for name in (*ENGINES, release.RELEASE, "postgres")}
-    manifest = houses[release.RELEASE] / FILE_NAME
+    houses = {name: _copy(built, bench, f"cold-{name}") for name in (*ENGINES, release.FIRST, "postgres")}
+    manifest = houses[release.FIRST] / FILE_NAME
     manifest.unlink()
     manifest.write_text(json.dumps(json.loads((built / FILE_NAME).read_text()) | {"format_version": 1}))
 
@@ -198,8 +198,8 @@ def publish(bench: Bench) -> None:
         return uth(engine, "publish", *words, **variables)
 
     costs = {engine: run(engine, engine) for engine in ENGINES}
-    source = release.unpacked(bench.fresh("release"))
-    costs[release.RELEASE] = run("spark", release.RELEASE, PYTHONPATH=release.python_path(source))
+    source = release.unpacked(bench.fresh("release"), release.FIRST)
+    costs[release.FIRST] = run("spark", release.FIRST, PYTHONPATH=release.python_path(source))
     served = {_served(houses[name]) for name in costs}
     with postgres_server() as url:
         costs["postgres"] = run("sail", "postgres", "--config", _settings(bench, "pg", f'[store]\nurl = "{url}"'))
@@ -207,12 +207,12 @@ def publish(bench: Bench) -> None:
     if len(served) != 1:
         raise SystemExit("the contenders disagree on the serving values")
     print(f"  {served.pop()[0]:,} users; PostgreSQL is loaded from Sail")
-    _print(costs, [(release.RELEASE, engine) for engine in ENGINES])
+    _print(costs, [(release.FIRST, engine) for engine in ENGINES])
 
 
 def import_atproto(bench: Bench) -> None:
     """As many labels as a fifth of a day's posts, and then one more, against the release. In core-seconds."""
-    source = release.unpacked(bench.fresh("release"))
+    source = release.unpacked(bench.fresh("release"), release.FIRST)
     for name, times in imports.import_times(bench.work, source, bench.posts_a_day // 5).items():
         print(f"  {name:<16} {times}")
 

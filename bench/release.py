@@ -1,15 +1,15 @@
-"""The source of the release that speed is compared with, from the git history."""
+"""The source of a release, from the git history."""
 
 import os
 import subprocess
 from pathlib import Path
 
-RELEASE = "b2c00ad"
+FIRST, LAST = "b2c00ad", "730c01c"
 
 
-def unpacked(folder: Path) -> Path:
+def unpacked(folder: Path, commit: str) -> Path:
     folder.mkdir(parents=True, exist_ok=True)
-    archive = subprocess.check_output(["git", "archive", RELEASE], cwd=Path(__file__).parents[1])
+    archive = subprocess.check_output(["git", "archive", commit], cwd=Path(__file__).parents[1])
     subprocess.run(["tar", "-x", "-C", folder], input=archive, check=True)
     return folder
 

@@ -27,8 +27,9 @@ class OnSpark:
 
     def run(self, step: dict[str, Any]) -> None:
         from bench import original_plan
-        from uth_jobs import daily, monthly, publish, user_datasets
-        from uth_jobs.inputs import Inputs
+        from uth_jobs.commands.publish import publish_months, run_monthly
+        from uth_jobs.commands.run import run_daily
+        from uth_jobs.running.publish import Review
         from uth_jobs.warehouse import Warehouse
 
         if step["job"] == "original":
@@ -40,12 +41,11 @@ class OnSpark:
         )
         house, month = Warehouse(self.spark, step["out"], settings), Month.of(_days(step).first)
         if step["job"] == "daily":
-            daily.run_daily(house, step["input"], _days(step))
+            run_daily(house, step["input"], _days(step))
         elif step["job"] == "monthly":
-            monthly.run_monthly(house, month, _days(step).last)
+            run_monthly(house, month, _days(step).last)
         else:
-            with Inputs(self.spark, step.get("input"), settings.inputs) as inputs:
-                publish.publish(house, [month], user_datasets.read_checked(inputs))
+            publish_months(house, [month], step.get("input"), Review())
 
     def profile(self) -> list[dict[str, Any]]:
         """The stages since the last call."""

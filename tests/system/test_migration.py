@@ -9,20 +9,25 @@ import pytest
 from bench import release
 from tests import scenario
 from tests.command import attempt, uth
+from tests.nightly import FIRST, KEPT, LAST, OLD, Platform
+from tests.nightly import SETTINGS as WITH_DECISIONS
 from tests.processes import QUICK_SPARK, in_process_of_its_own
 from tests.scenario import DAYS, ERASED, SERVED, SETTINGS, result_of
+from tests.world import at
 
 pytestmark = pytest.mark.released
 
 
+def commands_of(commit, folder, **variables):
+    """Gives a function that runs a command of that release."""
+    env = {name: os.environ[name] for name in ("PATH", "HOME", "JAVA_HOME") if name in os.environ}
+    env |= {"PYTHONPATH": release.python_path(release.unpacked(folder, commit))} | variables
+    return lambda *words, **options: in_process_of_its_own(*words, env=env, **options)
+
+
 @pytest.fixture(scope="module")
 def released(tmp_path_factory):
-    """Runs a command of that release."""
-    path = release.python_path(release.unpacked(tmp_path_factory.mktemp("release")))
-    env = {name: os.environ[name] for name in ("PATH", "HOME", "JAVA_HOME") if name in os.environ} | {
-        "PYTHONPATH": path
-    }
-    return lambda *words, **options: in_process_of_its_own(*words, env=env, **options)
+    return commands_of(release.FIRST, tmp_path_factory.mktemp("release"))
 
 
 @pytest.fixture(scope="module")
@@ -85,3 +90,22 @@ def test_a_migration_that_was_cut_short_is_finished_by_the_next_write(house, wri
         written[2],
         f"{written[0]}/own.sqlite\n",
     )
+
+
+def test_format_2_keeps_its_standing_through_an_upgrade_and_then_takes_in_late_input(spark, tmp_path):
+    released = commands_of(release.LAST, tmp_path / "release", UTH_ENGINE="sail")
+    platform = Platform(tmp_path)
+    platform.house["config"].write_text(WITH_DECISIONS)
+    night = {"input": platform.world.write(tmp_path / "input"), "catch_up": True, "to": LAST} | platform.house
+    released("run", from_=FIRST, **night).require_success()
+    standing, report = released("standing", user=1, **platform.house).json, platform.report()
+    assert platform.standing() == standing
+
+    del platform.world.rows["posts"][0], platform.world.rows["label_events"][0]  # purged before the upgrade
+    platform.catch_up()
+    assert (platform.standing(), platform.report()) == (standing, report)
+    assert "has format 3" in released("standing", user=1, **platform.house).refusal()
+
+    platform.world.remove(KEPT, at(31))
+    platform.catch_up()
+    assert platform.in_force() == {("NSFW_TEXT", OLD)}

@@ -51,14 +51,14 @@ def content(location: str) -> Iterator[Row]:
     yield (Path(str(local_path(location))).read_bytes(),)
 
 
-def verify_checksums(path: str, columns: list[str]) -> None:
-    """Sail does not look at page checksums, so a file that has them is read through once here."""
+def checked_schema(path: str, columns: list[str]) -> str:
+    """Of a Parquet file. Sail does not look at page checksums, so a file that has them is read through once here."""
     with Path(path).open("rb") as stream:
         has_checksums = _PAGE_WITH_CHECKSUM.match(stream.read(64))
-    if has_checksums:
-        with pq.ParquetFile(path, page_checksum_verification=True) as file:
-            for _ in file.iter_batches(columns=columns):
-                pass
+    with pq.ParquetFile(path, page_checksum_verification=True) as file:
+        for _ in file.iter_batches(columns=columns) if has_checksums else ():
+            pass
+        return repr([(field.name, str(field.type)) for field in file.schema_arrow])
 
 
 def each_file(read: Callable[[str], Iterable[Row]], locations: Iterable[Row]) -> Iterator[Row]:

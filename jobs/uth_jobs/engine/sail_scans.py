@@ -1,8 +1,9 @@
 """Input files as frames on Sail, whose own readers know neither a row's file nor a malformed row."""
 
 import os
+from collections import defaultdict
 from collections.abc import Callable, Iterable
-from functools import partial
+from functools import partial, reduce
 from pathlib import Path
 from typing import Any
 
@@ -55,20 +56,25 @@ class SailScans(Scans):
         """Sail always does."""
 
     def parquet(self, paths: list[str], schema: T.StructType) -> DataFrame:
-        """One scan, however many files there are: each is linked under partition folders that spell its name."""
+        """Sail refuses to scan files together that differ in the type of any column, used or not."""
+        alike: dict[str, list[str]] = defaultdict(list)
+        for location in paths:
+            try:
+                alike[local_readers.checked_schema(required_local_path(location), schema.names)].append(location)
+            except (pa.ArrowException, OSError) as error:
+                raise damaged(location) from error
+        return reduce(DataFrame.union, (self._one_scan(group, schema) for group in alike.values()))
+
+    def _one_scan(self, paths: list[str], schema: T.StructType) -> DataFrame:
+        """However many files there are: each is linked under partition folders that spell its name."""
         names = [local_readers.file_name(path) for path in paths]
         shared = os.path.commonprefix(names)  # noqa: RUF071  (any shared text will do)
         spelled = [name.removeprefix(shared).encode().hex() for name in names]
         keys, folder = range(0, max(map(len, spelled)) + 1, _NAME_PIECE), self._scratch.new_path()
         for location, name in zip(paths, spelled, strict=True):
-            path = required_local_path(location)
-            try:
-                local_readers.verify_checksums(path, schema.names)
-            except (pa.ArrowException, OSError) as error:
-                raise damaged(location) from error
             own = folder.joinpath(*(f"_name{key}=x{name[key : key + _NAME_PIECE]}" for key in keys))
             own.mkdir(parents=True)
-            (own / "file.parquet").symlink_to(path)
+            (own / "file.parquet").symlink_to(required_local_path(location))
         pieces = [T.StructField(f"_name{key}", T.StringType()) for key in keys]
         found = self.spark.read.schema(T.StructType([*schema, *pieces])).parquet(f"{folder}/")
         own_name = F.unhex(F.concat(*(F.substr(piece.name, F.lit(2)) for piece in pieces))).cast("string")
