@@ -1,5 +1,6 @@
 """Seeded input of any size, as date-partitioned Parquet. Every value is a hash of the seed and a row number."""
 
+import shutil
 from dataclasses import dataclass
 from datetime import date
 from pathlib import Path
@@ -115,6 +116,19 @@ def generate(shape: Shape, root: Path) -> Path:
         timestampMs + 7 * {DAY_MS} AS expiresAtMsec {everyone} WHERE draw(n, 32) < 0.02"""
     _write(db, accounts, folder / "account_label_events")
     (folder / ".complete").touch()
+    return folder
+
+
+def with_account_folders(parquet: Path, days: Days) -> Path:
+    """The same input, but that each of the days has a folder of 20 account labels, which last a week."""
+    folder, db = parquet.with_name(f"{parquet.name}_{len(days)}_folders"), duckdb.connect()
+    if not folder.exists():
+        shutil.copytree(parquet, folder, ignore=shutil.ignore_patterns("account_label_events"))
+        for day in days:
+            rows = f"""SELECT 1 + (n + {epoch_day(day)} * 20) % 800 AS userId, 'SpamHighRecall' AS label,
+                'Applied' AS actionType, {start_ms(day)} + n * 3600000 AS timestampMs,
+                timestampMs + 7 * {DAY_MS} AS expiresAtMsec FROM range(20) t(n)"""
+            _write(db, rows, folder / "account_label_events", day)
     return folder
 
 

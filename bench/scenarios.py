@@ -44,6 +44,8 @@ def require_same_day(*folders: Path) -> None:
 class Bench:
     work: Path
     posts_a_day: int
+    engines: list[str]
+    rounds: int
 
     def fresh(self, name: str) -> Path:
         shutil.rmtree(self.work / name, ignore_errors=True)
