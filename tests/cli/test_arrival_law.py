@@ -6,6 +6,7 @@ Set HISTORIES to try more than a few.
 import copy
 import itertools
 import os
+import re
 import shutil
 import tempfile
 from contextlib import suppress
@@ -85,9 +86,11 @@ def day(number):
 
 
 def what_people_get(house):
+    """But for `generatedAt`: a final month is not built again just because a night has passed."""
     standings = [attempt("standing", user=user, **house) for user in USERS]
     figures = attempt("decisions", from_=day(32), to=day(LAST), by="subject,source", format="json", **house)
-    return [(found.status, found.out) for found in (attempt("export", **SERVED, **house), *standings, figures)]
+    everything = attempt("export", **SERVED, **house), *standings, figures
+    return [(found.status, re.sub(r'generatedAt\\":\\"[^"]*', "", found.out)) for found in everything]
 
 
 class Operator(RuleBasedStateMachine):
