@@ -116,6 +116,10 @@ class Operator(RuleBasedStateMachine):
     def run(self, **options):
         return self.command("run", input=self.folder / "input", **options)
 
+    def catches_up(self, through):
+        self.through = max(through, self.through)
+        return self.run(catch_up=True, from_=day(FIRST), to=day(self.through))
+
     @initialize(late=st.sets(A_ROW, min_size=3, max_size=12), off=st.sets(st.sampled_from(SECTIONS[1:])), through=A_DAY)
     def begins(self, late, off, through):
         self.late, self.sections = sorted(late), set(SECTIONS) - off
@@ -148,9 +152,8 @@ class Operator(RuleBasedStateMachine):
         self.house["config"].write_text(SETTINGS.format(sorted(self.sections)))
 
     @rule(through=A_DAY)
-    def catches_up(self, through):
-        self.through = max(through, self.through)
-        return self.run(catch_up=True, from_=day(FIRST), to=day(self.through))
+    def a_night_passes(self, through):
+        self.catches_up(through)
 
     @rule(saves=st.integers(0, 9), is_saved=st.booleans())
     def a_catch_up_is_killed(self, saves, is_saved):
