@@ -71,9 +71,10 @@ def _write(warehouse: Warehouse, found: Mapping[Table, Input], days: Days) -> Ac
         for table, rows in found.items()
     }
     accounting, share = Accounting("import", days), warehouse.settings.inputs.max_reject_share
-    accounting.settle([tally(fates[table], rows) for table, rows in found.items()], found.values(), share)
     frames = {table: select_or_null(rows.where(is_counted()), table.struct).distinct() for table, rows in fates.items()}
-    write_imported_days(warehouse, days, frames, _label_counts(frames), accounting)
+    by_fate, by_label = [tally(fates[table], rows) for table, rows in found.items()], _label_counts(frames)
+    accounting.settle([*by_fate, *by_label.values()], found.values(), share)
+    write_imported_days(warehouse, days, frames, by_label, accounting)
     return accounting
 
 

@@ -40,6 +40,13 @@ class Classic(Engine):
             conf.get("spark.submit.deployMode") != "cluster" and conf.get("spark.kubernetes.submitInDriver") != "true"
         )
 
+    def keep(self, frame: DataFrame) -> DataFrame:
+        """A checkpoint also drops the plan, which Spark would go through again for each frame that is built on it.
+
+        It could not be computed again if an executor were lost, so it is for one machine only.
+        """
+        return frame.localCheckpoint() if self.is_on_this_machine else super().keep(frame)
+
     def progress(self) -> tuple[int, int]:
         tracker = self.spark.sparkContext.statusTracker()
         stages = [info for stage in tracker.getActiveStageIds() if (info := tracker.getStageInfo(stage))]

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Collection, Hashable, Mapping
 from dataclasses import dataclass, field, replace
 from datetime import date
-from functools import cached_property, reduce
+from functools import cache, partial, reduce
 from types import TracebackType
 from typing import Self
 
@@ -80,10 +80,15 @@ class Input:
     """The days that have a `date=` folder."""
     found_by: Mapping[str, str] = field(default_factory=dict)
     """The expression or the column that gave each field."""
+    count: Callable[[], int] | None = None
+    """Gives `size` from the files' footers, or from one count for all who read these rows."""
 
-    @cached_property
+    @property
     def size(self) -> int:
-        return self.rows.count() if self.root else 0
+        return (self.count or self.rows.count)() if self.root else 0
+
+    def has_field(self, name: str) -> bool:
+        return name in self.found_by
 
     @property
     def valid(self) -> DataFrame:
@@ -221,7 +226,9 @@ class Inputs(InputFolder):
             parts.append(self.keep(checked(united(costly, dataset.struct))))
         rows = reduce(DataFrame.unionByName, parts) if parts else self._no_rows(dataset)
         found_by = {name: how for source in picked for name, how in source.found_by.items()}
-        return Input(dataset, origin.root, rows, found_by=found_by)
+        sizes = [source.size for source in picked if source.size is not None]
+        count = partial(sum, sizes) if len(sizes) == len(picked) else cache(rows.count)
+        return Input(dataset, origin.root, rows, found_by=found_by, count=count)
 
     def _no_rows(self, dataset: Dataset) -> DataFrame:
         return no_rows(self.spark, dataset, text_ids=self.settings.text_ids)

@@ -126,7 +126,8 @@ class DatasetMapping:
         self._require_usable(rows, [*source.names, *elsewhere])
         if self.settings.where:  # a row that could not be parsed must still be accounted for
             admits = F.expr(self.settings.where)
-            rows = rows.where(F.isnotnull(FAULT) | admits if source.is_costly else admits)
+            source = replace(source, rows=rows).where(F.isnotnull(FAULT) | admits if source.is_costly else admits)
+            rows = source.rows
         for leaf, expression in self.columns.items():
             rows = rows.select("*", F.expr(expression).alias(f"_mapped_{leaf.name}"))
         kinds = {field.name: field.dataType for field in rows.schema}

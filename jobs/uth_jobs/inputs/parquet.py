@@ -13,7 +13,7 @@ from uth_jobs.columns.faults import FILE
 from uth_jobs.columns.times import quotient
 from uth_jobs.engine import engine_of
 from uth_jobs.inputs.layout import list_names
-from uth_jobs.inputs.parquet_types import NANOSECONDS, UUID, ParquetColumn, columns_of, readable
+from uth_jobs.inputs.parquet_types import NANOSECONDS, UUID, ParquetColumn, footer_of, readable
 from uth_jobs.inputs.source import Named, Source, Wanted, quoted
 
 _FOOTERS_AT_ONCE = 8
@@ -52,14 +52,15 @@ def _read_alike(spark: SparkSession, paths: list[str], used: tuple[ParquetColumn
 def sources(spark: SparkSession, paths: list[str], wanted: Wanted) -> list[Source]:
     engine, objections = engine_of(spark), Objections()
     with ThreadPoolExecutor(_FOOTERS_AT_ONCE) as pool:
-        footers = {path: pool.submit(columns_of, engine.files, path, engine.scans.nanoseconds) for path in paths}
+        footers = {path: pool.submit(footer_of, engine.files, path, engine.scans.nanoseconds) for path in paths}
     alike: dict[tuple[ParquetColumn, ...], list[str]] = defaultdict(list)
     for path, footer in footers.items():
         with objections.noted():
-            alike[tuple(column for column in footer.result() if wanted(column.name))].append(path)
+            alike[tuple(column for column in footer.result().columns if wanted(column.name))].append(path)
     found = []
     for used, group in alike.items():
         with objections.noted():
-            found.append(_read_alike(spark, group, used, [column.name for column in footers[group[0]].result()]))
+            source = _read_alike(spark, group, used, [column.name for column in footers[group[0]].result().columns])
+            found.append(replace(source, size=sum(footers[path].result().rows for path in group)))
     objections.refuse()
     return found

@@ -19,7 +19,7 @@ NANOSECONDS, UUID = "nanoseconds", "uuid"
 
 _footer = load("parquet")
 _USUAL_FOOTER_BYTES = 1 << 16
-_SCHEMA_FIELD = 2
+_SCHEMA_FIELD, _ROWS_FIELD = 2, 3
 _REPEATED = 2
 
 
@@ -59,6 +59,11 @@ class ParquetColumn(NamedTuple):
     meaning: str | None = None
     members: tuple["ParquetColumn", ...] = ()
     """Those of a struct."""
+
+
+class Footer(NamedTuple):
+    columns: tuple[ParquetColumn, ...]
+    rows: int
 
 
 def _primitive(element: Record, nanoseconds: T.DataType) -> ParquetColumn:
@@ -105,20 +110,22 @@ def _tree(elements: Iterator[Record], nanoseconds: T.DataType) -> ParquetColumn:
     return column._replace(kind=T.ArrayType(column.kind)) if element.repetition == _REPEATED and column.kind else column
 
 
-def _elements(footer: bytes) -> Iterator[Record]:
-    """The schema comes before the row groups, which can be a thousand times its size and are not decoded."""
-    protocol = TCompactProtocol(TMemoryBuffer(footer))
-    while (header := protocol._read_field_begin())[2] != _SCHEMA_FIELD:
+def _decoded(footer: bytes, nanoseconds: T.DataType) -> Footer:
+    """Both come before the row groups, which can be a thousand times their size and are not decoded."""
+    protocol, elements = TCompactProtocol(TMemoryBuffer(footer)), []
+    while (header := protocol._read_field_begin())[2] != _ROWS_FIELD:
         if header[1] == TType.STOP:
-            return
-        protocol.skip(header[1])
-    for _ in range(protocol._read_collection_begin()[1]):
-        element = _footer.Element()
-        protocol.read_struct(element)
-        yield element
+            raise ValueError("the footer has no count of rows")
+        if header[2] == _SCHEMA_FIELD:
+            elements = [_footer.Element() for _ in range(protocol._read_collection_begin()[1])]
+            for element in elements:
+                protocol.read_struct(element)
+        else:
+            protocol.skip(header[1])
+    return Footer(_tree(iter(elements), nanoseconds).members, protocol._read_int())
 
 
-def columns_of(files: Files, path: str, nanoseconds: T.DataType) -> tuple[ParquetColumn, ...]:
+def footer_of(files: Files, path: str, nanoseconds: T.DataType) -> Footer:
     """`nanoseconds` is what the engine reads such a timestamp as."""
     tail = files.tail(path, _USUAL_FOOTER_BYTES)
     if not tail.endswith(MAGIC):
@@ -126,6 +133,6 @@ def columns_of(files: Files, path: str, nanoseconds: T.DataType) -> tuple[Parque
     size = int.from_bytes(tail[-8:-4], "little") + 8  # the footer, its length and the magic
     footer = (tail if size <= len(tail) else files.tail(path, size))[-size:]
     try:
-        return _tree(_elements(footer), nanoseconds).members
+        return _decoded(footer, nanoseconds)
     except Exception as error:  # which one depends on where the damage is
         raise damaged(path) from error

@@ -65,4 +65,4 @@ def within(source: Source, partition: Named, days: Days) -> Source:
     is_outside = _is_outside(partition, bounded)
     is_plain = not isinstance(partition.kind, T.StringType)
     stays = partition.column.isNull() | ~is_outside if is_plain else ~is_outside.eqNullSafe(True)
-    return replace(source, rows=source.rows.where(stays))
+    return source.where(stays)

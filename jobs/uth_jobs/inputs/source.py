@@ -37,12 +37,17 @@ class Source:
     """Whether reading it again would cost more than keeping the result, or could give other rows."""
     found_by: dict[str, str] = field(default_factory=dict)
     """The expression or the column that gave each field."""
+    size: int | None = None
+    """The number of its rows, where that is known without reading them."""
 
     @classmethod
     def of_table(cls, table: DataFrame, file: Column, place: str) -> Self:
         columns = [Named(top.name, quoted(top.name), top.dataType) for top in table.schema if top.name != FILE]
         origin = {FILE: file, FAULT: F.lit(None).cast("string"), FOUND: F.lit(None).cast("array<string>")}
         return cls(table.withColumns(origin), columns, [column.name for column in columns], place)
+
+    def where(self, condition: Column) -> Self:
+        return replace(self, rows=self.rows.where(condition), size=None)
 
     def with_columns(self, *more: Named) -> Self:
         return replace(self, columns=[*self.columns, *more], names=[*self.names, *(column.name for column in more)])

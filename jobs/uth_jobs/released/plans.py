@@ -66,7 +66,8 @@ def merged_tables(parts: Iterable[Plan]) -> dict[Table, DataFrame]:
 def account_for(
     accounting: Accounting, parts: list[Plan], settings: InputSettings, *, allow_empty: bool = False
 ) -> Accounting:
-    fates, inputs = [one for plan in parts for one in plan.tallies], [one for plan in parts for one in plan.inputs]
+    fates = [one for plan in parts for one in (*plan.tallies, *plan.label_counts)]
+    inputs = [one for plan in parts for one in plan.inputs]
     accounting.settle(fates, inputs, settings.max_reject_share, allow_empty=allow_empty)
     return accounting
 
@@ -75,8 +76,5 @@ def commit(warehouse: Warehouse, job: str, days: Days, parts: list[Plan], **note
     accounting, frames = account_for(Accounting(job, days), parts, warehouse.settings.inputs), merged_tables(parts)
     run = DayRun({}, noted.get("sections", []), noted.get("input"), noted.get("datasets", []), {POST: {}, ACCOUNT: {}})
     run.is_imported = True  # no survey says what the rows came from
-    label_counts = [frame for plan in parts for frame in plan.label_counts]
-    write_days(
-        warehouse, days, Counts(frames, {table.name: Shape({}) for table in frames}, label_counts, run), accounting
-    )
+    write_days(warehouse, days, Counts(frames, {table.name: Shape({}) for table in frames}, run), accounting)
     return accounting

@@ -4,11 +4,13 @@ from functools import partial, reduce
 
 from pyspark.sql import Column, DataFrame, SparkSession
 from pyspark.sql import functions as F
+from pyspark.sql import types as T
 
 from uth_idl.days import Days
 from uth_idl.settings.datasets import DatasetSettings
 from uth_idl.structs import Struct
 from uth_jobs.columns.faults import FAULT, FILE
+from uth_jobs.engine.files import Files
 from uth_jobs.inputs import (
     delimited,
     json_lines,
@@ -20,6 +22,7 @@ from uth_jobs.inputs import (
 from uth_jobs.inputs.layout import may_hold_a_field
 from uth_jobs.inputs.listing import Listing
 from uth_jobs.inputs.origins import InFiles
+from uth_jobs.inputs.parquet_types import ParquetColumn, footer_of
 from uth_jobs.inputs.source import Source
 
 ENTRIES = "_entries"
@@ -62,3 +65,7 @@ def of_json(text: Column) -> Column:
 def pick_fields(frame: DataFrame, struct: Struct) -> DataFrame:
     line = F.coalesce(F.to_json(F.map_from_entries(ENTRIES)), F.lit("{}"))
     return parse(frame.select(line.alias("value"), FILE, FAULT), struct)
+
+
+def columns_of(files: Files, path: str, nanoseconds: T.DataType) -> tuple[ParquetColumn, ...]:
+    return footer_of(files, path, nanoseconds).columns

@@ -1,13 +1,12 @@
 """The step that builds days: read, account for every row, and only then write and record."""
 
 import logging
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
-from datetime import date
-from functools import partial, reduce
+from functools import partial
 from typing import NamedTuple
 
-from pyspark.sql import DataFrame, Row
+from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
 from uth_idl.days import Days, from_yyyymmdd, to_yyyymmdd
@@ -40,9 +39,10 @@ class Counts(NamedTuple):
     frames: dict[Table, DataFrame]
     shapes: Mapping[str, Shape]
     """By the table's name. A table without one loses the days, and its record of them."""
-    label_counts: Sequence[DataFrame]
     run: DayRun
     """What is noted of each day. Its `labels` name the kinds that are counted anew."""
+    label_counts: Sequence[DataFrame] = ()
+    """To be counted with the accounting's tallies."""
 
 
 def _begin(manifest: Manifest, days: Days, counts: Counts) -> None:
@@ -54,7 +54,7 @@ def _begin(manifest: Manifest, days: Days, counts: Counts) -> None:
             run.tables[table.name] = replace(before, state=State.UNFINISHED)
 
 
-def _finish(manifest: Manifest, days: Days, counts: Counts, labels: Sequence[Row], started_on: date) -> None:
+def _finish(manifest: Manifest, days: Days, counts: Counts, accounting: Accounting) -> None:
     builds = {name: new_build(manifest, shape) for name, shape in counts.shapes.items()}
     written = {table.name for table in counts.frames}
     for day in days:
@@ -62,9 +62,9 @@ def _finish(manifest: Manifest, days: Days, counts: Counts, labels: Sequence[Row
         others = {name: one for name, one in before.tables.items() if name not in written and one.state is State.WHOLE}
         by_kind: dict[str, dict[str, int]] = before.labels | {kind: {} for kind in counts.run.labels}
         manifest.day_runs[str(day)] = replace(
-            counts.run, tables=others | builds, labels=by_kind, is_early=day >= started_on
+            counts.run, tables=others | builds, labels=by_kind, is_early=day >= accounting.started_on
         )
-    for row in labels:
+    for row in accounting.label_counts:
         of_kind = manifest.day_runs[str(from_yyyymmdd(row.yyyymmdd))].labels.setdefault(row.kind, {})
         of_kind[row.label] = of_kind.get(row.label, 0) + row.amount
 
@@ -74,7 +74,6 @@ def write_days(
 ) -> None:
     """Delta commits one table at a time, so the days are unfinished until all have theirs."""
     catalog, manifest = load_catalog(warehouse.settings.report.catalog), warehouse.manifest
-    labels = reduce(DataFrame.union, counts.label_counts).collect() if counts.label_counts else []
     writes = [
         partial(warehouse.replace, *pair, *map(to_yyyymmdd, (days.first, days.last))) for pair in counts.frames.items()
     ]
@@ -86,7 +85,7 @@ def write_days(
     warehouse.save_manifest()
     run_concurrently([*writes, *([of_actions.write] if of_actions else [])])
     if counts.frames:
-        _finish(manifest, days, counts, labels, accounting.started_on)
+        _finish(manifest, days, counts, accounting)
     if of_actions:
         of_actions.finish()
     warehouse.save_manifest()
@@ -95,18 +94,11 @@ def write_days(
 
 
 def write_imported_days(
-    warehouse: Warehouse,
-    days: Days,
-    frames: dict[Table, DataFrame],
-    labels: Mapping[str, DataFrame],
-    accounting: Accounting,
+    warehouse: Warehouse, days: Days, frames: dict[Table, DataFrame], kinds: Iterable[str], accounting: Accounting
 ) -> None:
-    """`labels` has the label counts of each kind."""
-    shapes, run = (
-        {table.name: Shape({}) for table in frames},
-        DayRun(labels={kind: {} for kind in labels}, is_imported=True),
-    )
-    write_days(warehouse, days, Counts(frames, shapes, list(labels.values()), run), accounting)
+    """`kinds` are those whose labels the accounting has counted."""
+    run = DayRun(labels={kind: {} for kind in kinds}, is_imported=True)
+    write_days(warehouse, days, Counts(frames, {table.name: Shape({}) for table in frames}, run), accounting)
 
 
 def _with_lost_rows(
@@ -136,7 +128,7 @@ def _counts(warehouse: Warehouse, staged: Staged, step: BuildDays) -> Counts:
         labels={recipe.label_kind: {} for recipe in built if recipe.label_kind},
     )
     label_counts = [frame for rows in built.values() for frame in rows.label_counts]
-    return Counts(frames, {recipe.name: recipe.shape(settings) for recipe in built}, label_counts, run)
+    return Counts(frames, {recipe.name: recipe.shape(settings) for recipe in built}, run, label_counts)
 
 
 def build_days(warehouse: Warehouse, inputs: Inputs, step: BuildDays, *, allow_empty: bool = False) -> Accounting:
@@ -146,11 +138,10 @@ def build_days(warehouse: Warehouse, inputs: Inputs, step: BuildDays, *, allow_e
     new_actions = actions.build(staged, with_history=step.with_history) if actions.RECIPE.name in step.tables else None
     input_warnings.warn_of_lost_datasets(manifest, days, counts.run.datasets)
     input_warnings.warn_of_absent_partitions(staged.read, days)
-    staged.account_for(accounting, allow_empty=allow_empty)
+    staged.account_for(accounting, counts.label_counts, allow_empty=allow_empty)
     warehouse.note_settings("daily")
-    write_days(
-        warehouse, days, counts, accounting, new_actions and ActionWrite.of(warehouse, staged, step, new_actions)
-    )
+    of_actions = new_actions and ActionWrite.of(warehouse, staged, step, new_actions)
+    write_days(warehouse, days, counts, accounting, of_actions)
     if any(found.dataset is datasets.POSTS for found in staged.read):
         input_warnings.warn_of_silence(manifest, days, accounting)
         input_warnings.warn_of_unmatched_events(accounting)

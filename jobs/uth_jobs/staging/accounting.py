@@ -6,9 +6,9 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import asdict, dataclass, field
 from datetime import date
-from functools import reduce
+from functools import partial, reduce
 
-from pyspark.sql import DataFrame, SparkSession
+from pyspark.sql import DataFrame, Row, SparkSession
 
 from uth_idl import sources
 from uth_idl.days import Days, from_ms, to_yyyymmdd
@@ -55,6 +55,7 @@ class Accounting:
     started_at_ms: int = field(default_factory=lambda: time.time_ns() // 10**6)
     counts: list[Count] = field(default_factory=list)
     rejects: list[Reject] = field(default_factory=list)
+    label_counts: list[Row] = field(default_factory=list)
 
     @property
     def started_on(self) -> date:
@@ -68,8 +69,13 @@ class Accounting:
         *,
         allow_empty: bool = False,
     ) -> None:
-        """Compute the counts, and refuse the run if an input has too many bad rows, or no action that is understood."""
-        found, objections = reduce(DataFrame.unionByName, tallies).collect(), Objections()
+        """Compute the counts, and refuse the run if an input has too many bad rows, or no action that is understood.
+
+        `tallies` may be by fate or by label. They are all one action.
+        """
+        found = reduce(partial(DataFrame.unionByName, allowMissingColumns=True), tallies).collect()
+        self.label_counts += [row for row in found if row.dataset is None]
+        objections = Objections()
         for source in inputs:
             own = sorted(
                 (row for row in found if row.dataset == source.dataset.name),

@@ -30,12 +30,18 @@ def needs_of_posts(days_back: int) -> dict[str, int]:
     return {datasets.POSTS.name: days_back + EDIT_DAYS} | events
 
 
+def earlier_versions(inputs: Inputs, found: Input, seen: Days) -> DataFrame | None:
+    """The rows in which the dated edits among `found` find when their posts were written. None if there is none."""
+    may_have_any = found.has_field("createdAtMsec") and found.has_field("initialTweetId")
+    if not may_have_any or found.valid.where(is_dated_edit()).isEmpty():
+        return None
+    return inputs.read(datasets.POSTS, seen.reaching_back(EDIT_DAYS)).valid
+
+
 def posts(inputs: Inputs, seen: Days) -> tuple[Input, DataFrame]:
     """The posts that were created in `seen`, as read and as versions."""
-    found, history = inputs.read(datasets.POSTS, seen), None
-    if not found.valid.where(is_dated_edit()).isEmpty():
-        history = inputs.read(datasets.POSTS, seen.reaching_back(EDIT_DAYS)).valid
-    return found, versions(found.valid, history)
+    found = inputs.read(datasets.POSTS, seen)
+    return found, versions(found.valid, earlier_versions(inputs, found, seen))
 
 
 def old_versions(inputs: Inputs, ids: DataFrame, days: Days, settings: PostSettings) -> DataFrame | None:

@@ -1,15 +1,19 @@
 """The input of a range of days. Each dataset is read, joined and kept when the first table asks for it."""
 
+from collections.abc import Sequence
+from dataclasses import replace
 from datetime import date
 from functools import cached_property
 from typing import NamedTuple
 
 from pyspark.sql import DataFrame
+from pyspark.sql import functions as F
 
 from uth_idl.days import Days
 from uth_idl.sections import Section
 from uth_idl.settings import Settings
-from uth_jobs.columns.faults import FAULT
+from uth_idl.structs import fields
+from uth_jobs.columns.faults import FAULT, IS_BAD
 from uth_jobs.inputs import Input, Inputs, datasets
 from uth_jobs.staging import reading
 from uth_jobs.staging.accounting import Accounting, tally, tally_actions, tally_posts
@@ -21,6 +25,9 @@ _DISPUTED = "is in another row too, with another author, time or first version"
 class StagedPosts(NamedTuple):
     rows: Input
     versions: DataFrame
+    recent: DataFrame
+    """Among them all the versions that were written in the days. It is kept."""
+    fates: DataFrame
     actions: reading.Actions
     placed: DataFrame
     """The actions, each with its post and its fate."""
@@ -44,22 +51,33 @@ class Staged:
         self.tallies.append(fates)
         self.read += read
 
-    def _undisputed_posts(self) -> StagedPosts:
-        """Rows of one post that disagree show only once they are grouped. They are rejected, and it starts over."""
+    def _staged_posts(self) -> StagedPosts:
+        """The posts are read twice: the recent ones to be kept, and the whole window for its actions."""
+        inputs, days, rows = self.inputs, self.days, self.inputs.read(datasets.POSTS, self.seen)
+        history = reading.earlier_versions(inputs, rows, self.seen)
+        wanted = rows.rows.where(posts.is_recent(days, self.seen) | F.col(IS_BAD))
+        columns = [*(field.name for field in fields(datasets.POSTS.struct)), IS_BAD]
+        recent = replace(rows, rows=inputs.keep(wanted.select(*columns)))
+        versions = posts.versions(rows.valid, history)
+        actions = reading.post_actions(inputs, self.seen, self.settings)
         unused = [FAULT] if Section.DECISIONS in self.settings.report.sections else [FAULT, "ownMs"]
-        while True:
-            rows, versions = reading.posts(self.inputs, self.seen)
-            if self.inputs.reject_posts(posts.disputed_ids(versions, self.days, self.seen), _DISPUTED):
-                continue
-            actions = reading.post_actions(self.inputs, self.seen, self.settings)
-            placed = self.inputs.keep(reading.placed(actions, versions, self.days, self.settings).drop(*unused))
-            if not self.inputs.reject_posts(placed.where("isDisputed").select("tweetId"), _DISPUTED):
-                return StagedPosts(rows, versions, actions, placed)
+        placed = inputs.keep(reading.placed(actions, versions, days, self.settings).drop(*unused))
+        of_days = posts.versions(recent.valid, history)
+        fates = tally_posts(recent, posts.created_in(of_days, days))
+        return StagedPosts(rows, versions, of_days, fates, actions, placed)
+
+    def _reject_disputed(self, found: StagedPosts) -> bool:
+        """Rows of one post that disagree show only once they are grouped."""
+        with_actions = found.placed.where("isDisputed").select("tweetId")
+        disputed = posts.disputed_ids(found.recent, self.days, self.seen).union(with_actions)
+        return self.inputs.reject_posts(disputed, _DISPUTED)
 
     @cached_property
     def posts(self) -> StagedPosts:
-        found = self._undisputed_posts()
-        self._note(tally_posts(found.rows, posts.created_in(found.versions, self.days)), found.rows)
+        found = self._staged_posts()
+        while self._reject_disputed(found):
+            found = self._staged_posts()
+        self._note(found.fates, found.rows)
         self._note(tally_actions(found.placed, *found.actions.inputs), *found.actions.inputs)
         return found
 
@@ -85,8 +103,11 @@ class Staged:
     def note_appeals(self, appeals: Input) -> None:
         self._note(tally(daily_actions.appeals_with_fate(appeals.rows, self.days), appeals), appeals)
 
-    def account_for(self, accounting: Accounting, *, allow_empty: bool = False) -> Accounting:
+    def account_for(
+        self, accounting: Accounting, label_counts: Sequence[DataFrame] = (), *, allow_empty: bool = False
+    ) -> Accounting:
         """Gives every row that was read its fate, and refuses input that is not fit to be counted."""
         read = sorted(self.read, key=lambda found: datasets.ALL.index(found.dataset))
-        accounting.settle(self.tallies, read, self.settings.inputs.max_reject_share, allow_empty=allow_empty)
+        counts, most_bad = [*self.tallies, *label_counts], self.settings.inputs.max_reject_share
+        accounting.settle(counts, read, most_bad, allow_empty=allow_empty)
         return accounting

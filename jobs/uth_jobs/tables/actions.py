@@ -46,7 +46,7 @@ def build(staged: Staged, *, with_history: bool = False) -> ActionRows:
     if with_history:
         found = action_reading.of_all_time(inputs, days.last, settings)
     else:
-        found = action_reading.of_days(inputs, posts.placed, posts.versions, days, settings)
+        found = action_reading.of_days(inputs, posts.placed, posts.recent, days, settings)
     staged.note_appeals(found.appeals)
     found = replace(found, rows=inputs.keep(found.rows))
     first = BEGINNING if with_history else days.first

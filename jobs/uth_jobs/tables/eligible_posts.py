@@ -16,7 +16,7 @@ from uth_jobs.warehouse.tables import ELIGIBLE_POSTS, Table
 
 def _build(staged: Staged, built: Mapping[Table, DataFrame]) -> Rows:
     buckets = buckets_a_day(staged.posts.rows.size, staged.seen)
-    return Rows(daily_eligible_posts(staged.posts.versions, staged.days, buckets))
+    return Rows(daily_eligible_posts(staged.posts.recent, staged.days, buckets))
 
 
 RECIPE = CountRecipe(

@@ -32,7 +32,7 @@ def _shape(settings: Settings) -> Shape:
 
 def _build(staged: Staged, built: Mapping[Table, DataFrame]) -> Rows:
     posts, days, settings = staged.posts, staged.days, staged.settings
-    flagged = post_labels.flagged_posts(posts.versions, days)
+    flagged = post_labels.flagged_posts(posts.recent, days)
     buckets = buckets_a_day(posts.actions.size, staged.seen)
     parts = [
         daily_post_labels(flagged, days, settings, is_final=True),

@@ -4,7 +4,7 @@ from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 
 from uth_jobs.columns.faults import FAULT, FILE, FOUND, IS_BAD
-from uth_jobs.columns.hashes import hash_of
+from uth_jobs.columns.hashes import exact_hash_of
 from uth_jobs.columns.times import day_of
 
 _SPARE_BITS = 28
@@ -17,7 +17,7 @@ def fingerprints(rows: DataFrame, time: Column, *, are_repeated: bool = False) -
     Rows that `are_repeated` from file to file count once, and under no file.
     """
     values = sorted(set(rows.columns) - {FILE, FAULT, FOUND, IS_BAD})
-    hashed = hash_of(*values, *map(F.isnull, values))  # a hash passes over a null, so could not tell where it was
+    hashed = exact_hash_of(values)
     keyed = rows.select(
         (F.lit("") if are_repeated else F.col(FILE)).alias(FILE),
         day_of(time).alias("day"),

@@ -13,7 +13,7 @@ from uth_idl.decisions import Action
 from uth_idl.settings import PostSettings
 from uth_idl.structs import rows
 from uth_jobs.columns.fates import is_counted
-from uth_jobs.columns.hashes import hash_of
+from uth_jobs.columns.hashes import exact_hash_of, hash_of
 from uth_jobs.columns.ids import version_key
 from uth_jobs.columns.schemas import schema_of
 from uth_jobs.columns.times import day_of, yyyymmdd_of_any
@@ -109,7 +109,7 @@ def first_difference(new: DataFrame, stored: DataFrame, earlier: DataFrame) -> D
     """The least `timeMs` of an action that only one of the two has, and `earlier` days do not have either."""
     values = sorted(set(stored.columns) - {"dayYyyymmdd", "snapshotMs"})
     sides = [
-        frame.select(hash_of(*values, *map(F.isnull, values)).alias("hash"), "timeMs", F.lit(side).alias("side"))
+        frame.select(exact_hash_of(values).alias("hash"), "timeMs", F.lit(side).alias("side"))
         for side, frame in enumerate((earlier, stored, new))
     ]
     seen = sides[0].union(sides[1]).union(sides[2]).groupBy("hash", "timeMs")

@@ -68,6 +68,12 @@ def _has_id_from(start: int) -> Column:
     return (F.col("tweetId") >= first_id) | (F.col("initialTweetId") >= first_id)
 
 
+def is_recent(days: Days, seen: Days) -> Column:
+    """For a row of the input: whether it may be a post or an edit of `days`, or may dispute one."""
+    is_dated_in_window = F.isnotnull("createdAtMsec") & ms_within(F.col("createdAtMsec"), seen)
+    return (_has_id_from(start_ms(days.first)) & (own_ms() < end_ms(days.last))) | is_dated_in_window
+
+
 def created_in(post_versions: DataFrame, days: Days) -> DataFrame:
     """The versions that the last of `days` sees, of the posts created in those days, with that `day`."""
     start, end, created = start_ms(days.first), end_ms(days.last), F.col("createdMs")
@@ -97,7 +103,8 @@ def rows_disagree() -> Column:
 def disputed_ids(post_versions: DataFrame, days: Days, seen: Days) -> DataFrame:
     """Each `tweetId` of `days` whose rows disagree. Only with `createdAtMsec` can one id be on another day too."""
     suspects = created_in(post_versions, seen).where(_has_id_from(start_ms(days.first)) | F.isnotnull("createdAtMsec"))
-    ids = suspects.where("isEligible").groupBy("tweetId").agg(rows_disagree().alias("isDisputed"))
+    eligible = suspects.where("isEligible").repartition("tweetId")  # ids seldom repeat, so grouping first saves nothing
+    ids = eligible.groupBy("tweetId").agg(rows_disagree().alias("isDisputed"))
     return ids.where("isDisputed").select("tweetId")
 
 
