@@ -85,11 +85,11 @@ def day(number):
     return july(number).first
 
 
-def what_people_get(house):
+def what_people_get(house, sections):
     """But for `generatedAt`: a final month is not built again just because a night has passed."""
     standings = [attempt("standing", user=user, **house) for user in USERS]
     figures = attempt("decisions", from_=day(32), to=day(LAST), by="subject,source", format="json", **house)
-    everything = attempt("export", **SERVED, **house), *standings, figures
+    everything = attempt("export", **SERVED, **house), *standings, *[figures] * ("decisions" in sections)
     return [(found.status, re.sub(r'generatedAt\\":\\"[^"]*', "", found.out)) for found in everything]
 
 
@@ -197,7 +197,7 @@ class Operator(RuleBasedStateMachine):
         uth("run", input=self.folder / "input", from_=day(FIRST), to=day(LAST), **house)
         for user in self.erased:
             uth("erase", user=user, **house)
-        return what_people_get(house)
+        return what_people_get(house, self.sections)
 
     def does_what_it_was_told(self, warnings):
         """Lost rows and a rollback hold until the operator ends them. Gives whether that worked."""
@@ -211,7 +211,7 @@ class Operator(RuleBasedStateMachine):
         try:
             last = self.catches_up(LAST)
             if last.status == 0 and self.does_what_it_was_told(last.err):
-                assert what_people_get(self.house) == self.clean_run()
+                assert what_people_get(self.house, self.sections) == self.clean_run()
                 plan = uth("plan", catch_up=True, to=day(LAST), json=True, input=self.folder / "input", **self.house)
                 assert plan.json == []
             else:

@@ -7,7 +7,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from tests.command import attempt, uth
+from tests.command import attempt, table, uth
 from tests.nightly import EDIT, FIRST, KEPT, LAST, OLD, SETTINGS, Platform
 from tests.processes import in_process_of_its_own
 from tests.world import PERSON, RULE, at, july
@@ -57,6 +57,36 @@ def test_a_decision_whose_rows_vanish_stays_until_its_day_runs_by_name(platform)
     assert uth("status", json=True, **platform.house).json["lost"] == [{"from": "2026-07-30", "to": "2026-07-30"}]
     platform.attempt("run", date="2026-07-30").require_success()
     assert ("SPAM", KEPT) not in platform.in_force() and platform.report()["postCount"] == "1"
+
+
+def test_a_purged_decision_stays_though_a_label_of_the_same_batch_arrives_late(platform):
+    del platform.world.rows["posts"][0], platform.world.rows["label_events"][0]
+    other = platform.world.rows["posts"][-1]["tweetId"]
+    platform.world.apply(other, at(30, 1), RULE)
+    platform.catch_up()
+    assert ("SPAM", KEPT) in platform.in_force(1) and ("SPAM", other) in platform.in_force(2)
+
+
+def test_an_event_that_named_the_wrong_post_moves_with_its_correction(platform):
+    other = platform.world.rows["label_events"][0]["tweetId"] = platform.world.rows["posts"][-1]["tweetId"]
+    platform.catch_up()
+    assert ("SPAM", KEPT) not in platform.in_force(1) and ("SPAM", other) in platform.in_force(2)
+
+
+def test_account_days_go_by_the_events_that_were_purged_and_by_corrected_times(platform):
+    events = platform.world.rows["account_label_events"]
+    platform.world.account(1, at(29, 23, 1), RULE)
+    platform.world.account(2, at(29, 23, 1), RULE, "Compromised")
+    platform.catch_up()
+    events[0]["timestampMs"] = at(30, 1)
+    assert "lost" not in platform.catch_up().err
+    assert [row["days"] for row in platform.report(1)["accountLabels"]] == ["1"]
+    del events[1]
+    platform.catch_up(to="2026-08-03")
+    new_day = [
+        row for row in table(platform.house["warehouse"], "daily_account_labels") if row["dayYyyymmdd"] == 20260803
+    ]
+    assert {(row["userId"], row["label"]) for row in new_day} == {(1, "ReadOnly"), (2, "ReadOnly"), (2, "Compromised")}
 
 
 def test_a_change_before_the_days_that_are_rechecked_gives_the_command_that_takes_it_in(platform):

@@ -79,9 +79,9 @@ class Pipeline:
 
     def _edit(self, dataset, on, more_rows):
         on, self._edits = day(on) if isinstance(on, str) else on, self._edits + 1
-        rows, digest = self.input[dataset].pop(on, Fingerprint())
+        rows, digest, _ = self.input[dataset].pop(on, Fingerprint())
         if rows + more_rows > 0:
-            self.input[dataset][on] = Fingerprint(rows + more_rows, digest + self._edits)
+            self.input[dataset][on] = Fingerprint(rows + more_rows, digest + self._edits, digest + self._edits)
 
     def gain(self, dataset, on=BEGINNING, rows=1):
         self._edit(dataset, on, rows)

@@ -88,3 +88,11 @@ def test_undated_rows_count_for_no_day():
     feed = feed_that_held(UNDATED, 5)
     assert (feed.has_rows, feed.rows_by_day()) == (True, {})
     assert not feed_that_held(RECENT, 0).has_rows
+
+
+@pytest.mark.parametrize(("timeless", "lost"), [(7, {}), (8, {RECENT: 1})], ids=["the same row", "another row"])
+def test_a_row_whose_time_is_corrected_across_midnight_is_not_lost(timeless, lost):
+    feed = Feed()
+    feed.take_in({REST: Part("a", {RECENT: Fingerprint(1, 1, 7)})}, 1, RECHECKED)
+    feed.take_in({REST: Part("b", {"2025-07-11": Fingerprint(1, 2, timeless)})}, 2, RECHECKED)
+    assert (feed.changed, feed.lost) == ({RECENT: 2, "2025-07-11": 2}, lost)

@@ -14,6 +14,7 @@ from uth_jobs.planning.steps import PublishStanding
         ("xxx...x", None),
         (".....", None),
         ("xx...", None),  # too new to have a habit
+        ("x.x......", None),
         ("x..x..x.......", None),  # usually has no rows
         ("xxx.xxx.xx.", None),  # one empty day is usual for it
         ("xxx.xxx.xx..", "07-11"),

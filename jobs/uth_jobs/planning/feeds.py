@@ -1,9 +1,11 @@
 """What the manifest knows of one input dataset: a fingerprint of each day's rows, and when it last changed."""
 
+import operator
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from datetime import date
+from functools import reduce
 from typing import NamedTuple
 
 from uth_idl.days import BEGINNING, Days, parse_day
@@ -12,12 +14,19 @@ UNDATED = str(BEGINNING)
 """The day of the rows that have no time, and so may bear on any day."""
 REST = ""
 """The part that holds whatever lies in no day's partition."""
+CORRECTED_TIME_DAYS = 2
+"""A row that has moved by no more than this was corrected, as for a time zone. Any further, it is another."""
 
 
 class Fingerprint(NamedTuple):
     rows: int = 0
     digest: int = 0
     """The sum of the rows' hashes, so that neither their order nor their files change it."""
+    timeless: int = 0
+    """The same without the rows' times, by which a row that has moved to another day is told from a lost one."""
+
+    def plus(self, other: "Fingerprint") -> "Fingerprint":
+        return Fingerprint(*map(operator.add, self, other))
 
 
 @dataclass
@@ -36,8 +45,22 @@ def _by_day(parts: Mapping[str, Part]) -> dict[str, Fingerprint]:
     found: dict[str, Fingerprint] = defaultdict(Fingerprint)
     for part in parts.values():
         for day, own in part.days.items():
-            found[day] = Fingerprint(found[day].rows + own.rows, found[day].digest + own.digest)
+            found[day] = found[day].plus(own)
     return dict(found)
+
+
+def _neighbourhoods(days: Iterable[str]) -> list[list[str]]:
+    """Groups of days among which a row may have moved."""
+    groups: list[list[str]] = []
+    for day in sorted(days):
+        is_near = groups and (parse_day(day) - parse_day(groups[-1][-1])).days <= CORRECTED_TIME_DAYS
+        groups.append([*groups.pop(), day] if is_near else [day])
+    return groups
+
+
+def _rows_of(days: Iterable[str], found: Mapping[str, Fingerprint]) -> Fingerprint:
+    """Whichever of the days each is on."""
+    return reduce(Fingerprint.plus, (found.get(day, Fingerprint()) for day in days))._replace(digest=0)
 
 
 @dataclass
@@ -75,16 +98,21 @@ class Feed:
         self.first_serial = self.first_serial or serial
         before, now, self.parts = _by_day(self.parts), _by_day(parts), parts
         differing = [day for day in before.keys() | now.keys() if before.get(day) != now.get(day)]
-        for day in differing:
-            had, has = (found.get(day, Fingerprint()).rows for found in (before, now))
-            most = self.lost.pop(day, had)
-            is_loss = has < most and not (is_state and has) and day <= str(rechecked.last)
-            if is_loss:
-                self.lost[day] = most
-            # Beside a loss there may be a gain. That is looked for only where a catch-up would take it in.
-            is_rechecked = day == UNDATED or day >= str(rechecked.first)
-            if not is_loss or (has and (is_rechecked or has >= had)):
-                self.changed[day] = serial
+        self.changed |= {day: serial for day in differing if day > str(rechecked.last)}
+        for group in _neighbourhoods(day for day in differing if day <= str(rechecked.last)):
+            counts = {day: [found.get(day, Fingerprint()).rows for found in (before, now)] for day in group}
+            have_only_moved = _rows_of(group, before) == _rows_of(group, now)
+            gains = [parse_day(day) for day, (had, has) in counts.items() if has > had]
+            for day, (had, has) in counts.items():
+                most = self.lost.pop(day, had) - (had - has) * have_only_moved
+                is_loss = has < most and not (is_state and has)
+                if is_loss:
+                    self.lost[day] = most
+                # Beside a loss there may be a correction. That is looked for only where a catch-up would take it in.
+                may_have_moved = any(abs((parse_day(day) - gain).days) <= CORRECTED_TIME_DAYS for gain in gains)
+                is_rechecked = day == UNDATED or day >= str(rechecked.first)
+                if not is_loss or (has and has >= had) or (is_rechecked and (has or may_have_moved)):
+                    self.changed[day] = serial
         return bool(differing)
 
     def accept_losses(self, days: Days, serial: int) -> None:

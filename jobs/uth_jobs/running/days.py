@@ -9,12 +9,14 @@ from typing import NamedTuple
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
-from uth_idl.days import Days, from_yyyymmdd, to_yyyymmdd
+from uth_idl.cohorts import POST
+from uth_idl.days import Days, from_yyyymmdd, listed, parse_day, stretches, to_yyyymmdd
 from uth_idl.places import for_spark
 from uth_idl.sections import DAILY_SECTIONS, Section
 from uth_jobs.columns.times import yyyymmdd_among
 from uth_jobs.engine.frames import run_concurrently
 from uth_jobs.inputs import Inputs, datasets
+from uth_jobs.planning.feeds import Feed
 from uth_jobs.planning.manifest import Build, DayRun, Manifest, State
 from uth_jobs.planning.recipes import Shape, sections_on
 from uth_jobs.planning.steps import BuildDays
@@ -27,7 +29,7 @@ from uth_jobs.tables import actions
 from uth_jobs.tables.daily import COUNTS, build_counts
 from uth_jobs.tables.recipe import CountRecipe, Rows
 from uth_jobs.warehouse import Warehouse
-from uth_jobs.warehouse.tables import Table
+from uth_jobs.warehouse.tables import ACCOUNT_LABELS, ACTIONS, Table
 from uth_reporting.catalog import load_catalog
 
 log = logging.getLogger(__name__)
@@ -131,18 +133,33 @@ def _counts(warehouse: Warehouse, staged: Staged, step: BuildDays) -> Counts:
     return Counts(frames, {recipe.name: recipe.shape(settings) for recipe in built}, run, label_counts)
 
 
+def _recorded(warehouse: Warehouse, step: BuildDays) -> DataFrame | None:
+    feed = warehouse.manifest.feeds.get(datasets.ACCOUNT_LABEL_EVENTS.name, Feed())
+    lost = stretches(day for day in map(parse_day, feed.lost) if day <= step.days.last)
+    if not lost or ACCOUNT_LABELS.name not in step.tables:
+        return None
+    if lost[0].first <= warehouse.manifest.actions_expired_through() or not warehouse.has(ACTIONS):
+        log.warning(
+            "account_label_events has lost rows of %s, and no decision recalls them, so new days are counted without "
+            "them; bring them back, or give an account_label_snapshot",
+            listed(lost),
+        )
+    return warehouse.read(ACTIONS).where(yyyymmdd_among(F.col("dayYyyymmdd"), lost))
+
+
 def build_days(warehouse: Warehouse, inputs: Inputs, step: BuildDays, *, allow_empty: bool = False) -> Accounting:
     manifest, days = warehouse.manifest, step.days
-    staged, accounting = Staged(inputs, days, warehouse.settings), Accounting("daily", days)
+    staged, accounting = Staged(inputs, days, warehouse.settings, _recorded(warehouse, step)), Accounting("daily", days)
     counts = _counts(warehouse, staged, step)
     new_actions = actions.build(staged, with_history=step.with_history) if actions.RECIPE.name in step.tables else None
     input_warnings.warn_of_lost_datasets(manifest, days, counts.run.datasets)
-    input_warnings.warn_of_absent_partitions(staged.read, days)
+    input_warnings.warn_of_absent_partitions(staged.read, [day for day in days if not manifest.has_run(day)])
     staged.account_for(accounting, counts.label_counts, allow_empty=allow_empty)
     warehouse.note_settings("daily")
     of_actions = new_actions and ActionWrite.of(warehouse, staged, step, new_actions)
     write_days(warehouse, days, counts, accounting, of_actions)
     if any(found.dataset is datasets.POSTS for found in staged.read):
         input_warnings.warn_of_silence(manifest, days, accounting)
-        input_warnings.warn_of_unmatched_events(accounting)
+        if not any(run.labels.get(POST) for run in manifest.day_runs.values()):  # else ids have matched before
+            input_warnings.warn_of_unmatched_events(accounting)
     return accounting

@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Collection, Iterable
-from datetime import timedelta
+from datetime import date, timedelta
 from statistics import mean
 
 from uth_idl.cohorts import POST
@@ -47,7 +47,7 @@ def warn_of_lost_datasets(manifest: Manifest, days: Days, present: Collection[st
         log.warning("the input has no data file of %s, and earlier runs had it", name)
 
 
-def warn_of_absent_partitions(found: Iterable[Input], days: Days) -> None:
+def warn_of_absent_partitions(found: Iterable[Input], days: Iterable[date]) -> None:
     for source in found:
         if source.dataset.required and source.partitions and (absent := stretches(set(days) - source.partitions)):
             names = source.dataset.name, listed(absent)

@@ -61,9 +61,9 @@ def publish_standing(warehouse: Warehouse) -> date:
     """Gives the day as of which it is. No step reads a row for each user."""
     with warehouse.writing():
         warehouse.require_window()
-        as_of = decisions.require_known(warehouse)
-        decisions.update(warehouse)
         manifest = warehouse.manifest
+        as_of = manifest.actions_known_through() or decisions.require_known(warehouse)
+        decisions.update(warehouse)
         silent_since = min(silent_feeds(manifest, as_of).values(), default=None)
         with open_store(warehouse.location, warehouse.settings.store, create=True) as store:
             stores.remember(store, warehouse.location, manifest)

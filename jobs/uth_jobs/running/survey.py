@@ -121,8 +121,8 @@ class _DatasetSurvey:
             day = own_day or (part if group[IS_BAD] else BEGINNING)
             if is_read_here and day:
                 days = read.setdefault(str(part or REST), Part()).days
-                before = days.get(str(day), Fingerprint())
-                days[str(day)] = Fingerprint(before.rows + group.rows, before.digest + group.digest)
+                found = Fingerprint(group.rows, group.digest, group.timeless)
+                days[str(day)] = days.get(str(day), Fingerprint()).plus(found)
         self.feed.days_read = str(ranges[0].first), str(ranges[0].last)
         return read | self.reading.parts
 

@@ -39,8 +39,10 @@ class StagedTakedowns(NamedTuple):
 
 
 class Staged:
-    def __init__(self, inputs: Inputs, days: Days, settings: Settings) -> None:
+    def __init__(self, inputs: Inputs, days: Days, settings: Settings, recorded: DataFrame | None = None) -> None:
         self.inputs, self.days, self.settings = inputs, days, settings
+        self.recorded = recorded
+        """What `daily_actions` has of the days on which the account events have lost rows, if any have."""
         self.seen = days.reaching_back(settings.posts.observation_days)
         """The days whose posts are inside their window on one of `days`."""
         self.read: list[Input] = []

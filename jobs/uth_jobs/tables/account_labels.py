@@ -8,6 +8,7 @@ from uth_idl.cohorts import ACCOUNT
 from uth_idl.sections import Section
 from uth_idl.settings import Settings
 from uth_jobs.inputs.datasets import ACCOUNT_LABEL_EVENTS, ACCOUNT_LABEL_SNAPSHOT, TAKEDOWN_EVENTS
+from uth_jobs.planning.feeds import CORRECTED_TIME_DAYS
 from uth_jobs.planning.recipes import ALL_EARLIER, Shape
 from uth_jobs.staging.staged import Staged
 from uth_jobs.tables.recipe import CountRecipe, Rows
@@ -22,7 +23,10 @@ def _shape(settings: Settings) -> Shape:
 
 
 def _build(staged: Staged, built: Mapping[Table, DataFrame]) -> Rows:
-    active = staged.inputs.keep(account_labels.daily_account_labels(staged.accounts, staged.days))
+    actions = staged.accounts
+    if staged.recorded is not None:  # a label stays in force, or lifted, though the event that said so is gone
+        actions = actions.union(lost_rows.lost_account_actions(staged.recorded, actions, CORRECTED_TIME_DAYS))
+    active = staged.inputs.keep(account_labels.daily_account_labels(actions, staged.days))
     counts = [tallies.accounts_by_label(active)]
     if not staged.takedowns:
         return Rows(active, counts)

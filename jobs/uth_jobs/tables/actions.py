@@ -15,6 +15,7 @@ from uth_idl.settings import Settings
 from uth_jobs.columns.ids import version_key
 from uth_jobs.columns.times import day_of, yyyymmdd_among, yyyymmdd_of_any
 from uth_jobs.inputs import datasets
+from uth_jobs.planning.feeds import CORRECTED_TIME_DAYS
 from uth_jobs.planning.recipes import Recipe, Shape
 from uth_jobs.staging import action_reading, reading
 from uth_jobs.staging.staged import Staged
@@ -62,16 +63,19 @@ def with_lost_rows(staged: Staged, new: ActionRows, stored: DataFrame, keeping: 
     inputs, settings = staged.inputs, staged.settings.posts
     is_keeping = yyyymmdd_among(F.col("dayYyyymmdd"), keeping)
     is_post_kept = yyyymmdd_among(yyyymmdd_of_any(day_of(F.col("postCreatedMs"))), keeping)
-    lost = inputs.keep(lost_rows.lost_actions(stored, inputs.keep(new.offered)).where(is_keeping))
+    gone = lost_rows.lost_actions(stored, inputs.keep(new.offered), CORRECTED_TIME_DAYS).where(is_keeping)
+    is_on_account, may_have_moved = F.isnull("postId") & F.isnull("versionKey"), F.isnotnull("mayHaveMoved")
+    lost = inputs.keep(gone.where(~(may_have_moved & is_on_account)))
     posts = inputs.keep(lost_rows.lost_posts(stored.where(is_keeping & is_post_kept), new.frame))
-    is_edit = F.col("action") == Action.EDIT.value
-    if not posts.select("subject").union(lost.where(is_edit).select("versionKey")).isEmpty():
-        # A post that is still there was corrected, and is no longer eligible or no longer an edit.
+    depends_on_its_post = may_have_moved | (F.col("action") == Action.EDIT.value)
+    if not posts.select("subject").union(lost.where(depends_on_its_post).select("versionKey")).isEmpty():
+        # If the post is still there, it was corrected and is no longer eligible or an edit, or the action has moved.
         reach = staged.days.reaching_back(settings.reach_days)
         every = inputs.read(datasets.POSTS, Days(min(reach.first, new.days.first), reach.last)).valid
         present = every.select(version_key(F.col("tweetId")).alias("subject"))
         posts = posts.join(present, "subject", "left_anti")
-        lost = lost.withColumn("subject", F.when(is_edit, F.col("versionKey"))).join(present, "subject", "left_anti")
+        lost = lost.withColumn("subject", F.when(depends_on_its_post, lost_rows.subject_key()))
+        lost = lost.join(present, "subject", "left_anti")
     snapshots = lost_rows.lost_snapshots(stored.where(is_keeping), new.frame).withColumn("isKept", F.lit(False))
-    kept = lost.drop("subject").withColumn("isKept", F.lit(True)).unionByName(snapshots)
+    kept = lost.drop("subject", "mayHaveMoved").withColumn("isKept", F.lit(True)).unionByName(snapshots)
     return lost_rows.on_lost_posts(new.frame, posts, settings).unionByName(kept)

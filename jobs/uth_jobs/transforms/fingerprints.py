@@ -12,17 +12,19 @@ _SPARE_BITS = 28
 
 
 def fingerprints(rows: DataFrame, time: Column, *, are_repeated: bool = False) -> DataFrame:
-    """`rows` and `digest` for each FILE and each epoch `day` of the rows' own `time`, and apart for those that are bad.
+    """A `Fingerprint` for each FILE and each epoch `day` of the rows' own `time`, and apart for those that are bad.
 
     Rows that `are_repeated` from file to file count once, and under no file.
     """
     values = sorted(set(rows.columns) - {FILE, FAULT, FOUND, IS_BAD})
-    hashed = exact_hash_of(values)
-    keyed = rows.select(
+    times = [name for name in values if name.endswith(("Ms", "Msec"))]
+    keyed = rows.withColumn("timeless", exact_hash_of([name for name in values if name not in times])).select(
         (F.lit("") if are_repeated else F.col(FILE)).alias(FILE),
         day_of(time).alias("day"),
         F.col(IS_BAD).eqNullSafe(True).alias(IS_BAD),
-        hashed.alias("hash"),
+        exact_hash_of(["timeless", *times]).alias("digest"),
+        "timeless",
     )
     groups = (keyed.distinct() if are_repeated else keyed).groupBy(FILE, "day", IS_BAD)
-    return groups.agg(F.count("*").alias("rows"), F.sum(F.shiftright("hash", _SPARE_BITS)).alias("digest"))
+    sums = (F.sum(F.shiftright(name, _SPARE_BITS)).alias(name) for name in ("digest", "timeless"))
+    return groups.agg(F.count("*").alias("rows"), *sums)

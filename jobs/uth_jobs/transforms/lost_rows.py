@@ -12,15 +12,13 @@ from uth_idl.days import DAY_MS
 from uth_idl.decisions import Action
 from uth_idl.settings import PostSettings
 from uth_idl.structs import rows
-from uth_jobs.columns.fates import is_counted
+from uth_jobs.columns.fates import Fate, is_counted
 from uth_jobs.columns.hashes import exact_hash_of, hash_of
 from uth_jobs.columns.ids import version_key
-from uth_jobs.columns.schemas import schema_of
+from uth_jobs.columns.schemas import schema_of, select_or_null, select_with_nulls
 from uth_jobs.columns.times import day_of, yyyymmdd_of_any
 from uth_jobs.transforms.daily_actions import may_start
 
-_CORRECTED_TIME_MS = 2 * DAY_MS
-"""An action that has moved by no more than this was corrected, as for a time zone. Any further, it is another."""
 _OF_THE_POST = ("userId", "postId", "postIdText", "postCreatedMs", "versionKey")
 
 
@@ -58,23 +56,35 @@ def _without_alike(actions: DataFrame, others: DataFrame, *alike: Column | str) 
     return actions.select("*", key).join(others.select(key), "key", "left_anti").drop("key")
 
 
-def lost_actions(stored: DataFrame, offered: DataFrame) -> DataFrame:
+def lost_actions(stored: DataFrame, offered: DataFrame, corrected_days: int) -> DataFrame:
     """The stored actions, apart from snapshots, that the input neither has nor has corrected.
 
-    No action has an id. So one that is gone counts as corrected if a new one differs in just one of its subject, its
-    label and its time.
+    No action has an id. So one that is gone counts as corrected if a new one differs only in its label, or by
+    `corrected_days` in its time. `mayHaveMoved` says that a new one differs only in its subject, and that the two are
+    not just members of a batch that a rule labelled at one time.
     """
-    identity = subject_key(), "label", "timeMs"
-    gone = _without_alike(stored.where(F.isnull("snapshotMs")), offered, *identity)
-    added = _without_alike(offered.where(F.isnull("snapshotMs")), stored, *identity)
+    identity, batch = (subject_key(), "label", "timeMs"), ("label", "timeMs", "action", "source", "expiresMs")
+    stored, offered = (frame.where(F.isnull("snapshotMs")) for frame in (stored, offered))
+    gone, added = _without_alike(stored, offered, *identity), _without_alike(offered, stored, *identity)
     gone = _without_alike(gone, added, subject_key(), "timeMs", "action")
-    gone = _without_alike(gone, added, "label", "timeMs", "action", "source", "expiresMs")
     key = hash_of(subject_key(), "label", "action")
     moved = added.select(key.alias("movedKey"), F.col("timeMs").alias("movedMs"))
-    is_near = F.abs(F.col("timeMs") - F.col("movedMs")) <= _CORRECTED_TIME_MS
-    return (
-        gone.withColumn("key", key).join(moved, (F.col("key") == F.col("movedKey")) & is_near, "left_anti").drop("key")
-    )
+    is_near = F.abs(F.col("timeMs") - F.col("movedMs")) <= corrected_days * DAY_MS
+    gone = gone.withColumn("key", key).join(moved, (F.col("key") == F.col("movedKey")) & is_near, "left_anti")
+    alone = _without_alike(added, _without_alike(offered, added, *identity), *batch)
+    twins = alone.select(hash_of(*batch).alias("key"), F.lit(True).alias("mayHaveMoved")).distinct()
+    return gone.withColumn("key", hash_of(*batch)).join(twins, "key", "left").drop("key")
+
+
+def lost_account_actions(stored: DataFrame, actions: DataFrame, corrected_days: int) -> DataFrame:
+    """The stored applies and removes on accounts that `actions` has lost, in its shape and as counted."""
+    word = F.when(F.col("isApply"), Action.APPLY.value).otherwise(Action.REMOVE.value)
+    offered = select_or_null(actions.where(F.col("isEvent")).withColumn("action", word), rows.UthDailyAction)
+    is_on_label = F.col("action").isin(Action.APPLY.value, Action.REMOVE.value)
+    on_accounts = stored.where(is_on_label & F.isnull("postId") & F.isnull("versionKey"))
+    lost = lost_actions(on_accounts, offered, corrected_days).where(F.isnull("mayHaveMoved"))
+    kind = {"isApply": F.col("action") == Action.APPLY.value, "isEvent": F.lit(True), "fate": F.lit(Fate.COUNTED.value)}
+    return select_with_nulls(lost.withColumns(kind), actions.schema)
 
 
 def lost_snapshots(stored: DataFrame, new: DataFrame) -> DataFrame:

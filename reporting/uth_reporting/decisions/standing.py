@@ -96,7 +96,10 @@ def standing_of(holdings: Holdings, reporter: Reporter, now: datetime) -> Standi
     if is_suspended(holdings):
         raise NoReport("no standing: the account is suspended")
     if holdings.standing is None:
-        raise NoReport("no standing: none is published; that needs the section decisions, and a run with it")
+        raise NoReport(
+            "no standing: none is published; that needs the section decisions and a run with it, "
+            "and after a rollback, the month published anew"
+        )
     user = user_of(holdings)
     for name, passed in age_check(user, now, reporter.settings).items():
         if not passed:
