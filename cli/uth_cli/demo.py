@@ -23,14 +23,6 @@ from uth_reporting.store import Holdings, open_store
 log = logging.getLogger(__name__)
 
 _MARKER = ".uth-demo"
-# So little data is done before compiling or re-planning could pay for itself.
-_QUICK_SPARK = {
-    "spark.driver.extraJavaOptions": "-XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=256m",
-    "spark.sql.adaptive.enabled": "false",
-    "spark.sql.codegen.factoryMode": "NO_CODEGEN",
-    "spark.sql.codegen.wholeStage": "false",
-    "spark.sql.shuffle.partitions": "1",
-}
 
 
 def _claim(folder: Path) -> None:
@@ -45,7 +37,7 @@ def _build(input_folder: str, warehouse: str, settings: Settings) -> None:
     from uth_jobs.commands.run import run_daily
     from uth_jobs.running.publish import Review
 
-    with opened(warehouse, settings) as house:
+    with opened(warehouse, settings, input_folder=input_folder) as house:
         run_daily(house, input_folder, demo_data.DAYS)
         run_monthly(house, demo_data.MONTH, demo_data.DAYS.last)
         publish_months(house, [demo_data.MONTH], input_folder, Review())
@@ -85,18 +77,11 @@ def _print_report(holdings: Holdings, style: str, kept_in: Path | None, settings
 def demo(out: Path | None, style: str | None, settings: Settings) -> None:
     """Make up a month, run everything on it, and print one user's report."""
     # Only Spark's settings carry over, so the demo can never reach a real input or store.
-    from uth_jobs.engine.session import remote_of
-
-    spark = (
-        settings.spark
-        if remote_of(settings.spark)
-        else replace(settings.spark, conf=_QUICK_SPARK | settings.spark.conf)
-    )
     with ExitStack() as stack:
         folder = out or Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="uth-demo-")))
         _claim(folder)
         demo_data.write_input(folder / "input")
-        settings = replace(load_settings(demo_data.write_settings(folder)), spark=spark)
+        settings = replace(load_settings(demo_data.write_settings(folder)), spark=settings.spark)
         _build(str(folder / "input"), str(folder / "warehouse"), settings)
         with open_store(str(folder / "warehouse"), settings.store) as store:
             holdings = store.read(demo_data.USER, with_decisions=True)

@@ -58,7 +58,7 @@ def daily(folder: str, warehouse: str, days: Days, allow_empty: bool, settings: 
     from uth_jobs.commands.import_daily import import_daily
 
     require_begun(days.last)
-    with opened_to_write(warehouse, settings) as house:
+    with opened_to_write(warehouse, settings, input_folder=folder) as house:
         print_accounting(import_daily(house, folder, days, allow_empty=allow_empty))
 
 

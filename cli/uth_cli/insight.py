@@ -46,7 +46,7 @@ def explain(post: str, input_folder: str | None, as_json: bool, settings: Settin
     from uth_jobs.commands import explain
     from uth_jobs.inputs import Inputs
 
-    with spark_for(settings) as spark, Inputs(spark, input_folder, settings.inputs) as inputs:
+    with spark_for(settings, folder=input_folder) as spark, Inputs(spark, input_folder, settings.inputs) as inputs:
         found = explain.explain(inputs, post_id, settings)
     click.echo(json.dumps(found, indent=2) if as_json else _explanation(found))
 

@@ -112,7 +112,7 @@ def run(
     if found and not found.steps:
         conclude(found)
     else:
-        with opened_to_write(warehouse, settings) as house:
+        with opened_to_write(warehouse, settings, input_folder=input_folder) as house:
             review = _review(accept=accept)
             found = carry_out(house, input_folder, request, print_accounting, allow_empty=allow_empty, review=review)
             for month in found.published_months:
@@ -143,7 +143,7 @@ def plan(
     from uth_jobs.running.runner import conclude
 
     if found is None:
-        with opened_to_write(warehouse, settings) as house:
+        with opened_to_write(warehouse, settings, input_folder=input_folder) as house:
             found = plan_with_engine(house, input_folder, request, allow_empty=allow_empty)
     lines = [f"{step.describe()}: {step.reason}" for step in found.steps] or ["there is nothing to do"]
     click.echo(json.dumps([step.as_json() for step in found.steps], indent=2) if as_json else "\n".join(lines))
@@ -161,7 +161,7 @@ def daily(input_folder: str | None, warehouse: str, days: Days, allow_empty: boo
     require_begun(days.last)
     from uth_jobs.commands.run import carry_out
 
-    with opened_to_write(warehouse, settings) as house:
+    with opened_to_write(warehouse, settings, input_folder=input_folder) as house:
         carry_out(
             house, input_folder, Request.by_name(days), print_accounting, allow_empty=allow_empty, publishes=False
         )
@@ -187,7 +187,7 @@ def _publish(
 ) -> None:
     from uth_jobs.commands.publish import publish_months
 
-    with opened_to_write(warehouse, settings) as house:
+    with opened_to_write(warehouse, settings, input_folder=input_folder) as house:
         publish_months(house, months, input_folder, review, print_accounting)
         for month in () if review.dry_run else months:
             _print_month("published", house, month)
@@ -196,7 +196,7 @@ def _publish(
 def _publish_standing(warehouse: str, input_folder: str | None, review: "Review", settings: Settings) -> None:
     from uth_jobs.commands.publish import publish_only_standing
 
-    with opened_to_write(warehouse, settings) as house:
+    with opened_to_write(warehouse, settings, input_folder=input_folder) as house:
         click.echo(f"published the standing as of {publish_only_standing(house, input_folder, review)}")
 
 

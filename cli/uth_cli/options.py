@@ -117,21 +117,24 @@ def with_days(function: Command) -> Command:
 
 
 @contextmanager
-def spark_for(settings: Settings) -> Iterator["SparkSession"]:
+def spark_for(settings: Settings, warehouse: str | None = None, folder: str | None = None) -> Iterator["SparkSession"]:
+    """The command reads nothing but the warehouse, the folder, and what the settings name."""
+    from uth_jobs.engine import small_runs
     from uth_jobs.engine.session import spark_session
 
-    verbose = logging.getLogger("uth_cli").isEnabledFor(logging.DEBUG)
-    with spark_session(settings.spark, verbose=verbose) as spark:
+    verbose, places = logging.getLogger("uth_cli").isEnabledFor(logging.DEBUG), list(filter(None, (warehouse, folder)))
+    is_small, is_whole_run = bool(places) and small_runs.is_small(places, settings.inputs), bool(warehouse and folder)
+    with spark_session(settings.spark, verbose=verbose, is_small=is_small, is_whole_run=is_whole_run) as spark:
         yield spark
 
 
 @contextmanager
-def opened(location: str, settings: Settings) -> Iterator["Warehouse"]:
+def opened(location: str, settings: Settings, *, input_folder: str | None = None) -> Iterator["Warehouse"]:
     """A warehouse, with Spark running."""
     Manifest.of_local(location)  # refuses a newer format without the wait for Spark
     from uth_jobs.warehouse import Warehouse
 
-    with spark_for(settings) as spark:
+    with spark_for(settings, location, input_folder) as spark:
         yield Warehouse(spark, location, settings)
 
 
@@ -146,9 +149,11 @@ def require_settings(location: str, manifest: Manifest | None, among: Collection
 
 
 @contextmanager
-def opened_to_write(location: str, settings: Settings, among: Collection[str] | None = None) -> Iterator["Warehouse"]:
+def opened_to_write(
+    location: str, settings: Settings, among: Collection[str] | None = None, *, input_folder: str | None = None
+) -> Iterator["Warehouse"]:
     require_settings(location, Manifest.of_local(location), among)  # without the wait for Spark, where that can be
-    with opened(location, settings) as warehouse:
+    with opened(location, settings, input_folder=input_folder) as warehouse:
         require_settings(location, warehouse.manifest, among)
         yield warehouse
 

@@ -28,7 +28,7 @@ def init(folder: str, out: Path, settings: Settings) -> None:
     settings_file, catalog_file = out / texts.SETTINGS_FILE, out / texts.CATALOG_FILE
     if taken := [file for file in (settings_file, catalog_file) if file.exists()]:
         raise Refused(f"{taken[0]} is there already; move it away, or give another --out")
-    with spark_for(settings) as spark:
+    with spark_for(settings, folder=folder) as spark:
         found = tables.tables_in(spark, folder, guesses.KNOWN_COLUMNS)
         guessed = guesses.guesses(found)
     if not guessed:
@@ -67,7 +67,7 @@ def check(
     from uth_jobs.commands.check import check
     from uth_jobs.inputs import Inputs
 
-    with spark_for(settings) as spark, Inputs(spark, input_folder, settings.inputs) as inputs:
+    with spark_for(settings, folder=input_folder) as spark, Inputs(spark, input_folder, settings.inputs) as inputs:
         findings = check(inputs, settings, days, allow_empty=allow_empty)
     click.echo("\n".join(findings.lines()))
     for refusal in findings.refusals[:_MOST_REFUSALS]:

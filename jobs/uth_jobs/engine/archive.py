@@ -7,8 +7,8 @@ from pathlib import Path
 
 _PACKAGES = ("uth_cli", "uth_idl", "uth_importers", "uth_jobs", "uth_net", "uth_reporting")
 _LIBRARIES = (
-    "attrs", "cattrs", "click", "delta-spark", "filelock", "ijson", "importlib_metadata", "ply", "thriftpy2",
-    "typing_extensions", "zipp",
+    "attrs", "cattrs", "click", "delta-spark", "filelock", "ijson", "importlib_metadata", "platformdirs", "ply",
+    "thriftpy2", "typing_extensions", "zipp",
 )  # fmt: skip
 _LEFT_OUT = (".so", ".pyd", ".dylib", ".c", ".pyc")
 

@@ -20,13 +20,16 @@ from pyspark.sql import SparkSession
 
 from uth_idl.errors import Refused, UthError
 from uth_idl.settings import SparkSettings
+from uth_jobs.engine import small_runs
 from uth_jobs.engine.base import ANY_SESSION
+from uth_jobs.engine.class_archive import ClassArchive
 from uth_jobs.engine.failures import is_submitted
 
 log = logging.getLogger(__name__)
 
 _EXTENSION = "io.delta.sql.DeltaSparkSessionExtension"
 _OLDEST_JAVA = 17
+_JAVA_OPTIONS = "spark.driver.defaultJavaOptions"
 
 # Delta's dependencies that Spark already ships, or that only Unity Catalog needs: 75 of 87 MB.
 _UNUSED_PACKAGES = (
@@ -64,7 +67,7 @@ _LISTS = ("spark.jars", "spark.jars.packages", "spark.jars.excludes", "spark.sql
 _OWN_SESSION = _ANY_SESSION | {
     "spark.ui.enabled": "false",
     "spark.ui.showConsoleProgress": "false",
-    "spark.driver.defaultJavaOptions": "-XX:+UseParallelGC -XX:+UseTransparentHugePages",
+    _JAVA_OPTIONS: "-XX:+UseParallelGC -XX:+UseTransparentHugePages",
     "spark.driver.maxResultSize": "0",
     "spark.sql.artifact.isolation.enabled": "false",  # or generated code is compiled again for each class loader
     "spark.sql.ui.explainMode": "simple",
@@ -129,7 +132,11 @@ def _submitted() -> SparkSession.Builder:
     return builder.config(map={key: value for key, value in _ANY_SESSION.items() if not given.contains(key)})
 
 
-def _own(settings: SparkSettings, verbose: bool) -> SparkSession.Builder:
+def class_archive(settings: SparkSettings) -> ClassArchive:
+    return ClassArchive(_java(), settings.driver_memory)
+
+
+def _own(settings: SparkSettings, verbose: bool, classes: ClassArchive | None) -> SparkSession.Builder:
     builder = SparkSession.Builder().appName("uth").master(settings.master)
     conf = _OWN_SESSION | {"spark.sql.extensions": _EXTENSION, "spark.driver.memory": settings.driver_memory}
     conf["spark.log.level"] = "WARN" if verbose else "OFF"
@@ -137,6 +144,9 @@ def _own(settings: SparkSettings, verbose: bool) -> SparkSession.Builder:
         conf |= _ONE_MACHINE
         os.environ.setdefault("SPARK_LOCAL_IP", "127.0.0.1")
         os.environ.setdefault("PYSPARK_PYTHON", sys.executable)
+    if classes:
+        conf |= small_runs.CONF
+        conf[_JAVA_OPTIONS] += f" {small_runs.QUICK_COMPILER} {classes.java_options()}"
     if settings.jars:
         jars = sorted(Path(settings.jars).glob("*.jar"))
         if not any("delta-spark" in jar.name for jar in jars):
@@ -151,13 +161,14 @@ def _own(settings: SparkSettings, verbose: bool) -> SparkSession.Builder:
     return builder.config(map={**conf, **settings.conf, **added})
 
 
-def start_jvm(settings: SparkSettings, *, verbose: bool = False) -> SparkSession:
+def start_jvm(settings: SparkSettings, *, verbose: bool = False, small_run: ClassArchive | None = None) -> SparkSession:
+    """With `small_run`, it is tuned for little data, and uses that archive."""
     if is_submitted():
         return _submitted().getOrCreate()
     _java()
     # Spark's scripts would otherwise look for it with whichever python3 is on PATH.
     os.environ.setdefault("SPARK_HOME", str(Path(pyspark.__file__).parent))
-    builder = _own(settings, verbose)
+    builder = _own(settings, verbose, small_run)
     log.info("starting Spark")
     with tempfile.TemporaryFile() as printed:
         try:

@@ -14,7 +14,8 @@ from pyspark.sql import SparkSession
 from uth_idl.errors import Refused, needing_extra
 from uth_idl.settings import ENGINES, SAIL, SparkSettings
 from uth_jobs.engine import engine_of
-from uth_jobs.engine.failures import explained
+from uth_jobs.engine.class_archive import ClassArchive
+from uth_jobs.engine.failures import explained, is_submitted
 
 log = logging.getLogger(__name__)
 
@@ -34,7 +35,7 @@ def engine_name(settings: SparkSettings) -> str:
     return name
 
 
-def start(settings: SparkSettings, *, verbose: bool = False) -> SparkSession:
+def start(settings: SparkSettings, *, verbose: bool = False, small_run: ClassArchive | None = None) -> SparkSession:
     for name in ("DataFrameQueryContextLogger", "SQLQueryContextLogger"):  # they print each failed query as JSON
         PySparkLogger.getLogger(name).disabled = not verbose
     if engine_name(settings) == SAIL:
@@ -49,7 +50,7 @@ def start(settings: SparkSettings, *, verbose: bool = False) -> SparkSession:
         return connect(remote, settings.conf)
     from uth_jobs.engine.jvm import start_jvm
 
-    return start_jvm(settings, verbose=verbose)
+    return start_jvm(settings, verbose=verbose, small_run=small_run)
 
 
 @contextmanager
@@ -75,12 +76,35 @@ def _active_session() -> SparkSession | None:
         return SparkSession.getActiveSession()
 
 
+def _class_archive(settings: SparkSettings) -> ClassArchive | None:
+    """Only a JVM that we start, and that runs the tasks itself, has one."""
+    if (
+        engine_name(settings) == SAIL
+        or remote_of(settings)
+        or is_submitted()
+        or not settings.master.startswith("local")
+    ):
+        return None
+    from uth_jobs.engine.jvm import class_archive
+
+    return class_archive(settings)
+
+
 @contextmanager
-def spark_session(settings: SparkSettings, *, verbose: bool = False) -> Iterator[SparkSession]:
-    """The session that is already active, or one for the length of the block. Spark's failures become UthErrors."""
+def spark_session(
+    settings: SparkSettings, *, verbose: bool = False, is_small: bool = False, is_whole_run: bool = False
+) -> Iterator[SparkSession]:
+    """The session that is already active, or one for the length of the block. Spark's failures become UthErrors.
+
+    A small run that `is_whole_run`, from the input to the tables, shows which classes the next will need.
+    """
+    classes = None
     with explained(), ExitStack() as stack:
         if (spark := _active_session()) is None:
-            spark = start(settings, verbose=verbose)
+            classes = _class_archive(settings) if is_small else None
+            spark = start(settings, verbose=verbose, small_run=classes)
             stack.callback(spark.stop)
         with _heartbeat(spark):
             yield spark
+    if classes and is_whole_run:
+        classes.save()
