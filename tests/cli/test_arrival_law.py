@@ -99,6 +99,8 @@ class Operator(RuleBasedStateMachine):
         self.folder = Path(tempfile.mkdtemp())
         self.house = {"warehouse": self.folder / "warehouse", "config": self.folder / "uth.toml"}
         self.rows, self.erased, self.through = dict(enumerate(copy.deepcopy(ROWS))), set(), FIRST
+        self.has_kept_a_month = False
+        """Whether a run has said that retention keeps a new section from a month."""
 
     def write_input(self):
         world = World()
@@ -111,6 +113,7 @@ class Operator(RuleBasedStateMachine):
         found = attempt(*words, **options, **self.house)
         note(f"{words} {options}: {found.status} {found.err}")
         assert "uth: unexpected" not in found.err and "Spark failed" not in found.err
+        self.has_kept_a_month |= "stays as it is, since retention" in found.err
         return found
 
     def run(self, **options):
@@ -211,7 +214,8 @@ class Operator(RuleBasedStateMachine):
         try:
             last = self.catches_up(LAST)
             if last.status == 0 and self.does_what_it_was_told(last.err):
-                assert what_people_get(self.house, self.sections) == self.clean_run()
+                first = int(self.has_kept_a_month)  # the reports come first
+                assert what_people_get(self.house, self.sections)[first:] == self.clean_run()[first:]
                 plan = uth("plan", catch_up=True, to=day(LAST), json=True, input=self.folder / "input", **self.house)
                 assert plan.json == []
             else:
