@@ -110,9 +110,9 @@ def folders(bench: Bench) -> None:
 
 
 def routine_night(bench: Bench) -> None:
-    """`uth run --catch-up` after 30 nights, with every section and the standing, against one with none."""
+    """`uth run --catch-up` after 30 nights, with every section and the standing, against a plain day."""
     sections = {"plain": [], "all": [section.value for section in Section]}
-    texts = {name: f"[report]\nsections = {on}\n" for name, on in sections.items()}
+    texts = {name: f"[publish]\nwait_until_final = true\n[report]\nsections = {on}\n" for name, on in sections.items()}
     for name, text in texts.items():  # those of an earlier benchmark are used again
         roomy = _settings(bench, "roomy", f"{text}{_ROOMY}days_a_step = 5")
         _catch_up("sail", bench.work / name, bench.input(), roomy, "--from", MONTH.first, "--to", _EVE)

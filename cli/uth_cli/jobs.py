@@ -118,7 +118,7 @@ def run(
             for month in found.published_months:
                 _print_month("published", house, month)
     if catch_up and not found.published_months:
-        click.echo(f"{'all else' if found.warnings else 'everything'} is up to date through {request.last}")
+        click.echo(f"everything is up to date through {request.last}")
 
 
 @click.command()

@@ -78,7 +78,8 @@ _IN_JOBS: dict[str, dict[str, str]] = {
     **_into("commands", "check decision_figures explain export_table forget import_daily maintain rollback"),
     **_into("commands", "statements summary"),
     **_into("running", "erase input_warnings month_values publish store_loading"),
-    **_into("staging", "accounting action_reading reading text_ids user_datasets"),
+    **_into("staging", "accounting reading text_ids user_datasets"),
+    "action_reading": {"*": "staging.action_reading", "completed": "released.plans"},
     **_into("released", "action_log pipeline plans reruns"),
 }
 

@@ -269,6 +269,11 @@ struct UthUserDecisions {
   5: optional i32 silentSinceYyyymmdd
 }
 
+// changed_users: those whose decisions may have changed since the standing was last published.
+struct UthChangedUser {
+  1: optional i64 userId
+}
+
 // reports
 struct UthReportRow {
   1: optional i64 userId

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import pytest
 
 from tests.planning.pipeline import (
@@ -6,6 +8,7 @@ from tests.planning.pipeline import (
     JULY,
     JUNE,
     MAY,
+    Pipeline,
     Store,
     days,
     days_built,
@@ -14,8 +17,9 @@ from tests.planning.pipeline import (
     steps_of,
 )
 from uth_idl.errors import Refused
+from uth_idl.settings import PublishSettings
 from uth_jobs.planning.planner import plan_publish
-from uth_jobs.planning.steps import Plan, Publish, PublishStanding, Replay, WithdrawStanding
+from uth_jobs.planning.steps import BuildDays, Plan, Publish, PublishStanding, Replay, WithdrawStanding
 from uth_jobs.tables.daily import RECIPES
 
 
@@ -142,3 +146,15 @@ def test_a_build_that_was_rolled_back_does_not_go_into_a_new_store():
     pipeline.roll_back(JULY)
     pipeline.store = Store("new")
     assert pipeline.catch_up("08-14").published_months == [AUGUST]
+
+
+def test_with_wait_until_final_a_month_is_first_built_on_the_night_that_makes_it_final():
+    pipeline = Pipeline("decisions")
+    pipeline.settings = replace(pipeline.settings, publish=PublishSettings(wait_until_final=True))
+    pipeline.arrive("07-01", "08-08")
+    assert pipeline.catch_up("08-05", since="07-01").published_months == []
+    assert kinds(pipeline.catch_up("08-06")) == [BuildDays, Replay, PublishStanding]
+    assert pipeline.catch_up("08-07").published_months == [JULY]
+    assert pipeline.catch_up("08-08").published_months == []
+    pipeline.gain("label_events", "07-20")
+    assert pipeline.catch_up("08-08").published_months == [JULY]

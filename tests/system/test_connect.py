@@ -2,11 +2,14 @@
 
 import json
 import os
+import shutil
 import subprocess
 import sys
 from pathlib import Path
 
+import pyarrow.parquet as pq
 import pytest
+from deltalake import write_deltalake
 
 from tests import scenario
 from tests.command import table, uth
@@ -18,6 +21,7 @@ from uth_idl.structs import from_dict, inputs
 
 pytestmark = pytest.mark.connect
 
+REFUSING = [sys.executable, "-m", "tests.refusing_client"]
 CHECK = Path(__file__).parents[3] / "shared" / "conformance" / "check.py"
 
 
@@ -28,14 +32,19 @@ def env(tmp_path_factory, s3):
         yield {**os.environ, "SPARK_REMOTE": remote, "UTH_ENGINE": "spark"} | no_java | s3_for_fsspec(s3)
 
 
-def test_every_spark_command_works_and_gives_the_bytes_of_a_local_run(env, first_run, tmp_path):
+def test_every_spark_command_gives_the_bytes_of_a_local_run_though_caches_and_properties_are_refused(
+    env, first_run, tmp_path
+):
     house, folder = scenario.prepare(tmp_path), tmp_path / "input"
     users = [codec.encode(from_dict(inputs.User, row)) for row in scenario.july_world().rows["users"]]
     (folder / "users" / "0.parquet").unlink()
     (folder / "users" / "0.thrift").write_bytes(b"".join(len(user).to_bytes(4) + user for user in users))
+    posts = pq.read_table(folder / "posts")
+    shutil.rmtree(folder / "posts")
+    write_deltalake(folder / "posts", posts)
 
     def remotely(*words, **options):
-        return in_process_of_its_own(*words, env=env, **options).require_success()
+        return in_process_of_its_own(*words, program=REFUSING, env=env, **options).require_success()
 
     remotely("run", input=folder, **DAYS, **house)
     assert scenario.result_of(house) == scenario.result_of(first_run[1])

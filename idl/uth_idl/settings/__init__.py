@@ -113,6 +113,7 @@ class StoreSettings:
 @dataclass(frozen=True)
 class PublishSettings:
     max_change: float | None = None
+    wait_until_final: bool = False
 
     def __post_init__(self) -> None:
         if self.max_change is not None:

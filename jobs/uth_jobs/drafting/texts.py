@@ -78,6 +78,7 @@ def settings_text(guesses: Sequence[Guess], folder: Path) -> str:
         _pair("min_posts", 1, "the posts in a month that a report needs"),
         _pair("min_account_age_days", 0),
         *("", "[publish]", _pair("max_change", 0.1, "a publish that changes more of the reports waits for --accept")),
+        _pair("wait_until_final", True, "a month is built once it can be served, and not every night"),
     ]
     if any(guess.has_text_ids for guess in guesses):
         lines += [

@@ -1,20 +1,34 @@
-"""A session's properties."""
+"""A session's properties. A managed service refuses to set or even to tell most of them."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
+from pyspark.errors import PySparkException
 from pyspark.sql import SparkSession
+
+
+def property_of(spark: SparkSession, key: str) -> str | None:
+    with suppress(PySparkException):
+        return spark.conf.get(key, None)
+    return None
+
+
+def try_to_set(spark: SparkSession, key: str, value: str) -> bool:
+    with suppress(PySparkException):
+        spark.conf.set(key, value)
+        return True
+    return False
 
 
 @contextmanager
 def configured(spark: SparkSession, key: str, value: str) -> Iterator[None]:
-    """Sets a property of the session for the length of the block. Delta's are unknown until its first use."""
-    before = spark.conf.get(key, None)
-    spark.conf.set(key, value)
+    """Sets a property for the length of the block, if it can. Delta's are unknown until its first use."""
+    before = property_of(spark, key)
+    is_set = try_to_set(spark, key, value)
     try:
         yield
     finally:
-        if before is None:
+        if is_set and before is None:
             spark.conf.unset(key)
-        else:
+        elif is_set and before is not None:
             spark.conf.set(key, before)

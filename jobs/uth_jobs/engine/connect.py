@@ -5,6 +5,7 @@ import socket
 import tempfile
 import threading
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -21,6 +22,7 @@ from uth_idl.batches import in_batches
 from uth_idl.errors import Refused, UthError
 from uth_jobs.engine.archive import build_zip
 from uth_jobs.engine.base import ANY_SESSION, Engine, RowFunction
+from uth_jobs.engine.conf import property_of, try_to_set
 from uth_jobs.engine.delta_tables import DeltaTables
 from uth_jobs.engine.fsspec_files import FsspecFiles
 
@@ -52,11 +54,8 @@ def connect(remote: str, conf: dict[str, str]) -> SparkSession:
 
 def with_conf(spark: SparkSession, conf: dict[str, str]) -> SparkSession:
     for key, value in (ANY_SESSION | conf).items():
-        try:
-            spark.conf.set(key, value)
-        except PySparkException:
-            if key in conf:
-                log.warning("[spark.conf] %s is ignored: only the server can set it", key)
+        if not try_to_set(spark, key, value) and key in conf:
+            log.warning("[spark.conf] %s is ignored: only the server can set it", key)
     return spark
 
 
@@ -79,7 +78,17 @@ class Connect(Engine):
     @cached_property
     def is_on_this_machine(self) -> bool:
         is_here = self.spark.client.host in ("localhost", "127.0.0.1", "[::1]")
-        return is_here and str(self.spark.conf.get("spark.master", "local")).startswith("local")
+        return is_here and (property_of(self.spark, "spark.master") or "local").startswith("local")
+
+    def keep(self, frame: DataFrame) -> DataFrame:
+        """Where the server refuses, the rows are computed at each use."""
+        with suppress(PySparkException):
+            return super().keep(frame)
+        return frame
+
+    def release(self, kept: DataFrame) -> None:
+        with suppress(PySparkException):
+            super().release(kept)
 
     def ship_code(self) -> None:
         with _shipping, tempfile.TemporaryDirectory() as folder:

@@ -1,13 +1,13 @@
 """Delta tables by their paths, through delta-spark's data source and its SQL."""
 
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 
 from pyspark.errors import AnalysisException
 from pyspark.sql import Column, DataFrame, SparkSession
 from pyspark.sql import functions as F
 
-from uth_jobs.engine.conf import configured
+from uth_jobs.engine.conf import configured, property_of
 
 _NO_TABLE = ("PATH_NOT_FOUND", "DELTA_PATH_DOES_NOT_EXIST", "DELTA_TABLE_NOT_FOUND", "DELTA_MISSING_DELTA_TABLE")
 _FILE_RETENTION = "delta.deletedFileRetentionDuration"
@@ -32,7 +32,7 @@ class DeltaTables:
         self.spark = spark
 
     def file_of_row(self, path: str) -> Column:
-        return F.input_file_name()
+        return F.col("_metadata.file_path")
 
     def read(self, path: str) -> DataFrame:
         return self.spark.read.format("delta").load(path)
@@ -65,13 +65,23 @@ class DeltaTables:
         with configured(self.spark, _RETENTION_CHECK, "false"), configured(self.spark, _LISTING_TASKS, "8"):
             yield
 
+    def _file_retention_of(self, path: str) -> str:
+        held = dict(map(tuple, self.spark.sql(f"SHOW TBLPROPERTIES {_named(path)}").collect()))
+        return str(held.get(_FILE_RETENTION, "interval 1 week"))
+
+    def _set_file_retention(self, path: str, interval: str) -> None:
+        self.spark.sql(f"ALTER TABLE {_named(path)} SET TBLPROPERTIES ('{_FILE_RETENTION}' = '{interval}')").collect()
+
     def keep_old_files(self, path: str, hours: int) -> None:
         """Must come before any other commit: a checkpoint forgets when older files were last used."""
-        held = dict(map(tuple, self.spark.sql(f"SHOW TBLPROPERTIES {_named(path)}").collect()))
-        for key, value in file_retention(hours).items():
-            if held.get(key) != value:
-                self.spark.sql(f"ALTER TABLE {_named(path)} SET TBLPROPERTIES ('{key}' = '{value}')").collect()
+        for interval in file_retention(hours).values():
+            if self._file_retention_of(path) != interval:
+                self._set_file_retention(path, interval)
 
     def vacuum(self, path: str, hours: int) -> None:
         """Deletes the files that have been unused for longer than `keep_old_files` said, or for 0 all unused ones."""
-        self.spark.sql(f"VACUUM {_named(path)} RETAIN {hours:d} HOURS").collect()
+        with ExitStack() as restoring:
+            if not hours and property_of(self.spark, _RETENTION_CHECK) != "false":  # the check then goes by the table
+                restoring.callback(self._set_file_retention, path, self._file_retention_of(path))
+                self._set_file_retention(path, "interval 0 hours")
+            self.spark.sql(f"VACUUM {_named(path)} RETAIN {hours:d} HOURS").collect()

@@ -14,6 +14,7 @@ from pyspark.sql import types as T
 from uth_idl.places import for_spark
 from uth_idl.settings.datasets import DatasetSettings
 from uth_jobs.columns.faults import FILE, MAX_LINE_BYTES
+from uth_jobs.engine.conf import try_to_set
 from uth_jobs.engine.files import compression_of
 
 RowFunction = Callable[[Iterable[tuple[Any, ...]]], Iterable[tuple[Any, ...]]]
@@ -93,7 +94,7 @@ class Scans:
 
     def allow_nanoseconds(self) -> None:
         """Spark would otherwise fail on them."""
-        self.spark.conf.set("spark.sql.legacy.parquet.nanosAsLong", "true")
+        try_to_set(self.spark, "spark.sql.legacy.parquet.nanosAsLong", "true")
 
     def parquet(self, paths: list[str], schema: T.StructType) -> DataFrame:
         """Those columns, and FILE. No other column of the files is looked at."""

@@ -124,6 +124,8 @@ class Manifest:
     publishes: dict[str, Build] = field(default_factory=dict)
     """By month."""
     standing: Build | None = None
+    changed_users: int = 0
+    """The serial number at which that table was last written. A standing with a later one has taken it in."""
 
     @classmethod
     def parse(cls, text: str, warehouse: str) -> "Manifest":

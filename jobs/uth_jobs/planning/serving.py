@@ -75,7 +75,8 @@ class ServingPlanner:
             needed = list(days_needed(month, as_of, min(days_run), manifest.observation_days))
             why = self._why_build(month, needed, request.horizon(self.settings))
             is_dropped = first_kept is not None and month < first_kept and str(month) not in manifest.month_builds
-            if why is None or (is_dropped and month not in named_months):
+            is_early = self.settings.publish.wait_until_final and as_of < manifest.final_on(month)
+            if why is None or is_early or (is_dropped and month not in named_months):
                 continue
             left = [day for day in needed if day not in self._days_built]
             if any((run := manifest.day_runs.get(str(day))) and run.has(State.EXPIRED) for day in left):

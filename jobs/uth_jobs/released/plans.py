@@ -14,11 +14,12 @@ from uth_jobs.inputs import Input, Inputs
 from uth_jobs.planning.manifest import DayRun
 from uth_jobs.planning.recipes import Shape
 from uth_jobs.running.days import Counts, write_days
-from uth_jobs.staging import action_reading
+from uth_jobs.staging import action_reading, reading
 from uth_jobs.staging.accounting import Accounting
 from uth_jobs.staging.action_reading import FoundActions
 from uth_jobs.staging.staged import Staged
 from uth_jobs.tables.daily import build_all, build_counts
+from uth_jobs.transforms import daily_actions
 from uth_jobs.warehouse import Warehouse, tables
 from uth_jobs.warehouse.tables import Table
 
@@ -78,3 +79,9 @@ def commit(warehouse: Warehouse, job: str, days: Days, parts: list[Plan], **note
     run.is_imported = True  # no survey says what the rows came from
     write_days(warehouse, days, Counts(frames, {table.name: Shape({}) for table in frames}, run), accounting)
     return accounting
+
+
+def completed(inputs: Inputs, found: FoundActions, days: Days, settings: Settings) -> DataFrame:
+    ids = found.rows.where(daily_actions.lacks_its_post()).select("tweetId")
+    old = None if found.is_opening else reading.old_versions(inputs, ids, days, settings.posts)
+    return action_reading.with_old_posts(inputs, found, old, days, settings)

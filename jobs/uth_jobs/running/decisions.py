@@ -4,6 +4,7 @@ import logging
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from datetime import date, timedelta
+from typing import NamedTuple
 
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
@@ -18,7 +19,7 @@ from uth_jobs.planning.recipes import Shape
 from uth_jobs.planning.serving import needs_replay
 from uth_jobs.running.actions import stored_actions
 from uth_jobs.running.records import new_build
-from uth_jobs.transforms.decisions import advance, ended_after, new_actions
+from uth_jobs.transforms.decisions import advance, changed_users, ended_after, new_actions
 from uth_jobs.warehouse import Warehouse, tables
 
 log = logging.getLogger(__name__)
@@ -37,11 +38,27 @@ def _days_to_replay(manifest: Manifest) -> tuple[date, date]:
     return max(min(right_through, as_of), expired), as_of
 
 
+class _Advance(NamedTuple):
+    decisions: DataFrame
+    changed_users: DataFrame
+
+
 @contextmanager
-def _advanced(warehouse: Warehouse, right_through: date, as_of: date) -> Iterator[DataFrame]:
+def _advanced(warehouse: Warehouse, right_through: date, as_of: date) -> Iterator[_Advance]:
     stored, actions = warehouse.read(tables.DECISIONS), actions_since(warehouse, right_through)
     with warehouse.kept(new_actions(stored, actions, right_through, as_of)) as new:
-        yield advance(stored, new, actions, right_through, as_of)
+        users = changed_users(stored, new, right_through, as_of)
+        yield _Advance(advance(stored, new, actions, right_through, as_of), users)
+
+
+def users_to_publish(warehouse: Warehouse) -> DataFrame:
+    """Those whose decisions may differ from the last standing's."""
+    read = warehouse.read if _has_unpublished_users(warehouse.manifest) else warehouse.empty
+    return read(tables.CHANGED_USERS).distinct()
+
+
+def _has_unpublished_users(manifest: Manifest) -> bool:
+    return manifest.standing is not None and manifest.changed_users > manifest.standing.serial
 
 
 def update(warehouse: Warehouse) -> None:
@@ -49,10 +66,14 @@ def update(warehouse: Warehouse) -> None:
     if not needs_replay(manifest):
         return
     right_through, as_of = _days_to_replay(manifest)
+    note_users = warehouse.append if _has_unpublished_users(manifest) else warehouse.overwrite
     manifest.replay = Build(state=State.UNFINISHED, as_of=str(right_through))
+    manifest.changed_users = manifest.next_serial()
     warehouse.save_manifest()
-    with _advanced(warehouse, right_through, as_of) as changed:
-        warehouse.replace(tables.DECISIONS, changed, to_yyyymmdd(right_through) + 1, IN_FORCE_YYYYMMDD)
+    with _advanced(warehouse, right_through, as_of) as found:
+        if manifest.standing:  # first, since afterwards a decision that has gone would leave no trace
+            note_users(tables.CHANGED_USERS, found.changed_users)
+        warehouse.replace(tables.DECISIONS, found.decisions, to_yyyymmdd(right_through) + 1, IN_FORCE_YYYYMMDD)
     manifest.replay = new_build(manifest, Shape({}), as_of) if as_of > BEGINNING else None
     warehouse.save_manifest()
 
@@ -92,5 +113,5 @@ def started_in(warehouse: Warehouse, days: Days) -> Iterator[tuple[DataFrame, da
         if needs_replay(warehouse.manifest):
             right_through, _ = _days_to_replay(warehouse.manifest)
             later = stack.enter_context(_advanced(warehouse, right_through, as_of))
-            found = found.where(~ended_after(right_through)).union(later)
+            found = found.where(~ended_after(right_through)).union(later.decisions)
         yield stack.enter_context(warehouse.kept(found.where(is_wanted))), as_of

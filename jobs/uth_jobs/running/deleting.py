@@ -80,6 +80,7 @@ def expire_decisions(warehouse: Warehouse, through: date) -> None:
         held = manifest.action_days().items()
         manifest.actions |= {str(day): replace(one, state=State.EXPIRED) for day, one in held if day <= expired}
         manifest.actions[HISTORY] = replace(manifest.actions[HISTORY], state=State.EXPIRED, as_of=str(expired))
+        manifest.standing = None  # so that the next one is whole, and lacks what is deleted here
         warehouse.save_manifest()
         warehouse.delete(tables.DECISIONS, 0, to_yyyymmdd(expired))
 

@@ -1,7 +1,9 @@
-"""Loads what is in force, and the states of the posts that reports list, into the serving store."""
+"""Loads what is in force, and the states of the posts that reports list, for the people for whom they have changed."""
 
 import logging
+from collections.abc import Callable
 from datetime import date, timedelta
+from functools import partial
 from typing import NamedTuple
 
 from pyspark.sql import DataFrame
@@ -11,6 +13,8 @@ from uth_idl.days import Days, Month, epoch_day, to_yyyymmdd
 from uth_idl.ids import stable_id
 from uth_idl.sections import Section
 from uth_idl.structs import COVERAGE_USER_ID, rows
+from uth_jobs.planning.manifest import Build
+from uth_jobs.planning.recipes import Shape
 from uth_jobs.planning.serving import standing_shape
 from uth_jobs.planning.silence import silent_feeds
 from uth_jobs.running import decisions
@@ -28,7 +32,8 @@ log = logging.getLogger(__name__)
 
 class _Load(NamedTuple):
     values: DataFrame
-    digest: int | None = None
+    digest: int
+    is_patch: bool
 
 
 def _changed_months(warehouse: Warehouse, found: DataFrame, served: Holdings) -> dict[Month, int]:
@@ -44,17 +49,58 @@ def _changed_months(warehouse: Warehouse, found: DataFrame, served: Holdings) ->
     return {month: digest for month, digest in digests.items() if month not in held or held[month].digest != digest}
 
 
-def _loads(warehouse: Warehouse, store: Store) -> dict[Slot, _Load]:
+def _token(warehouse: Warehouse, standing: Build) -> int:
+    """By which the store's standing is known to be the one that the manifest records."""
+    return stable_id(repr((warehouse.location, standing)))
+
+
+def _can_patch(warehouse: Warehouse, served: Holdings, shape: Shape) -> bool:
+    """Whether the store's values can differ from the new ones only for the people whose decisions have changed."""
+    last, links = warehouse.manifest.standing, warehouse.manifest.lookups.get(tables.POST_LINKS.name, Build())
+    if last is None or served.standing is None or last.shape != shape.name or links.serial > last.serial:
+        return False
+    return bool(codec.decode(rows.UthUserDecisions, served.standing.coverage).digest == _token(warehouse, last))
+
+
+def _loads(warehouse: Warehouse, served: Holdings, changed: DataFrame | None, token: int) -> dict[Slot, _Load]:
+    """With the `changed` users, a slot that is already served gets only their values."""
     settings = warehouse.settings
     links = warehouse.read(tables.POST_LINKS) if warehouse.has(tables.POST_LINKS) else None
     found = decision_values.with_urls(warehouse.read(tables.DECISIONS), links)
-    loads = {Slot.standing(): _Load(decision_values.standing_values(found))}
+
+    def of(values: Callable[[DataFrame], DataFrame], digest: int, *, is_served: bool) -> _Load:
+        if changed is None or not is_served:
+            return _Load(values(found), digest, is_patch=False)
+        theirs = values(found.join(changed, "userId", "left_semi"))
+        return _Load(changed.join(theirs, "userId", "left"), digest, is_patch=True)
+
+    def post_states(month: Month, decisions: DataFrame) -> DataFrame:
+        recent = decisions.where(ended_after(month.first - timedelta(settings.posts.late_days + 2)))
+        return decision_values.post_state_values(recent, month, settings.posts)
+
+    loads = {Slot.standing(): of(decision_values.standing_values, token, is_served=True)}
     if Section.POST_IDS in settings.report.sections or Section.LATE_LABELS in settings.report.sections:
-        for month, digest in _changed_months(warehouse, found, store.read(None, with_decisions=True)).items():
-            recent = found.where(ended_after(month.first - timedelta(settings.posts.late_days + 2)))
-            values = decision_values.post_state_values(recent, month, settings.posts)
-            loads[Slot.post_states(month)] = _Load(values, digest)
+        for month, digest in _changed_months(warehouse, found, served).items():
+            is_served = month in served.post_states
+            loads[Slot.post_states(month)] = of(partial(post_states, month), digest, is_served=is_served)
     return loads
+
+
+def _serve(warehouse: Warehouse, store: Store, loads: dict[Slot, _Load], as_of: date) -> None:
+    silent_since = min(silent_feeds(warehouse.manifest, as_of).values(), default=None)
+    with store.staging(list(loads)) as versions:
+        for slot, (values, digest, _) in loads.items():
+            load(warehouse, store, versions[slot], values, rows.UthUserDecisions)
+            coverage = rows.UthUserDecisions(
+                asOfYyyymmdd=to_yyyymmdd(as_of),
+                hasTextIds=warehouse.manifest.text_ids,
+                digest=digest,
+                silentSinceYyyymmdd=silent_since and to_yyyymmdd(silent_since),
+            )
+            store.load(versions[slot], [(COVERAGE_USER_ID, codec.encode(coverage))])
+        share_suspensions(warehouse, store)
+        warehouse.storage.require_lock()
+        store.serve(versions, patches=[slot for slot, one in loads.items() if one.is_patch])
 
 
 def publish_standing(warehouse: Warehouse) -> date:
@@ -64,23 +110,13 @@ def publish_standing(warehouse: Warehouse) -> date:
         manifest = warehouse.manifest
         as_of = manifest.actions_known_through() or decisions.require_known(warehouse)
         decisions.update(warehouse)
-        silent_since = min(silent_feeds(manifest, as_of).values(), default=None)
-        with open_store(warehouse.location, warehouse.settings.store, create=True) as store:
+        with open_store(warehouse.location, warehouse.settings.store, create=True) as store, store.exclusive():
             stores.remember(store, warehouse.location, manifest)
+            shape = standing_shape(manifest, warehouse.settings, store.identity())
+            build, served = new_build(manifest, shape), store.read(None, with_decisions=True)
             warehouse.save_manifest()
-            loads = _loads(warehouse, store)
-            with store.publishing(list(loads)) as versions:
-                for slot, (values, digest) in loads.items():
-                    load(warehouse, store, versions[slot], values, rows.UthUserDecisions)
-                    coverage = rows.UthUserDecisions(
-                        asOfYyyymmdd=to_yyyymmdd(as_of),
-                        hasTextIds=manifest.text_ids,
-                        digest=digest,
-                        silentSinceYyyymmdd=silent_since and to_yyyymmdd(silent_since),
-                    )
-                    store.load(versions[slot], [(COVERAGE_USER_ID, codec.encode(coverage))])
-                share_suspensions(warehouse, store)
-                warehouse.storage.require_lock()
-            manifest.standing = new_build(manifest, standing_shape(manifest, warehouse.settings, store.identity()))
+            changed = decisions.users_to_publish(warehouse) if _can_patch(warehouse, served, shape) else None
+            _serve(warehouse, store, _loads(warehouse, served, changed, _token(warehouse, build)), as_of)
+        manifest.standing = build
         warehouse.save_manifest()
         return as_of

@@ -31,11 +31,12 @@ class FoundActions:
         return replace(self, rows=self.rows.where(condition))
 
 
-def completed(inputs: Inputs, found: FoundActions, days: Days, settings: Settings) -> DataFrame:
-    """The rows as they are stored. It is costly to look for posts from before the window, so give it few rows."""
+def with_old_posts(
+    inputs: Inputs, found: FoundActions, old: DataFrame | None, days: Days, settings: Settings
+) -> DataFrame:
+    """The rows as they are stored. Those that lack their post get it from `old`, if it is there."""
     actions, is_waiting = found.rows, daily_actions.lacks_its_post()
     waiting, reach = daily_actions.without_posts(actions.where(is_waiting)), settings.posts.reach_days
-    old = None if found.is_opening else reading.old_versions(inputs, waiting.select("tweetId"), days, settings.posts)
     if old is not None:
         joined = post_labels.with_posts(waiting, old, days.reaching_back(reach))
         undisputed = joined.where(~F.col("isDisputed").eqNullSafe(True))

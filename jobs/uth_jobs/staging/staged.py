@@ -17,7 +17,7 @@ from uth_jobs.columns.faults import FAULT, IS_BAD
 from uth_jobs.inputs import Input, Inputs, datasets
 from uth_jobs.staging import reading
 from uth_jobs.staging.accounting import Accounting, tally, tally_actions, tally_posts
-from uth_jobs.transforms import account_labels, daily_actions, posts, takedowns
+from uth_jobs.transforms import account_labels, daily_actions, late_labels, posts, takedowns
 
 _DISPUTED = "is in another row too, with another author, time or first version"
 
@@ -82,6 +82,18 @@ class Staged:
         self._note(found.fates, found.rows)
         self._note(tally_actions(found.placed, *found.actions.inputs), *found.actions.inputs)
         return found
+
+    @cached_property
+    def old_posts(self) -> DataFrame | None:
+        """The versions past their window that an action of the days names: one look-up for all that need them."""
+        placed = self.posts.placed
+        if Section.DECISIONS not in self.settings.report.sections:
+            ids = late_labels.candidates(placed, self.days)
+        else:
+            appeals = daily_actions.appeal_actions(self.inputs.read(datasets.APPEAL_EVENTS, self.seen).rows, self.days)
+            ids = placed.where(late_labels.may_be_on_old_post(self.days)).select("tweetId")
+            ids = ids.union(appeals.where(F.isnotnull("tweetId")).select("tweetId"))
+        return reading.old_versions(self.inputs, ids, self.days, self.settings.posts)
 
     @cached_property
     def accounts(self) -> DataFrame:

@@ -53,9 +53,8 @@ def build(staged: Staged, *, with_history: bool = False) -> ActionRows:
     first = BEGINNING if with_history else days.first
     own = found.where(F.col("dayYyyymmdd") >= to_yyyymmdd(first))
     offered = found.rows if found.void is None else found.rows.union(found.void)
-    return ActionRows(
-        Days(first, date.max), inputs.keep(action_reading.completed(inputs, own, days, settings)), offered
-    )
+    whole = action_reading.with_old_posts(inputs, own, None if with_history else staged.old_posts, days, settings)
+    return ActionRows(Days(first, date.max), inputs.keep(whole), offered)
 
 
 def with_lost_rows(staged: Staged, new: ActionRows, stored: DataFrame, keeping: Sequence[Days]) -> DataFrame:

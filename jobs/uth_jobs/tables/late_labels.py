@@ -25,7 +25,7 @@ def _build(staged: Staged, built: Mapping[Table, DataFrame]) -> Rows:
         engine_of(inputs.spark).no_rows(schema_of(LATE_LABELS.struct)),
         days.reaching_back(settings.posts.late_days),
     )
-    old = reading.old_versions(inputs, late_labels.candidates(staged.posts.placed, days), days, settings.posts)
+    old = staged.old_posts
     if old is None:
         return Rows(none)
     lowest_id, highest_id = old.select(F.min("logicalId"), F.max("logicalId")).collect()[0]

@@ -158,6 +158,20 @@ def new_actions(decisions: DataFrame, log: DataFrame, sound_through: date, as_of
     return with_subjects(new, log, decisions.where(ended_after(sound_through))).unionByName(marks)
 
 
+def _changes_only_by_a_new_action(start: int, end: int) -> Column:
+    """One on an account may also be ended by a snapshot that does not name it."""
+    still_holds = F.isnull("endedMs") & (F.coalesce("expiresMs", F.lit(NEVER)) >= end)
+    has_no_later_step = F.element_at("steps", -1)["timeMs"] < start
+    return F.isnotnull("postId") & still_holds & has_no_later_step
+
+
+def changed_users(decisions: DataFrame, new: DataFrame, sound_through: date, as_of: date) -> DataFrame:
+    """Everyone for whom `advance` may give other decisions than these."""
+    may_change = ~_changes_only_by_a_new_action(end_ms(sound_through), end_ms(as_of))
+    users = decisions.where(ended_after(sound_through) & may_change).select("userId").union(new.select("userId"))
+    return users.where(F.isnotnull("userId")).distinct()
+
+
 def advance(decisions: DataFrame, new: DataFrame, log: DataFrame, sound_through: date, as_of: date) -> DataFrame:
     """The decisions that had not ended by `sound_through`, and the later ones, as of a day.
 
@@ -168,9 +182,7 @@ def advance(decisions: DataFrame, new: DataFrame, log: DataFrame, sound_through:
     held = decisions.where(ended_after(sound_through) & (F.col("startedMs") < start))
     touched = new.where(F.isnotnull("postId")).select("postId").distinct().withColumn("isTouched", F.lit(True))
     marked = held.join(touched, "postId", "left")
-    still_holds = F.isnull("endedMs") & (F.coalesce("expiresMs", F.lit(NEVER)) >= end)
-    has_no_later_step = F.element_at("steps", -1)["timeMs"] < start
-    is_unchanged = F.isnotnull("postId") & F.isnull("isTouched") & still_holds & has_no_later_step
+    is_unchanged = F.isnull("isTouched") & _changes_only_by_a_new_action(start, end)
     changed = marked.where(~is_unchanged)
     steps = _steps_of_decisions(changed, start).union(_steps_of_actions(new))
     replayed = replay(steps.union(_removes_by_snapshots(steps, new)), end)

@@ -16,9 +16,13 @@ from uth_jobs.transforms.post_labels import is_before_post, is_within_late_days,
 from uth_jobs.transforms.posts import created_before
 
 
-def may_be_late(days: Days) -> Column:
+def may_be_on_old_post(days: Days) -> Column:
     is_uncounted = F.col("fate").isin(Fate.AFTER_WINDOW.value, Fate.POST_NOT_ELIGIBLE_OR_NOT_FOUND.value)
-    return F.col("isApply") & is_uncounted & (F.col("timeMs") >= start_ms(days.first))
+    return is_uncounted & (F.col("timeMs") >= start_ms(days.first))
+
+
+def may_be_late(days: Days) -> Column:
+    return F.col("isApply") & may_be_on_old_post(days)
 
 
 def candidates(placed: DataFrame, days: Days) -> DataFrame:

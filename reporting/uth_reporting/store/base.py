@@ -7,7 +7,7 @@ import time
 import uuid
 from abc import ABC, abstractmethod
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from types import TracebackType
 from typing import Any, Self
@@ -292,12 +292,23 @@ class Store(ABC):
             yield versions
             self._drop_unused()
 
-    def serve(self, versions: Mapping[Key, int]) -> None:
-        """Serve staged versions, all from one moment on."""
+    def serve(self, versions: Mapping[Key, int], *, patches: Collection[Key] = ()) -> None:
+        """Serve staged versions, all from one moment on.
+
+        Those of the slots `patches` replace only the values that they have, and an empty struct deletes one.
+        """
         self._create_or_upgrade()
         with self._transaction(write=True):
             for slot, version in versions.items():
-                self._switch(as_slot(slot), version)
+                self._switch(as_slot(slot), self._patched(as_slot(slot), version) if slot in patches else version)
+
+    def _patched(self, slot: Slot, patch: int) -> int:
+        served = self.served_version(slot)
+        assert served is not None
+        theirs = "FROM uth_values WHERE version = ?"
+        self._sql(f"DELETE {theirs} AND user_id IN (SELECT user_id {theirs})", served, patch)
+        self._sql(f"INSERT INTO uth_values SELECT {served:d}, user_id, value {theirs} AND length(value) > 1", patch)
+        return served
 
     @contextmanager
     def publishing(self, buckets: Sequence[Key]) -> Iterator[dict[Key, int]]:

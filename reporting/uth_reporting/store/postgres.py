@@ -5,7 +5,7 @@ may give each transaction another connection.
 """
 
 import threading
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager
 from typing import Any
 
@@ -107,10 +107,10 @@ class PostgresStore(Store):
             self._lock_holder = holder
             yield
 
-    def serve(self, versions: Mapping[Key, int]) -> None:
+    def serve(self, versions: Mapping[Key, int], *, patches: Collection[Key] = ()) -> None:
         with self._errors():  # had its connection been lost, another publisher could have deleted what was loaded
             self._lock_holder.execute("SELECT 1")
-        super().serve(versions)
+        super().serve(versions, patches=patches)
 
     def load(self, version: int, values: Iterable[tuple[int, bytes]]) -> None:
         """Safe to repeat, since Spark may run a task twice."""
