@@ -27,7 +27,8 @@ CHECK = Path(__file__).parents[3] / "shared" / "conformance" / "check.py"
 
 @pytest.fixture(scope="module")
 def env(tmp_path_factory, s3):
-    with connect_server(tmp_path_factory.mktemp("connect"), s3_for_spark(s3)) as remote:
+    few_tasks = {"spark.sql.sources.parallelPartitionDiscovery.parallelism": "8"}  # for VACUUM, where we may not ask
+    with connect_server(tmp_path_factory.mktemp("connect"), s3_for_spark(s3) | few_tasks) as remote:
         no_java = {"JAVA_HOME": os.devnull, "PATH": str(Path(sys.executable).parent)}
         yield {**os.environ, "SPARK_REMOTE": remote, "UTH_ENGINE": "spark"} | no_java | s3_for_fsspec(s3)
 

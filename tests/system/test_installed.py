@@ -13,7 +13,7 @@ import pytest
 
 from tests.command import commands_of, table
 from tests.importers.records import inferred, iso, save, save_verdicts, snowflake, thread, verdict
-from tests.processes import QUICK_JVM, SECRET, in_process_of_its_own, serving
+from tests.processes import SECRET, in_process_of_its_own, serving
 from tests.world import World, at
 from uth_cli.main import cli
 
@@ -45,7 +45,7 @@ class Installed:
         self.folder, self.program = folder, [folder / "venv" / "bin" / "uth"]
         self.house = {"warehouse": folder / "warehouse"}
         self.env = {name: os.environ[name] for name in ("PATH", "HOME", "JAVA_HOME") if name in os.environ}
-        self.env["UTH_CONFIG"] = str(folder / "uth.toml")
+        self.env |= {"UTH_CONFIG": str(folder / "uth.toml"), "XDG_CACHE_HOME": str(folder / "a cache")}
 
     def attempt(self, *words, **options):
         return in_process_of_its_own(*words, program=self.program, env=self.env, cwd=self.folder, **options)
@@ -60,9 +60,7 @@ def uth(wheel, tmp_path_factory):
     venv.create(folder / "venv", with_pip=True)
     install = ["install", "--quiet", "--no-compile", "--constraint", ROOT / "constraints.txt", wheel]
     subprocess.run([folder / "venv" / "bin" / "pip", *install], check=True)
-    quick = {"driver.extraJavaOptions": QUICK_JVM, "sql.shuffle.partitions": 1, "sql.codegen.wholeStage": "false"}
-    conf = "".join(f'"spark.{key}" = "{value}"\n' for key, value in quick.items())
-    (folder / "uth.toml").write_text(f"[posts]\nobservation_days = 1\n[report]\nmin_posts = 1\n[spark.conf]\n{conf}")
+    (folder / "uth.toml").write_text("[posts]\nobservation_days = 1\n[report]\nmin_posts = 1\n")
     world = World()
     for user in (1, 2):
         world.user(user)
@@ -79,6 +77,7 @@ def case(command):
 @case("demo")
 def demo(uth):
     assert uth("demo", out="demo").json["postCount"] == "40"
+    assert not list(uth.folder.rglob("classes-*.jsa"))
 
 
 @case("init")
@@ -100,6 +99,7 @@ def run(uth):
         "published 2026-07 as of 2026-08-01: final"
         in uth("run", input="in", from_="2026-07-31", to="2026-08-01", **uth.house).out
     )
+    assert list(uth.folder.glob("a cache/uth/classes-*.jsa")), "the second small run saves Spark's classes"
 
 
 @case("plan")

@@ -4,6 +4,7 @@ import hashlib
 import logging
 import shlex
 import subprocess
+import time
 from contextlib import suppress
 from importlib.metadata import version
 from pathlib import Path
@@ -17,6 +18,7 @@ from pyspark import SparkContext
 log = logging.getLogger(__name__)
 
 _RECORDING = "-XX:+RecordDynamicDumpInfo"
+_UNUSED_SECONDS = 30 * 86_400
 
 
 class ClassArchive:
@@ -35,11 +37,18 @@ class ClassArchive:
     def java_options(self) -> str:
         with suppress(OSError):
             if self.file.exists():
+                self.file.touch()
                 return f"{shlex.quote(f'-XX:SharedArchiveFile={self.file}')} -Xlog:cds*=off"
             if self._mark.exists():  # a JVM that cannot record would not start
                 trial = [self._java, _RECORDING, f"-Xmx{self._memory}", "-Xshare:on", "-version"]
                 self._is_recording = not subprocess.run(trial, capture_output=True, check=False).returncode
         return _RECORDING * self._is_recording
+
+    def _delete_unused(self) -> None:
+        """Those of an earlier Java or Spark. Another installation's may still be in use."""
+        for file in self.file.parent.glob("classes-*"):
+            if file.stat().st_mtime < time.time() - _UNUSED_SECONDS:
+                file.unlink()
 
     def save(self) -> None:
         """Once Spark has stopped after a whole run, which has loaded all that another will."""
@@ -47,8 +56,7 @@ class ClassArchive:
             if self._is_recording:
                 self._mark.rename(self._tried)  # so that one of several runs goes on, and none after a failure
                 log.info("saving Spark's classes in %s, so that small runs start sooner", self.file.parent)
-                for older in [*self.file.parent.glob("classes-*.jsa"), *self.file.parent.glob("classes-*.part")]:
-                    older.unlink()
+                self._delete_unused()
                 _diagnostic_command("vmCds", "dynamic_dump", f'"{self.file.with_suffix(".part")}"')
                 self.file.with_suffix(".part").replace(self.file)
                 self._tried.unlink()
