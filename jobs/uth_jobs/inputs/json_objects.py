@@ -32,6 +32,12 @@ def only_object(objects: Column) -> Column:
     return F.when(F.size(objects) == 1, F.get(objects, 0))
 
 
+def _member(whole: Column, key: str) -> Column:
+    """Sail takes four times as long to look a key up in the map itself."""
+    place = F.nullif(F.array_position(F.map_keys(whole), key), F.lit(0))
+    return F.try_element_at(F.map_values(whole), place.cast("int"))
+
+
 def _keys(rows: DataFrame, text: Column) -> dict[str, bool]:
     """Each key that occurs, and whether an object that has it repeats a key."""
     shapes = rows.select(F.json_object_keys(text).alias("keys")).distinct()
@@ -56,6 +62,6 @@ def spread(rows: DataFrame, text: Column, wanted: Wanted) -> Spread:
     return Spread(
         rows.withColumns({name: parse_list(text), FAULT: F.coalesce(FAULT, *twice)}),
         whole,
-        [Named(key, F.try_element_at(whole, F.lit(key))) for key in used],
+        [Named(key, _member(whole, key)) for key in used],
         list(keys),
     )
