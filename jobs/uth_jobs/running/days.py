@@ -133,12 +133,13 @@ def _counts(warehouse: Warehouse, staged: Staged, step: BuildDays) -> Counts:
     return Counts(frames, {recipe.name: recipe.shape(settings) for recipe in built}, run, label_counts)
 
 
-def _recorded(warehouse: Warehouse, step: BuildDays) -> DataFrame | None:
+def _recorded(warehouse: Warehouse, inputs: Inputs, step: BuildDays) -> DataFrame | None:
     feed = warehouse.manifest.feeds.get(datasets.ACCOUNT_LABEL_EVENTS.name, Feed())
     lost = stretches(day for day in map(parse_day, feed.lost) if day <= step.days.last)
     if not lost or ACCOUNT_LABELS.name not in step.tables:
         return None
-    if lost[0].first <= warehouse.manifest.actions_expired_through() or not warehouse.has(ACTIONS):
+    are_recalled = lost[0].first > warehouse.manifest.actions_expired_through() and warehouse.has(ACTIONS)
+    if not (are_recalled or inputs.has_data(datasets.ACCOUNT_LABEL_SNAPSHOT)):
         log.warning(
             "account_label_events has lost rows of %s, and no decision recalls them, so new days are counted without "
             "them; bring them back, or give an account_label_snapshot",
@@ -149,7 +150,10 @@ def _recorded(warehouse: Warehouse, step: BuildDays) -> DataFrame | None:
 
 def build_days(warehouse: Warehouse, inputs: Inputs, step: BuildDays, *, allow_empty: bool = False) -> Accounting:
     manifest, days = warehouse.manifest, step.days
-    staged, accounting = Staged(inputs, days, warehouse.settings, _recorded(warehouse, step)), Accounting("daily", days)
+    staged, accounting = (
+        Staged(inputs, days, warehouse.settings, _recorded(warehouse, inputs, step)),
+        Accounting("daily", days),
+    )
     counts = _counts(warehouse, staged, step)
     new_actions = actions.build(staged, with_history=step.with_history) if actions.RECIPE.name in step.tables else None
     input_warnings.warn_of_lost_datasets(manifest, days, counts.run.datasets)
