@@ -32,6 +32,7 @@ _IN_JOBS: dict[str, dict[str, str]] = {
     "inputs.delimited": {"read": "released.readers:read_delimited"},
     "inputs.entries": dict.fromkeys(("ENTRIES", "of_json", "pick_fields"), "released.readers"),
     "inputs.json_lines": {"read": "released.readers:read_json_lines", "parse": "released.readers"},
+    "engine.local_readers": {"verify_checksums": "engine.local_readers:checked_schema"},
     "inputs.parquet_types": {"columns_of": "released.readers"},
     "inputs.thrift_records": {"read": "released.readers:read_thrift"},
     "inputs.layout": dict.fromkeys(("FILE", "FAULT", "IS_BAD", "FOUND", "fault", "with_faults"), "columns.faults"),

@@ -9,6 +9,7 @@ from tests.world import RULE, World, at, july
 from uth_idl.days import Month
 from uth_idl.settings import Settings, SparkSettings
 from uth_jobs.columns.schemas import schema_of
+from uth_jobs.engine.classic import Classic
 from uth_jobs.engine.frames import literal_rows
 from uth_jobs.inputs import Inputs
 from uth_jobs.running.months import build_month
@@ -50,7 +51,8 @@ def folder(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def planned(classic, spark, folder):
-    with Inputs(spark, folder, Settings().inputs) as inputs:
+    with Inputs(spark, folder, Settings().inputs) as inputs, pytest.MonkeyPatch.context() as patch:
+        patch.setattr(Classic, "is_on_this_machine", False)  # as on a cluster, where a kept frame still has its plan
         built = {days: build_counts(Staged(inputs, days, Settings())) for days in (july(9), july(2, 9))}
         yield {days: {recipe.table: rows.frame for recipe, rows in found.items()} for days, found in built.items()}
 
@@ -59,8 +61,9 @@ def test_no_python_runs_on_the_executors(planned):
     assert not any(re.search("Python|ExistingRDD", plan_of(frame)) for frame in planned[july(9)].values())
 
 
-def test_only_the_partitions_of_the_window_are_read(planned):
-    files = planned[july(9)][tables.ELIGIBLE_POSTS].inputFiles()
+def test_only_the_partitions_of_the_window_are_read(spark, folder):
+    with Inputs(spark, folder, Settings().inputs) as inputs:
+        files = Staged(inputs, july(9), Settings()).posts.rows.rows.inputFiles()
     assert sorted(re.search(r"date=([\d-]+)", file)[1] for file in files) == ["2026-07-02", "2026-07-09"]
 
 

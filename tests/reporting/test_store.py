@@ -126,6 +126,22 @@ def test_a_rollback_takes_the_standing_and_all_post_states_out_of_service_unless
         assert (held.standing, held.post_states, store.publications()[0].is_rolled_back) == (None, {}, True)
 
 
+def test_a_patch_replaces_adds_and_deletes_its_own_values_at_one_moment(store, opener):
+    standing, nothing = Slot.standing(), codec.encode(rows.UthUserDecisions())
+    publish_values(store, standing, [(-1, b"monday"), (1, b"stays"), (2, b"old"), (3, b"goes")])
+
+    def held():
+        found = [reader.read(user, with_decisions=True).standing for user in (1, 2, 3, 4)]
+        return found[0].coverage, [one.value for one in found]
+
+    with opener() as reader, store.staging([standing]) as versions:
+        store.load(versions[standing], [(-1, b"tuesday"), (2, b"new"), (3, nothing), (4, b"added")])
+        assert held() == (b"monday", [b"stays", b"old", b"goes", None])
+        store.serve(versions, patches=[standing])
+        assert held() == (b"tuesday", [b"stays", b"new", None, b"added"])
+    assert store.size(versions[standing]) == 0
+
+
 def test_integer_buckets_name_the_same_slots(store):
     slots = {
         JULY.bucket: Slot.reports(JULY),

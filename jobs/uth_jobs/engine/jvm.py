@@ -136,7 +136,7 @@ def class_archive(settings: SparkSettings) -> ClassArchive:
     return ClassArchive(_java(), settings.driver_memory)
 
 
-def _own(settings: SparkSettings, verbose: bool, classes: ClassArchive | None) -> SparkSession.Builder:
+def _own(settings: SparkSettings, verbose: bool, classes: ClassArchive | None = None) -> SparkSession.Builder:
     builder = SparkSession.Builder().appName("uth").master(settings.master)
     conf = _OWN_SESSION | {"spark.sql.extensions": _EXTENSION, "spark.driver.memory": settings.driver_memory}
     conf["spark.log.level"] = "WARN" if verbose else "OFF"
