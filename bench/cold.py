@@ -159,14 +159,20 @@ def _served(house: Path, url: str | None = None) -> tuple[int, bytes]:
         return store.publications()[0].users, digest.digest()
 
 
+def with_month_built(bench: Bench, name: str) -> Path:
+    """A warehouse of its own, in the last release's format."""
+    built = bench.work / "built"
+    if not ((earlier := Manifest.of_local(str(built))) and earlier.is_final(MONTH)):
+        _monthly(_copy(_every_day(bench), bench, built.name), _last_release(bench))
+    return _copy(built, bench, name)
+
+
 def publish(bench: Bench) -> None:
     """A first publish of the month and `users`: to SQLite, also by the last release, and once to PostgreSQL."""
-    built, source = bench.work / "built", _last_release(bench)
-    if not ((earlier := Manifest.of_local(str(built))) and earlier.is_final(MONTH)):
-        _monthly(_copy(_every_day(bench), bench, built.name), source)
+    source = _last_release(bench)
 
     def run(engine: str, name: str, *more: object, source: Path | None = None) -> Cost:
-        words = ("--warehouse", _copy(built, bench, name), "--month", MONTH, "--input", bench.input(), *more)
+        words = ("--warehouse", with_month_built(bench, name), "--month", MONTH, "--input", bench.input(), *more)
         return uth(engine, "publish", *words, source=source)
 
     contenders = {engine: partial(run, engine, engine) for engine in bench.engines}
@@ -190,7 +196,9 @@ def import_atproto(bench: Bench) -> None:
 
 
 def demo(bench: Bench) -> None:
-    """`uth demo` on each engine, and that of the last release."""
+    """`uth demo` on each engine, and that of the last release. Two runs before give Spark its archive of classes."""
+    for _ in range(2):
+        uth(bench.engines[0], "demo")
     contenders = {engine: partial(uth, engine, "demo") for engine in bench.engines}
     contenders[release.LAST] = partial(uth, bench.engines[0], "demo", source=_last_release(bench))
     side_by_side(bench.rounds, contenders, [(release.LAST, bench.engines[0])])

@@ -16,11 +16,10 @@ from urllib.parse import urlsplit
 
 import jwt
 
-from bench.measure import step, timed
+from bench.cold import with_month_built
+from bench.processes import uth
 from bench.scenarios import ALL_DAYS, MONTH, Bench
 from tests.processes import SECRET, UTH, serving
-from uth_idl.days import Days
-from uth_jobs.planning.manifest import Manifest
 
 _USERS = 50_000
 _SECONDS = 15
@@ -67,16 +66,17 @@ def _versions_seen(address: str, tokens: list[str], publisher: subprocess.Popen[
 
 
 def serve(bench: Bench) -> None:
-    """The API on the store that `month` published, and while the month is published again."""
-    house, chance = bench.warehouse(), random.Random(1)
-    manifest = Manifest.of_local(str(house))
-    if not shutil.which("wrk") or not manifest or not (as_of := manifest.built_as_of(MONTH)):
-        sys.exit("this needs wrk on PATH, and the scenario `month` before it")
+    """The API on a published month, and while Spark publishes it again."""
+    if not shutil.which("wrk"):
+        sys.exit("this needs wrk on PATH")
+    house, chance = with_month_built(bench, "served"), random.Random(1)
+    uth("sail", "publish", "--warehouse", house, "--month", MONTH, "--input", bench.input())
     users = [chance.randrange(1, bench.posts_a_day * 2 // 5) for _ in range(_USERS)]
     tokens = [jwt.encode({"sub": str(user), "exp": time.time() + 7200}, SECRET) for user in users]
     (bench.work / "tokens").write_text("\n".join(tokens))
     (bench.work / "load.lua").write_text(_SCRIPT)
-    timed("spark", [step("monthly", Days(ALL_DAYS.first, as_of + timedelta(1)), house)])  # a new generatedAt
+    later = ALL_DAYS.last + timedelta(1)  # for a new generatedAt
+    uth("sail", "monthly", "--warehouse", house, "--month", MONTH, "--as-of", later)
     with serving("--warehouse", house, "--now", "2026-08-15", "--workers", os.cpu_count()) as address:
         _result(_wrk(bench.work, f"{address}v1/me/report", _SECONDS))  # the workers start, and the store is cached
         for path in ("healthz", "v1/me/report"):

@@ -36,8 +36,10 @@ def _line(name: str, cold: Timing, warm: Timing) -> None:
 
 
 def require_same_day(*folders: Path) -> None:
+    """But for the takedowns, which only a section adds."""
     for table, columns in _DAILY_COLUMNS.items():
-        require_equal(table, columns, *folders, where=f"{columns.partition(',')[0]} = {to_yyyymmdd(DAY.last)}")
+        where = f"{columns.partition(',')[0]} = {to_yyyymmdd(DAY.last)}"
+        require_equal(table, columns, *folders, where=where + " AND label <> 'LegalRequest'" * ("label" in columns))
 
 
 @dataclass

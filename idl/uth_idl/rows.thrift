@@ -261,7 +261,8 @@ struct UthLabelDecisions {
 // The serving value of the standing, and of the states of a month's posts.
 struct UthUserDecisions {
   1: optional list<UthLabelDecisions> labels
-  // These are set in the value of user -1 only. The digest stands for the decisions that the values were made from.
+  // These are set in the value of user -1 only. The digest stands for the decisions that the values were made from, or
+  // in a standing for the publish that wrote it.
   2: optional i32 asOfYyyymmdd
   3: optional bool hasTextIds
   4: optional i64 digest

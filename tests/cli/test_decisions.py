@@ -137,14 +137,16 @@ def test_each_listed_post_has_its_date_and_state_and_a_late_label_names_its_post
 
 
 def test_a_month_is_loaded_again_only_when_a_decision_on_its_posts_has_changed(house):
-    def versions():
+    def times_published():
         with open_store(str(house["warehouse"]), load_settings().store) as store:
             assert store.size(store.served_version(STANDING)) == 3  # of four users
-            return store.served_version(STANDING), store.served_version(post_states_bucket(Month(2026, 7)))
+            query = "SELECT published_at_ms FROM uth_versions WHERE version = ?"
+            slots = STANDING, post_states_bucket(Month(2026, 7))
+            return [store._sql(query, store.served_version(slot)) for slot in slots]
 
-    before = versions()
+    before = times_published()
     uth("publish", standing=True, **house)
-    assert versions()[0] > before[0] and versions()[1] == before[1]
+    assert times_published()[0] > before[0] and times_published()[1] == before[1]
 
 
 def test_a_short_export_still_ends_old_decisions_and_a_row_that_came_late_still_counts(house):

@@ -4,9 +4,10 @@ import re
 from collections import Counter
 
 import pytest
+from deltalake import DeltaTable
 from pyspark.sql import is_remote
 
-from tests.nightly import FIRST, KEPT, SETTINGS, Platform
+from tests.nightly import FIRST, KEPT, OLD, SETTINGS, Platform
 from tests.world import RULE, at
 from uth_jobs.engine import engine_of
 from uth_reporting.store.sqlite import SqliteStore
@@ -63,7 +64,7 @@ def work(spark, monkeypatch):
     ("sections", "expected"),
     [
         ("[]", {"scans of posts": 3, "actions": 6, "commits": 4}),  # one scan is the survey's, of the new rows
-        (EVERY_SECTION, {"scans of posts": 5, "actions": 22, "commits": 8, "loads": 2}),
+        (EVERY_SECTION, {"scans of posts": 5, "actions": 23, "commits": 8, "loads": 2}),
     ],
     ids=["no section", "every section"],
 )
@@ -97,3 +98,19 @@ def test_only_the_standings_that_may_have_changed_are_written(spark, tmp_path, m
     assert loaded == {-1, 2, 4, 5}  # 2 has a label on their account, which a snapshot could have ended
     assert [platform.in_force(user) for user in posts] == [{("SPAM", posts[3])}, set(), set()]
     assert platform.standing(3)["asOf"] == "2026-08-03"
+
+
+@pytest.mark.on_spark
+def test_a_file_of_decisions_stays_while_none_on_the_posts_of_its_weeks_changes(spark, tmp_path):
+    platform = Platform(tmp_path)
+    platform.house["config"].write_text(SETTINGS + "[publish]\nwait_until_final = true")
+    del platform.world.rows["account_label_snapshot"]
+    platform.catch_up(from_="2026-08-03", to="2026-08-03")
+    before = set(DeltaTable(platform.house["warehouse"] / "decisions").file_uris())
+    new = platform.world.post(1, at(37))
+    platform.world.apply(new, at(37, 1), RULE)
+    platform.catch_up(to="2026-08-06")
+    assert before < set(DeltaTable(platform.house["warehouse"] / "decisions").file_uris())
+    platform.world.remove(OLD, at(38), "NSFW_TEXT")
+    platform.catch_up(to="2026-08-07")
+    assert platform.in_force() == {("SPAM", KEPT), ("SPAM", new)}

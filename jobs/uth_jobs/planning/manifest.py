@@ -124,6 +124,8 @@ class Manifest:
     publishes: dict[str, Build] = field(default_factory=dict)
     """By month."""
     standing: Build | None = None
+    standing_token: int = 0
+    """A random number that the store's standing has too, if it is that one."""
     changed_users: int = 0
     """The serial number at which that table was last written. A standing with a later one has taken it in."""
 

@@ -4,25 +4,26 @@ import logging
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from datetime import date, timedelta
-from typing import NamedTuple
 
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
-from uth_idl.days import BEGINNING, Days, listed, parse_day, stretches, to_yyyymmdd
+from uth_idl.days import BEGINNING, DAY_MS, Days, listed, parse_day, stretches, to_yyyymmdd
 from uth_idl.decisions import IN_FORCE_YYYYMMDD
 from uth_idl.errors import Refused
-from uth_jobs.columns.times import ms_within
+from uth_jobs.columns.times import ms_within, quotient
 from uth_jobs.planning.freshness import Freshness
 from uth_jobs.planning.manifest import Build, Manifest, State
 from uth_jobs.planning.recipes import Shape
 from uth_jobs.planning.serving import needs_replay
 from uth_jobs.running.actions import stored_actions
 from uth_jobs.running.records import new_build
-from uth_jobs.transforms.decisions import advance, changed_users, ended_after, new_actions
+from uth_jobs.transforms.decisions import advance, ended_after, new_actions, what_may_change
 from uth_jobs.warehouse import Warehouse, tables
 
 log = logging.getLogger(__name__)
+
+_WEEK_MS = 7 * DAY_MS
 
 
 def actions_since(warehouse: Warehouse, day: date) -> DataFrame:
@@ -38,17 +39,22 @@ def _days_to_replay(manifest: Manifest) -> tuple[date, date]:
     return max(min(right_through, as_of), expired), as_of
 
 
-class _Advance(NamedTuple):
-    decisions: DataFrame
-    changed_users: DataFrame
-
-
 @contextmanager
-def _advanced(warehouse: Warehouse, right_through: date, as_of: date) -> Iterator[_Advance]:
+def _new_actions(warehouse: Warehouse, right_through: date, as_of: date) -> Iterator[DataFrame]:
     stored, actions = warehouse.read(tables.DECISIONS), actions_since(warehouse, right_through)
     with warehouse.kept(new_actions(stored, actions, right_through, as_of)) as new:
-        users = changed_users(stored, new, right_through, as_of)
-        yield _Advance(advance(stored, new, actions, right_through, as_of), users)
+        yield new
+
+
+def _rows_to_rewrite(changing: DataFrame, right_through: date) -> str:
+    """A condition that leaves alone the decisions in force on the posts of every week in which none may change."""
+    not_ended = f"endedYyyymmdd > {to_yyyymmdd(right_through)}"
+    if right_through == BEGINNING:
+        return not_ended
+    weeks = changing.select(quotient(F.col("postCreatedMs"), _WEEK_MS).alias("week")).dropna().distinct().collect()
+    ranges = (f"postCreatedMs BETWEEN {week * _WEEK_MS} AND {(week + 1) * _WEEK_MS - 1}" for (week,) in sorted(weeks))
+    kinds = [f"endedYyyymmdd < {IN_FORCE_YYYYMMDD}", "postCreatedMs IS NULL", *ranges]
+    return f"{not_ended} AND ({' OR '.join(kinds)})"
 
 
 def users_to_publish(warehouse: Warehouse) -> DataFrame:
@@ -70,10 +76,13 @@ def update(warehouse: Warehouse) -> None:
     manifest.replay = Build(state=State.UNFINISHED, as_of=str(right_through))
     manifest.changed_users = manifest.next_serial()
     warehouse.save_manifest()
-    with _advanced(warehouse, right_through, as_of) as found:
+    with _new_actions(warehouse, right_through, as_of) as new:
+        changing = what_may_change(warehouse.read(tables.DECISIONS), new, right_through, as_of)
+        rewritten = _rows_to_rewrite(changing, right_through)
         if manifest.standing:  # first, since afterwards a decision that has gone would leave no trace
-            note_users(tables.CHANGED_USERS, found.changed_users)
-        warehouse.replace(tables.DECISIONS, found.decisions, to_yyyymmdd(right_through) + 1, IN_FORCE_YYYYMMDD)
+            note_users(tables.CHANGED_USERS, changing.select("userId").distinct())
+        stored, actions = warehouse.read(tables.DECISIONS).where(rewritten), actions_since(warehouse, right_through)
+        warehouse.replace_where(tables.DECISIONS, advance(stored, new, actions, right_through, as_of), rewritten)
     manifest.replay = new_build(manifest, Shape({}), as_of) if as_of > BEGINNING else None
     warehouse.save_manifest()
 
@@ -112,6 +121,7 @@ def started_in(warehouse: Warehouse, days: Days) -> Iterator[tuple[DataFrame, da
     with ExitStack() as stack:
         if needs_replay(warehouse.manifest):
             right_through, _ = _days_to_replay(warehouse.manifest)
-            later = stack.enter_context(_advanced(warehouse, right_through, as_of))
-            found = found.where(~ended_after(right_through)).union(later.decisions)
+            new = stack.enter_context(_new_actions(warehouse, right_through, as_of))
+            later = advance(found, new, actions_since(warehouse, right_through), right_through, as_of)
+            found = found.where(~ended_after(right_through)).union(later)
         yield stack.enter_context(warehouse.kept(found.where(is_wanted))), as_of

@@ -1,6 +1,7 @@
 """Loads what is in force, and the states of the posts that reports list, for the people for whom they have changed."""
 
 import logging
+import secrets
 from collections.abc import Callable
 from datetime import date, timedelta
 from functools import partial
@@ -49,17 +50,14 @@ def _changed_months(warehouse: Warehouse, found: DataFrame, served: Holdings) ->
     return {month: digest for month, digest in digests.items() if month not in held or held[month].digest != digest}
 
 
-def _token(warehouse: Warehouse, standing: Build) -> int:
-    """By which the store's standing is known to be the one that the manifest records."""
-    return stable_id(repr((warehouse.location, standing)))
-
-
 def _can_patch(warehouse: Warehouse, served: Holdings, shape: Shape) -> bool:
     """Whether the store's values can differ from the new ones only for the people whose decisions have changed."""
     last, links = warehouse.manifest.standing, warehouse.manifest.lookups.get(tables.POST_LINKS.name, Build())
     if last is None or served.standing is None or last.shape != shape.name or links.serial > last.serial:
         return False
-    return bool(codec.decode(rows.UthUserDecisions, served.standing.coverage).digest == _token(warehouse, last))
+    return bool(
+        codec.decode(rows.UthUserDecisions, served.standing.coverage).digest == warehouse.manifest.standing_token
+    )
 
 
 def _loads(warehouse: Warehouse, served: Holdings, changed: DataFrame | None, token: int) -> dict[Slot, _Load]:
@@ -113,10 +111,10 @@ def publish_standing(warehouse: Warehouse) -> date:
         with open_store(warehouse.location, warehouse.settings.store, create=True) as store, store.exclusive():
             stores.remember(store, warehouse.location, manifest)
             shape = standing_shape(manifest, warehouse.settings, store.identity())
-            build, served = new_build(manifest, shape), store.read(None, with_decisions=True)
             warehouse.save_manifest()
+            served, token = store.read(None, with_decisions=True), secrets.randbits(63)
             changed = decisions.users_to_publish(warehouse) if _can_patch(warehouse, served, shape) else None
-            _serve(warehouse, store, _loads(warehouse, served, changed, _token(warehouse, build)), as_of)
-        manifest.standing = build
+            _serve(warehouse, store, _loads(warehouse, served, changed, token), as_of)
+        manifest.standing, manifest.standing_token = new_build(manifest, shape), token
         warehouse.save_manifest()
         return as_of

@@ -165,11 +165,12 @@ def _changes_only_by_a_new_action(start: int, end: int) -> Column:
     return F.isnotnull("postId") & still_holds & has_no_later_step
 
 
-def changed_users(decisions: DataFrame, new: DataFrame, sound_through: date, as_of: date) -> DataFrame:
-    """Everyone for whom `advance` may give other decisions than these."""
-    may_change = ~_changes_only_by_a_new_action(end_ms(sound_through), end_ms(as_of))
-    users = decisions.where(ended_after(sound_through) & may_change).select("userId").union(new.select("userId"))
-    return users.where(F.isnotnull("userId")).distinct()
+def what_may_change(decisions: DataFrame, new: DataFrame, sound_through: date, as_of: date) -> DataFrame:
+    """`userId` and `postCreatedMs` of every subject for which `advance` may give other decisions than these."""
+    held, subject = decisions.where(ended_after(sound_through)), ("userId", "postCreatedMs")
+    by_itself = held.where(~_changes_only_by_a_new_action(end_ms(sound_through), end_ms(as_of))).select(*subject)
+    touched = held.join(new.select("postId"), "postId", "left_semi").select(*subject)
+    return by_itself.union(touched).union(new.where(F.isnotnull("userId")).select(*subject))
 
 
 def advance(decisions: DataFrame, new: DataFrame, log: DataFrame, sound_through: date, as_of: date) -> DataFrame:

@@ -140,9 +140,11 @@ class Warehouse:
 
     def replace(self, table: Table, frame: DataFrame, first: int, last: int) -> None:
         """Replace the partitions from `first` to `last`, also those for which the frame has no row."""
-        self._write(
-            table, frame, "overwrite", replaceWhere=f"{table.partition} >= {first} AND {table.partition} <= {last}"
-        )
+        self.replace_where(table, frame, f"{table.partition} >= {first} AND {table.partition} <= {last}")
+
+    def replace_where(self, table: Table, frame: DataFrame, condition: str) -> None:
+        """The condition is SQL that every row of the frame meets. A file that has no row that meets it stays."""
+        self._write(table, frame, "overwrite", replaceWhere=condition)
 
     def delete(self, table: Table, first: int, last: int) -> None:
         """Delete the partitions from `first` to `last`."""
