@@ -35,6 +35,12 @@ def step(job: str, days: Days, out: Path, **more: Any) -> dict[str, Any]:
     return {"job": job, "first": days.first, "last": days.last, "out": out} | more
 
 
+def memory_of(process: psutil.Process) -> int:
+    """With its largest child. A JVM's own children briefly show its memory as theirs."""
+    children = (child.memory_info().rss for child in process.children(recursive=True))
+    return int(process.memory_info().rss + max(children, default=0))
+
+
 def timed(engine: str, steps: list[dict[str, Any]]) -> list[Timing]:
     """The steps run one after another in one new process, so the first is cold and the rest are warm."""
     peak = python_peak = 0
@@ -44,8 +50,7 @@ def timed(engine: str, steps: list[dict[str, Any]]) -> list[Timing]:
         )
         while worker.poll() is None:
             with suppress(psutil.Error):
-                sizes = [process.memory_info().rss for process in (worker, *worker.children(recursive=True))]
-                peak, python_peak = max(peak, sum(sizes)), max(python_peak, sizes[0])
+                peak, python_peak = max(peak, memory_of(worker)), max(python_peak, worker.memory_info().rss)
             time.sleep(0.25)
         if worker.returncode:
             raise subprocess.CalledProcessError(worker.returncode, engine)

@@ -13,7 +13,7 @@ from typing import NamedTuple
 import psutil
 
 from bench import release
-from bench.measure import step, timed
+from bench.measure import memory_of, step, timed
 from uth_idl.days import Days
 
 
@@ -34,7 +34,7 @@ def uth(engine: str, *words: object, source: Path | None = None) -> Cost:
     process = psutil.Popen(command, env=env, stdout=subprocess.DEVNULL)
     while process.poll() is None:
         with suppress(psutil.Error):
-            peak = max(peak, sum(part.memory_info().rss for part in (process, *process.children(recursive=True))))
+            peak = max(peak, memory_of(process))
         time.sleep(0.1)
     if process.returncode:
         raise subprocess.CalledProcessError(process.returncode, command)

@@ -164,6 +164,7 @@ class Inputs(InputFolder):
         """For a dataset and a day, the last partition that is known to hold rows up to that day."""
         self._kept: list[DataFrame] = []
         self._read: dict[tuple[str, Hashable], Input] = {}
+        self._origins: dict[str, Origin] = {}
         self._rejected_posts: list[tuple[DataFrame, str]] = []
         for location in (folder, *(settings.of(dataset.name).path for dataset in ALL)):
             if location:
@@ -204,7 +205,7 @@ class Inputs(InputFolder):
         return kind(self.spark, dataset.name, dataset.struct, given, root)
 
     def _read_once(self, dataset: Dataset, root: Entry, days: Days) -> Input:
-        origin = self._origin(dataset, root)
+        origin = self._origins.setdefault(dataset.name, self._origin(dataset, root))  # it remembers its listings
         key = dataset.name, origin.key(days)
         if key not in self._read:
             self._read[key] = self._typed(dataset, origin, days)
@@ -213,7 +214,8 @@ class Inputs(InputFolder):
     def _typed(self, dataset: Dataset, origin: Origin, days: Days) -> Input:
         mapping = DatasetMapping(dataset.name, dataset.struct, origin.settings)
         objections, picked = Objections(), []
-        for source in mapping.with_columns(origin.sources(days), lambda: origin.sources(ALL_DAYS)):
+        sources = [replace(one, rows=self.keep(one.rows)) if one.is_scattered else one for one in origin.sources(days)]
+        for source in mapping.with_columns(sources, lambda: origin.sources(ALL_DAYS)):
             with objections.noted():
                 picked.append(pick_fields(source, dataset.struct))
         objections.refuse()

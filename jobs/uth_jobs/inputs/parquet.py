@@ -17,6 +17,8 @@ from uth_jobs.inputs.parquet_types import NANOSECONDS, UUID, ParquetColumn, foot
 from uth_jobs.inputs.source import Named, Source, Wanted, quoted
 
 _FOOTERS_AT_ONCE = 8
+_MANY_FILES, _FEW_ROWS = 100, 10_000
+"""Opening so many files, of so few rows each, costs more than keeping their rows."""
 
 
 def _holds(column: ParquetColumn, meaning: str) -> bool:
@@ -61,6 +63,8 @@ def sources(spark: SparkSession, paths: list[str], wanted: Wanted) -> list[Sourc
     for used, group in alike.items():
         with objections.noted():
             source = _read_alike(spark, group, used, [column.name for column in footers[group[0]].result().columns])
-            found.append(replace(source, size=sum(footers[path].result().rows for path in group)))
+            size = sum(footers[path].result().rows for path in group)
+            is_scattered = len(group) >= _MANY_FILES and size < _FEW_ROWS * len(group)
+            found.append(replace(source, size=size, is_scattered=is_scattered))
     objections.refuse()
     return found

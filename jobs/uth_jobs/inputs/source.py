@@ -39,6 +39,8 @@ class Source:
     """The expression or the column that gave each field."""
     size: int | None = None
     """The number of its rows, where that is known without reading them."""
+    is_scattered: bool = False
+    """Whether it lies in so many small files that it should be gathered before any work is done on each."""
 
     @classmethod
     def of_table(cls, table: DataFrame, file: Column, place: str) -> Self:
