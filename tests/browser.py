@@ -103,5 +103,7 @@ def go_back(page):
         with suppress(Exception):  # there is no page to ask while one replaces the other
             return evaluate("document.readyState == 'complete' && !window.wasLeft && document.body.innerText")
 
-    evaluate("window.wasLeft = true; history.back()")
+    evaluate("window.wasLeft = true")
+    with suppress(Exception):  # the page may be gone before it answers. If it stays, the wait fails
+        evaluate("history.back()")
     return wait_for(shown, 20)
