@@ -288,11 +288,7 @@ class Pipeline:
 
     def _expire(self, through):
         manifest = self.manifest
-        if known := manifest.actions_known_through():
-            last = max(min(through, known), manifest.actions_expired_through())
-            held = manifest.action_days().items()
-            manifest.actions |= {str(one): replace(build, state=State.EXPIRED) for one, build in held if one <= last}
-            manifest.actions[HISTORY] = replace(manifest.actions[HISTORY], state=State.EXPIRED, as_of=str(last))
+        manifest.expire_actions(through)
         for one, run in manifest.runs().items():
             if one <= through:
                 run.tables = {table: replace(build, state=State.EXPIRED) for table, build in run.tables.items()}

@@ -2,7 +2,7 @@ import pytest
 
 from tests.planning.pipeline import JULY, JUNE, MAY, day, days, months_built, ran, steps_of
 from uth_idl.errors import Refused
-from uth_jobs.planning.steps import Compact, DropMonths, ExpireDays, KeepOldFiles, Plan, Replay
+from uth_jobs.planning.steps import Compact, DropMonths, ExpireDays, KeepOldFiles, Plan, PublishStanding, Replay
 
 
 def deleted_through(pipeline):
@@ -71,7 +71,9 @@ def test_a_month_that_waits_to_be_deleted_takes_in_late_rows_while_it_is_served(
 
 
 def test_deleted_days_do_not_run_again():
-    assert without_june("decisions").catch_up("08-10") == Plan()
+    pipeline = without_june("decisions")
+    assert pipeline.catch_up("08-10") == Plan([PublishStanding(reason="the store lacks it")])  # without what went
+    assert pipeline.catch_up("08-10") == Plan()
 
 
 def test_late_rows_that_bear_on_no_deleted_day_are_taken_in():

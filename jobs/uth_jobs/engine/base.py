@@ -12,7 +12,7 @@ from pyspark.sql.types import StructType
 from uth_idl.places import is_uri
 from uth_idl.structs import Struct
 from uth_jobs.columns.thrift_encoding import encoded
-from uth_jobs.engine.conf import configured, property_of
+from uth_jobs.engine.conf import configured, has_local_master, property_of
 from uth_jobs.engine.delta_tables import DeltaTables
 from uth_jobs.engine.files import Files
 from uth_jobs.engine.scans import VERIFY_CHECKSUMS, Scans
@@ -83,8 +83,7 @@ class Engine(ABC):
 
     def rows_that_fit_a_broadcast(self) -> int:
         """The driver and each executor hold all of one. Both have 1 GB unless they were given more."""
-        is_local = (property_of(self.spark, "spark.master") or "local").startswith("local")
-        holders = ["driver"] if is_local else ["driver", "executor"]
+        holders = ["driver"] if has_local_master(self.spark) else ["driver", "executor"]
         heap = min(bytes_of(property_of(self.spark, f"spark.{holder}.memory") or "1g") for holder in holders)
         return heap // _BYTES_A_BROADCAST_ROW
 

@@ -13,6 +13,10 @@ def property_of(spark: SparkSession, key: str) -> str | None:
     return None
 
 
+def has_local_master(spark: SparkSession) -> bool:
+    return (property_of(spark, "spark.master") or "local").startswith("local")
+
+
 def try_to_set(spark: SparkSession, key: str, value: str) -> bool:
     with suppress(PySparkException):
         spark.conf.set(key, value)

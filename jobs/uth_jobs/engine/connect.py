@@ -22,7 +22,7 @@ from uth_idl.batches import in_batches
 from uth_idl.errors import Refused, UthError
 from uth_jobs.engine.archive import build_zip
 from uth_jobs.engine.base import ANY_SESSION, Engine, RowFunction
-from uth_jobs.engine.conf import property_of, try_to_set
+from uth_jobs.engine.conf import has_local_master, try_to_set
 from uth_jobs.engine.delta_tables import DeltaTables
 from uth_jobs.engine.fsspec_files import FsspecFiles
 
@@ -78,7 +78,7 @@ class Connect(Engine):
     @cached_property
     def is_on_this_machine(self) -> bool:
         is_here = self.spark.client.host in ("localhost", "127.0.0.1", "[::1]")
-        return is_here and (property_of(self.spark, "spark.master") or "local").startswith("local")
+        return is_here and has_local_master(self.spark)
 
     def keep(self, frame: DataFrame) -> DataFrame:
         """Where the server refuses, the rows are computed at each use."""

@@ -6,7 +6,7 @@ interval is that if something that it needs has a later number, as `freshness.py
 
 import hashlib
 import json
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import date
 from enum import StrEnum
 
@@ -190,6 +190,16 @@ class Manifest:
         """Retention has deleted the actions up to this day, so what they led to can no longer change."""
         history = self.actions.get(HISTORY, Build())
         return parse_day(history.as_of) if history.as_of else BEGINNING
+
+    def expire_actions(self, through: date) -> date | None:
+        """Notes that retention deletes them, as far as they are known. Gives the last day that has none left."""
+        if (known := self.actions_known_through()) is None:
+            return None
+        expired, held = max(min(through, known), self.actions_expired_through()), self.action_days().items()
+        self.actions |= {str(day): replace(one, state=State.EXPIRED) for day, one in held if day <= expired}
+        self.actions[HISTORY] = replace(self.actions[HISTORY], state=State.EXPIRED, as_of=str(expired))
+        self.standing = None  # so that the next one is whole, and lacks the decisions that go with them
+        return expired
 
     def has_expired(self, month: Month) -> bool:
         """Whether retention has deleted any day that the month is built from."""

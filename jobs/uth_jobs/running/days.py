@@ -150,10 +150,8 @@ def _recorded(warehouse: Warehouse, inputs: Inputs, step: BuildDays) -> DataFram
 
 def build_days(warehouse: Warehouse, inputs: Inputs, step: BuildDays, *, allow_empty: bool = False) -> Accounting:
     manifest, days = warehouse.manifest, step.days
-    staged, accounting = (
-        Staged(inputs, days, warehouse.settings, _recorded(warehouse, inputs, step)),
-        Accounting("daily", days),
-    )
+    staged = Staged(inputs, days, warehouse.settings, _recorded(warehouse, inputs, step))
+    accounting = Accounting("daily", days)
     counts = _counts(warehouse, staged, step)
     new_actions = actions.build(staged, with_history=step.with_history) if actions.RECIPE.name in step.tables else None
     input_warnings.warn_of_lost_datasets(manifest, days, counts.run.datasets)

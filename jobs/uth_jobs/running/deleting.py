@@ -9,7 +9,7 @@ from pyspark.sql import functions as F
 
 from uth_idl.days import BEGINNING, Days, Month, parse_day, start_ms, to_yyyymmdd
 from uth_jobs.engine.frames import run_concurrently
-from uth_jobs.planning.manifest import HISTORY, DayRun, State
+from uth_jobs.planning.manifest import DayRun, State
 from uth_jobs.planning.steps import ForgetDays
 from uth_jobs.running.actions import stored_actions, take_decisions_back
 from uth_jobs.tables.daily import COUNTS
@@ -74,13 +74,7 @@ def forget_days(warehouse: Warehouse, step: ForgetDays) -> None:
 
 def expire_decisions(warehouse: Warehouse, through: date) -> None:
     """Deletes those that had ended by then. Those in force stay, and hold their own actions."""
-    manifest = warehouse.manifest
-    if known := manifest.actions_known_through():
-        expired = max(min(through, known), manifest.actions_expired_through())
-        held = manifest.action_days().items()
-        manifest.actions |= {str(day): replace(one, state=State.EXPIRED) for day, one in held if day <= expired}
-        manifest.actions[HISTORY] = replace(manifest.actions[HISTORY], state=State.EXPIRED, as_of=str(expired))
-        manifest.standing = None  # so that the next one is whole, and lacks what is deleted here
+    if expired := warehouse.manifest.expire_actions(through):
         warehouse.save_manifest()
         warehouse.delete(tables.DECISIONS, 0, to_yyyymmdd(expired))
 

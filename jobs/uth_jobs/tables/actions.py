@@ -63,8 +63,8 @@ def with_lost_rows(staged: Staged, new: ActionRows, stored: DataFrame, keeping: 
     is_keeping = yyyymmdd_among(F.col("dayYyyymmdd"), keeping)
     is_post_kept = yyyymmdd_among(yyyymmdd_of_any(day_of(F.col("postCreatedMs"))), keeping)
     gone = lost_rows.lost_actions(stored, inputs.keep(new.offered), CORRECTED_TIME_DAYS).where(is_keeping)
-    is_on_account, may_have_moved = F.isnull("postId") & F.isnull("versionKey"), F.isnotnull("mayHaveMoved")
-    lost = inputs.keep(gone.where(~(may_have_moved & is_on_account)))
+    may_have_moved = F.isnotnull("mayHaveMoved")
+    lost = inputs.keep(gone.where(~(may_have_moved & lost_rows.is_on_account())))
     posts = inputs.keep(lost_rows.lost_posts(stored.where(is_keeping & is_post_kept), new.frame))
     depends_on_its_post = may_have_moved | (F.col("action") == Action.EDIT.value)
     if not posts.select("subject").union(lost.where(depends_on_its_post).select("versionKey")).isEmpty():

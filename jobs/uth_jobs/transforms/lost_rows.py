@@ -51,6 +51,10 @@ def subject_key() -> Column:
     return F.coalesce("versionKey", version_key(F.col("postId")), "userId")
 
 
+def is_on_account() -> Column:
+    return F.isnull("postId") & F.isnull("versionKey")
+
+
 def _without_alike(actions: DataFrame, others: DataFrame, *alike: Column | str) -> DataFrame:
     key = hash_of(*alike).alias("key")
     return actions.select("*", key).join(others.select(key), "key", "left_anti").drop("key")
@@ -81,7 +85,7 @@ def lost_account_actions(stored: DataFrame, actions: DataFrame, corrected_days: 
     word = F.when(F.col("isApply"), Action.APPLY.value).otherwise(Action.REMOVE.value)
     offered = select_or_null(actions.where(F.col("isEvent")).withColumn("action", word), rows.UthDailyAction)
     is_on_label = F.col("action").isin(Action.APPLY.value, Action.REMOVE.value)
-    on_accounts = stored.where(is_on_label & F.isnull("postId") & F.isnull("versionKey"))
+    on_accounts = stored.where(is_on_label & is_on_account())
     lost = lost_actions(on_accounts, offered, corrected_days).where(F.isnull("mayHaveMoved"))
     kind = {"isApply": F.col("action") == Action.APPLY.value, "isEvent": F.lit(True), "fate": F.lit(Fate.COUNTED.value)}
     return select_with_nulls(lost.withColumns(kind), actions.schema)
