@@ -166,6 +166,8 @@ struct UthUserMonthAggregate {
   23: optional UthIdTexts idTexts
   // Set where eligiblePostAgg may lack posts that have no label.
   30: optional bool onlyLabelledPosts
+  // In the value of user -1 only. Each is one of uth_idl.caveats.Caveat.
+  31: optional list<string> caveats
 }
 
 // user_months

@@ -8,6 +8,7 @@ from functools import lru_cache
 from typing import Any
 
 from uth_idl import codec
+from uth_idl.caveats import Caveat
 from uth_idl.days import Days, Month
 from uth_idl.errors import NoReport
 from uth_idl.ids import other_kind_of_ids
@@ -93,6 +94,11 @@ def covered_days(holdings: Holdings, month: Month) -> Days | None:
     """Those that a served month's figures are about. A warehouse's first month may lack some."""
     stored = holdings.months.get(month)
     return merging.covered_days(_coverage(stored.coverage)) if stored and _is_final(stored) else None
+
+
+def caveats_of(holdings: Holdings, month: Month) -> list[Caveat]:
+    stored = holdings.months.get(month)
+    return list(map(Caveat, _coverage(stored.coverage).caveats or ())) if stored else []
 
 
 def has_text_ids(coverage: bytes) -> bool:

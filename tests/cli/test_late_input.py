@@ -63,13 +63,13 @@ def test_a_purged_decision_stays_though_a_label_of_the_same_batch_arrives_late(p
     del platform.world.rows["posts"][0], platform.world.rows["label_events"][0]
     other = platform.world.rows["posts"][-1]["tweetId"]
     platform.world.apply(other, at(30, 1), RULE)
-    platform.catch_up()
+    assert "now names another" not in platform.catch_up().err
     assert ("SPAM", KEPT) in platform.in_force(1) and ("SPAM", other) in platform.in_force(2)
 
 
 def test_an_event_that_named_the_wrong_post_moves_with_its_correction(platform):
     other = platform.world.rows["label_events"][0]["tweetId"] = platform.world.rows["posts"][-1]["tweetId"]
-    platform.catch_up()
+    assert "an action of 2026-07-30 now names another post or account" in platform.catch_up().err
     assert ("SPAM", KEPT) not in platform.in_force(1) and ("SPAM", other) in platform.in_force(2)
 
 
@@ -87,6 +87,32 @@ def test_account_days_go_by_the_events_that_were_purged_and_by_corrected_times(p
         row for row in table(platform.house["warehouse"], "daily_account_labels") if row["dayYyyymmdd"] == 20260803
     ]
     assert {(row["userId"], row["label"]) for row in new_day} == {(1, "ReadOnly"), (2, "ReadOnly"), (2, "Compromised")}
+
+
+def page_of(platform, user=1):
+    return " ".join(uth("report", user=user, month="2026-07", format="text", **platform.house).out.split())
+
+
+def test_the_page_says_that_a_month_counts_lost_posts_until_their_day_runs_by_name(platform):
+    platform.world.rows["posts"][0]["createdAtMsec"] = at(29, 23)
+    platform.world.post(2, at(29, 1))
+    platform.catch_up()
+    assert platform.report()["postCount"] == "3" and "may be counted twice" in page_of(platform)
+    platform.attempt("run", date="2026-07-30").require_success()
+    assert platform.report()["postCount"] == "2" and "may be counted twice" not in page_of(platform)
+
+
+def test_a_month_that_was_counted_without_purged_account_events_gives_no_all_clear(spark, tmp_path):
+    platform = Platform(tmp_path)
+    platform.house["config"].write_text(SETTINGS.replace('"decisions"', ""))
+    platform.world.rows.pop("account_label_snapshot")
+    platform.world.account(2, at(29, 1), RULE)
+    platform.world.account(1, at(31, 1), RULE)
+    platform.catch_up(from_=FIRST, to=FIRST)
+    del platform.world.rows["account_label_events"][0]
+    assert "no decision recalls them" in platform.catch_up().err
+    page = page_of(platform, 2)
+    assert "This report lists no labels" in page and "such a label may be missing here" in page
 
 
 def test_a_change_before_the_days_that_are_rechecked_gives_the_command_that_takes_it_in(platform):

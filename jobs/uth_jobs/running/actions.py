@@ -56,9 +56,16 @@ class ActionWrite:
         stored, earlier = stored_actions(warehouse, new.days), warehouse.empty(tables.ACTIONS)
         if staged.inputs.has(datasets.ACCOUNT_LABEL_SNAPSHOT) and not step.with_history:  # it repeats old applies
             earlier = stored_actions(warehouse, Days(step.days.first - FAR_DAYS * _DAY, step.days.first - _DAY))
-        marked = staged.inputs.keep(actions.with_lost_rows(staged, new, stored, keeping))
-        kept = marked.where("isKept").select("dayYyyymmdd").distinct().collect()
-        rows, days = marked.drop("isKept"), frozenset(from_yyyymmdd(day) for (day,) in kept)
+        marked, moved = actions.with_lost_rows(staged, new, stored, keeping)
+        kept = marked.where("isKept").select("dayYyyymmdd", "isKept")
+        found = kept.union(moved.select("dayYyyymmdd", F.lit(False))).distinct().collect()
+        if corrected := stretches(from_yyyymmdd(day) for day, is_kept in found if not is_kept):
+            log.warning(
+                "an action of %s now names another post or account, and its decision moves there; if those are two "
+                "actions, bring the first back into the input",
+                listed(corrected),
+            )
+        rows, days = marked.drop("isKept"), frozenset(from_yyyymmdd(day) for day, is_kept in found if is_kept)
         return cls(warehouse, step, new.days, rows, first_difference(rows, stored, earlier), days)
 
     def _names(self) -> list[str]:

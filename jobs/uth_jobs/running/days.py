@@ -10,13 +10,13 @@ from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
 from uth_idl.cohorts import POST
-from uth_idl.days import Days, from_yyyymmdd, listed, parse_day, stretches, to_yyyymmdd
+from uth_idl.days import Days, from_yyyymmdd, listed, to_yyyymmdd
 from uth_idl.places import for_spark
 from uth_idl.sections import DAILY_SECTIONS, Section
 from uth_jobs.columns.times import yyyymmdd_among
 from uth_jobs.engine.frames import run_concurrently
 from uth_jobs.inputs import Inputs, datasets
-from uth_jobs.planning.feeds import Feed
+from uth_jobs.planning import caveats
 from uth_jobs.planning.manifest import Build, DayRun, Manifest, State
 from uth_jobs.planning.recipes import Shape, sections_on
 from uth_jobs.planning.steps import BuildDays
@@ -133,16 +133,14 @@ def _counts(warehouse: Warehouse, staged: Staged, step: BuildDays) -> Counts:
     return Counts(frames, {recipe.name: recipe.shape(settings) for recipe in built}, run, label_counts)
 
 
-def _recorded(warehouse: Warehouse, inputs: Inputs, step: BuildDays) -> DataFrame | None:
-    feed = warehouse.manifest.feeds.get(datasets.ACCOUNT_LABEL_EVENTS.name, Feed())
-    lost = stretches(day for day in map(parse_day, feed.lost) if day <= step.days.last)
+def _recorded(warehouse: Warehouse, step: BuildDays) -> DataFrame | None:
+    lost = caveats.lost_days(warehouse.manifest, datasets.ACCOUNT_LABEL_EVENTS.name, step.days.last)
     if not lost or ACCOUNT_LABELS.name not in step.tables:
         return None
-    are_recalled = lost[0].first > warehouse.manifest.actions_expired_through() and warehouse.has(ACTIONS)
-    if not (are_recalled or inputs.has_data(datasets.ACCOUNT_LABEL_SNAPSHOT)):
+    if caveats.forgotten_account_days(warehouse.manifest, step.days.last):
         log.warning(
             "account_label_events has lost rows of %s, and no decision recalls them, so new days are counted without "
-            "them; bring them back, or give an account_label_snapshot",
+            "them, as their pages say; bring them back, or give an account_label_snapshot",
             listed(lost),
         )
     return warehouse.read(ACTIONS).where(yyyymmdd_among(F.col("dayYyyymmdd"), lost))
@@ -150,7 +148,7 @@ def _recorded(warehouse: Warehouse, inputs: Inputs, step: BuildDays) -> DataFram
 
 def build_days(warehouse: Warehouse, inputs: Inputs, step: BuildDays, *, allow_empty: bool = False) -> Accounting:
     manifest, days = warehouse.manifest, step.days
-    staged = Staged(inputs, days, warehouse.settings, _recorded(warehouse, inputs, step))
+    staged = Staged(inputs, days, warehouse.settings, _recorded(warehouse, step))
     accounting = Accounting("daily", days)
     counts = _counts(warehouse, staged, step)
     new_actions = actions.build(staged, with_history=step.with_history) if actions.RECIPE.name in step.tables else None

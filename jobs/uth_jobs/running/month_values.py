@@ -11,6 +11,7 @@ from uth_idl.sections import Section
 from uth_idl.text import counted
 from uth_jobs.columns.schemas import schema_of
 from uth_jobs.engine.frames import literal_rows
+from uth_jobs.planning import caveats
 from uth_jobs.running.months import month_rows
 from uth_jobs.transforms.completeness import comparable, users_built_otherwise, with_completeness
 from uth_jobs.transforms.peers import peer_rates
@@ -65,7 +66,7 @@ def month_parts(warehouse: Warehouse, month: Month, new: Mapping[Table, DataFram
         rates = literal_rows(warehouse.spark, schema_of(tables.PEER_RATES.struct), found)
     if Section.POST_IDS in settings.sections and (tables.POST_LINKS in new or warehouse.has(tables.POST_LINKS)):
         links = newest_rows(warehouse, tables.POST_LINKS, new)
-    return MonthParts(serving_values(built, rates, links), rates)
+    return MonthParts(serving_values(built, rates, links, caveats.of_month(warehouse.manifest, month)), rates)
 
 
 def write_peer_rates(warehouse: Warehouse, month: Month, parts: MonthParts) -> None:

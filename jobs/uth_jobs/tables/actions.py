@@ -57,14 +57,21 @@ def build(staged: Staged, *, with_history: bool = False) -> ActionRows:
     return ActionRows(Days(first, date.max), inputs.keep(whole), offered)
 
 
-def with_lost_rows(staged: Staged, new: ActionRows, stored: DataFrame, keeping: Sequence[Days]) -> DataFrame:
-    """The new rows, and those of the days `keeping` that the input has lost. `isKept` marks what it would not give."""
+class WithLostRows(NamedTuple):
+    rows: DataFrame
+    """`isKept` marks what the input would not give."""
+    moved: DataFrame
+    """The stored actions that are taken to have been corrected to another subject."""
+
+
+def with_lost_rows(staged: Staged, new: ActionRows, stored: DataFrame, keeping: Sequence[Days]) -> WithLostRows:
+    """The new rows, and those of the days `keeping` that the input has lost."""
     inputs, settings = staged.inputs, staged.settings.posts
     is_keeping = yyyymmdd_among(F.col("dayYyyymmdd"), keeping)
     is_post_kept = yyyymmdd_among(yyyymmdd_of_any(day_of(F.col("postCreatedMs"))), keeping)
-    gone = lost_rows.lost_actions(stored, inputs.keep(new.offered), CORRECTED_TIME_DAYS).where(is_keeping)
+    gone = inputs.keep(lost_rows.lost_actions(stored, inputs.keep(new.offered), CORRECTED_TIME_DAYS).where(is_keeping))
     may_have_moved = F.isnotnull("mayHaveMoved")
-    lost = inputs.keep(gone.where(~(may_have_moved & lost_rows.is_on_account())))
+    lost = gone.where(~(may_have_moved & lost_rows.is_on_account()))
     posts = inputs.keep(lost_rows.lost_posts(stored.where(is_keeping & is_post_kept), new.frame))
     depends_on_its_post = may_have_moved | (F.col("action") == Action.EDIT.value)
     if not posts.select("subject").union(lost.where(depends_on_its_post).select("versionKey")).isEmpty():
@@ -77,4 +84,5 @@ def with_lost_rows(staged: Staged, new: ActionRows, stored: DataFrame, keeping: 
         lost = lost.join(present, "subject", "left_anti")
     snapshots = lost_rows.lost_snapshots(stored.where(is_keeping), new.frame).withColumn("isKept", F.lit(False))
     kept = lost.drop("subject", "mayHaveMoved").withColumn("isKept", F.lit(True)).unionByName(snapshots)
-    return lost_rows.on_lost_posts(new.frame, posts, settings).unionByName(kept)
+    rows = inputs.keep(lost_rows.on_lost_posts(new.frame, posts, settings).unionByName(kept))
+    return WithLostRows(rows, lost_rows.on_other_subjects(gone.where(may_have_moved), rows.where("isKept")))

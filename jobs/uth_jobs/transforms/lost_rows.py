@@ -60,6 +60,10 @@ def _without_alike(actions: DataFrame, others: DataFrame, *alike: Column | str) 
     return actions.select("*", key).join(others.select(key), "key", "left_anti").drop("key")
 
 
+def on_other_subjects(actions: DataFrame, others: DataFrame) -> DataFrame:
+    return _without_alike(actions, others, subject_key())
+
+
 def lost_actions(stored: DataFrame, offered: DataFrame, corrected_days: int) -> DataFrame:
     """The stored actions, apart from snapshots, that the input neither has nor has corrected.
 

@@ -1,9 +1,11 @@
 """What a page can know beyond reportJson. For a file that is the catalog alone."""
 
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import UTC, date, datetime
 
+from uth_idl.caveats import Caveat
 from uth_idl.days import Days, Month
 from uth_idl.errors import NoReport
 from uth_idl.sections import Section
@@ -11,7 +13,7 @@ from uth_idl.settings import ReportSettings
 from uth_reporting.catalog import Catalog, load_catalog
 from uth_reporting.decisions.post_states import PostStates, post_states
 from uth_reporting.decisions.standing import Standing, standing_of
-from uth_reporting.serving import Answer, Reporter, covered_days, final_months
+from uth_reporting.serving import Answer, Reporter, caveats_of, covered_days, final_months
 from uth_reporting.store import Holdings
 
 
@@ -26,6 +28,8 @@ class Background:
     posts: PostStates | None = None
     other_month: Month | None = None
     """For someone with no report of this month, the newest for which they have one."""
+    caveats: Sequence[Caveat] = ()
+    """Of the month."""
 
 
 def background_of(holdings: Holdings, reporter: Reporter, answer: Answer, now: datetime) -> Background:
@@ -39,5 +43,5 @@ def background_of(holdings: Holdings, reporter: Reporter, answer: Answer, now: d
     else:
         with_report = (month for month in final_months(holdings) if reporter.answer(holdings, now, month).report)
         other_month = next(with_report, None)
-    covered = covered_days(holdings, answer.month)
-    return Background(reporter.settings, reporter.catalog, now.date(), covered, standing, posts, other_month)
+    covered, caveats = covered_days(holdings, answer.month), caveats_of(holdings, answer.month)
+    return Background(reporter.settings, reporter.catalog, now.date(), covered, standing, posts, other_month, caveats)

@@ -3,9 +3,11 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from uth_idl.caveats import Caveat
 from uth_idl.days import Days, Month
 from uth_idl.settings import ReportSettings
 from uth_idl.text import counted
+from uth_reporting.caveats import IN_WORDS
 from uth_reporting.page import cards, verdict, words
 from uth_reporting.page.background import Background
 from uth_reporting.page.no_report import view_without_report
@@ -55,7 +57,9 @@ def view_of_report(report: Report, post_url: str, background: Background | None 
         view = verdict.from_standing(on_account, on_posts, background.standing.as_of, background)
     else:
         account = on_account if speaks_of_account else None
-        view = verdict.from_month(account, on_posts, days, are_days_certain=background.covered is not None)
+        is_certain = background.covered is not None and Caveat.LOST_ACCOUNT_EVENTS not in background.caveats
+        view = verdict.from_month(account, on_posts, days, are_days_certain=is_certain)
+        view.is_clean &= Caveat.LOST_ACCOUNT_EVENTS not in background.caveats
     view.period = Month.of(period.first).title if words.is_whole_month(period) else str(period)
     view.scope, view.notes = _scope(report, period, background.covered), _notes(report)
     if on_account or on_posts:
@@ -66,6 +70,7 @@ def view_of_report(report: Report, post_url: str, background: Background | None 
         ]
     elif speaks_of_account:
         view.scope += " None of the labels that this report covers was found on them, or on your account."
+    view.scope = " ".join([view.scope, *(IN_WORDS[caveat] for caveat in background.caveats)])
     return view
 
 
