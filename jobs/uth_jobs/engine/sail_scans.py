@@ -5,12 +5,12 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable
 from functools import partial, reduce
 from pathlib import Path
-from typing import Any
 
 import pyarrow as pa
 from pyspark.sql import DataFrame, DataFrameReader
 from pyspark.sql import functions as F
 from pyspark.sql import types as T
+from pyspark.sql.pandas.types import to_arrow_schema
 
 from uth_idl.errors import Refused
 from uth_idl.settings.datasets import DatasetSettings
@@ -35,17 +35,17 @@ class SailScans(Scans):
         self._scratch = scratch
 
     def _read_in_python(
-        self, paths: list[str], read: Callable[[str], Iterable[tuple[Any, ...]]], schema: T.StructType
+        self, paths: list[str], read: Callable[[str], Iterable[local_readers.Columns]], schema: T.StructType
     ) -> DataFrame:
         listed = literal_rows(self.spark, T.StructType().add("path", "string"), [{"path": path} for path in paths])
-        return self.engine.map_rows(listed, partial(local_readers.each_file, read), schema)
+        return listed.mapInArrow(partial(local_readers.each_file, read, to_arrow_schema(schema)), schema)
 
     def lines(self, paths: list[str]) -> DataFrame:
         return self._read_in_python(paths, local_readers.checked_lines, texts_and_file(["value"]))
 
     def parsed(self, paths: list[str], line_end: str, parse: LineParser, names: list[str]) -> DataFrame:
         return self._read_in_python(
-            paths, lambda path: parse(local_readers.lines(path, line_end, "replace")), texts_and_file(names)
+            paths, partial(local_readers.parsed, line_end=line_end, parse=parse), texts_and_file(names)
         )
 
     def bytes(self, paths: list[str]) -> DataFrame:
