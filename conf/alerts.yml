@@ -27,3 +27,8 @@ groups:
         for: 1h
         annotations:
           summary: Nothing has been published for over a month.
+      - alert: UthStandingIsOld
+        expr: uth_standing_age_seconds > 36 * 3600  # with `uth refresh --every 60`, 15 minutes is enough
+        for: 5m
+        annotations:
+          summary: The standing has not moved on, so people may be shown labels that were lifted, and miss new ones.

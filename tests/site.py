@@ -24,6 +24,7 @@ NOW = "2026-08-15T00:00:00Z"
 MARKUP = "<img src=x onerror=alert(1)>"
 
 CATALOG = f"""include = ["default"]
+unlisted = "show"
 how_to_appeal = "Write to https://social.example/appeals {MARKUP}"
 [post_labels."{MARKUP}"]
 about = "</style>{MARKUP}"
@@ -90,7 +91,7 @@ def _decision(post, written, source="automated", **terms):
     return {"postId": post, "postCreatedMs": written, "startedMs": written, "source": source} | terms
 
 
-def _publish_decisions(store, silent_since):
+def _publish_decisions(store, silent_since, caveats):
     lifted = {"endedMs": at(4), "endedAs": "removed"}
     holding = [_decision(13, at(2), "manual"), _decision(12, at(1, 9), expiresMs=at(70))]
     marked_up = _decisions("posts", MARKUP, *(_decision(HASH + n, at(2), "llm") for n in range(7)))
@@ -117,19 +118,20 @@ def _publish_decisions(store, silent_since):
     for bucket, by_user in ((STANDING, standing), (post_states_bucket(JULY), states)):
         values = {user: {"labels": labels} for user, labels in by_user.items()}
         values[-1] = {"asOfYyyymmdd": 20260814, "hasTextIds": False, "silentSinceYyyymmdd": silent_since}
+        values[-1]["caveats"] = caveats
         encoded = [(user, codec.encode(from_dict(rows.UthUserDecisions, value))) for user, value in values.items()]
         with store.publishing([bucket]) as versions:
             store.load(versions[bucket], encoded)
 
 
-def build_site(folder, serve="", *, decisions=False, silent_since=None, sections=tuple(Section)):
+def build_site(folder, serve="", *, decisions=False, silent_since=None, sections=tuple(Section), caveats=()):
     """Gives the arguments for `uth serve`. `serve` has the lines of that table of the settings."""
     with open_store(str(folder), StoreSettings(), create=True) as store:
         _publish_months(store)
         users = {user: {} for user in range(LABELLED, HARMLESS + 1) if user != UNLISTED}
         publish_users(store, users | {SUSPENDED: {"suspended": True}, YOUNG: {"createdAtMsec": at(1, 9)}})
         if decisions:
-            _publish_decisions(store, silent_since)
+            _publish_decisions(store, silent_since, caveats)
     sections = [str(section) for section in sections if decisions or section != Section.DECISIONS]
     (folder / "catalog.toml").write_text(CATALOG)
     (folder / "uth.toml").write_text(f'[report]\ncatalog = "catalog.toml"\nsections = {sections}\n[serve]\n{serve}')

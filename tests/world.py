@@ -57,8 +57,8 @@ class World:
     def snapshot(self, post, time, label="SPAM", expires=None):
         self.add("label_snapshot", tweetId=post, labelType=label, createdAtMsec=time, expiresAtMsec=expires)
 
-    def account(self, user, time, by=None, label="ReadOnly", expires=None, action="Applied"):
-        fields = {"timestampMs": time, "expiresAtMsec": expires, "safetyLabelSource": by}
+    def account(self, user, time, by=None, label="ReadOnly", expires=None, action="Applied", **fields):
+        fields |= {"timestampMs": time, "expiresAtMsec": expires, "safetyLabelSource": by}
         self.add("account_label_events", userId=user, label=label, actionType=action, **fields)
 
     def account_snapshot(self, user, time, taken=None, label="ReadOnly", expires=None):
@@ -137,6 +137,28 @@ def random_world(seed, users=40, last_day=12):
         for taken in (at(3), at(7, 12)):
             if chance.random() < 0.3:
                 world.account_snapshot(user, taken - abs(step(3)), taken, expires=maybe(taken + step(3)))
+    return world
+
+
+def with_every_kind_of_decision(world, seed):
+    """Adds reasons, confirmations, notes, scopes, and actions on posts that are years old or that `posts` lacks."""
+    chance, events = random.Random(seed), (world.rows["label_events"], world.rows["account_label_events"])
+    for user in range(1, 13):
+        post, time = world.post(user, at(-700 - user)), at(user - 2)
+        author = {"postAuthorId": user} if user % 3 == 1 else {}
+        if user % 3:
+            world.rows["posts"].pop()
+        world.apply(post, time, MODEL, **author)
+        world.apply(post, time + chance.choice([1, 3 * DAY_MS]), PERSON, action=chance.choice(["Removed", "Confirmed"]))
+    for rows in events:
+        for row in chance.sample(rows, len(rows) // 2):
+            later = row["timestampMs"] + chance.choice([0, 1, DAY_MS])
+            rows.append(row | {"actionType": chance.choice(["Confirmed", "Confirmed", "Noted"]), "timestampMs": later})
+    for row in list(events[1]):
+        later = row["timestampMs"] + chance.choice([0, DAY_MS])
+        events[1].append(row | {"labelScope": chance.choice(["cats", "dogs"]), "timestampMs": later})
+    for row in (*events[0], *events[1]):
+        row["publicReason"] = chance.choice([None, "One reason", "Another reason"])
     return world
 
 

@@ -12,6 +12,7 @@ from uth_cli.options import (
     configured,
     now_option,
     opened,
+    require_settings,
     stored_id,
     user_option,
     warehouse_option,
@@ -22,8 +23,11 @@ from uth_idl.decisions import GROUPINGS
 from uth_idl.settings import Settings
 from uth_idl.tabular import as_csv, as_table
 from uth_idl.text import counted
+from uth_jobs.planning.manifest import Manifest
+from uth_jobs.planning.shaping import STORE_URL
 from uth_reporting.catalog import load_catalog
 from uth_reporting.decisions import figures
+from uth_reporting.decisions.history import history_of
 from uth_reporting.decisions.standing import standing_of
 from uth_reporting.report import compact_json
 from uth_reporting.serving import Reporter, require_kind_of_ids
@@ -39,13 +43,44 @@ from uth_reporting.store import open_store
 @click.option("--format", "style", type=click.Choice(["json", "text"]), default="json", show_default=True)
 @configured
 def standing(warehouse: str, user: str, now: datetime, style: str, settings: Settings) -> None:
-    """Print what is in force on one user's account and posts, as of the last day run. Needs no Java."""
+    """Print what is in force on one user's account and posts, as of the last run or refresh. Needs no Java."""
     user_id = stored_id(user, settings)
     with open_store(warehouse, settings.store) as store:
         holdings = store.read(user_id, with_decisions=True)
     require_kind_of_ids(holdings, settings.inputs.text_ids)
     found = standing_of(holdings, Reporter(settings.report), now)
     click.echo(compact_json(found.as_json()) + "\n" if style == "json" else found.as_text(), nl=False)
+
+
+@click.command()
+@warehouse_option
+@user_option
+@now_option
+@click.option("--format", "style", type=click.Choice(["json", "text"]), default="json", show_default=True)
+@click.option(
+    "--all",
+    "everything",
+    is_flag=True,
+    help="For an access request: every row about the user in the warehouse and the stores, as JSON. Starts the engine.",
+)
+@configured
+def history(warehouse: str, user: str, now: datetime, style: str, everything: bool, settings: Settings) -> None:
+    """Print every decision about one user, newest first, with its reason and its appeal. Needs no Java."""
+    user_id = stored_id(user, settings)
+    if everything:
+        if style != "json":
+            raise click.UsageError("--all prints JSON only")
+        from uth_jobs.commands.access_request import everything_about
+
+        require_settings(warehouse, Manifest.of_local(warehouse), [STORE_URL])
+        with opened(warehouse, settings) as house:
+            found = everything_about(house, user_id)
+        return click.echo(json.dumps({"user": user.strip()} | found, indent=2, ensure_ascii=False))
+    with open_store(warehouse, settings.store) as store:
+        holdings = store.read(user_id, with_history=True)
+    require_kind_of_ids(holdings, settings.inputs.text_ids)
+    told = history_of(user_id, holdings, Reporter(settings.report), now)
+    click.echo(compact_json(told.as_json()) + "\n" if style == "json" else told.as_text(), nl=False)
 
 
 @click.command()
@@ -105,4 +140,4 @@ def statements(warehouse: str, days: Days, out: Path, settings: Settings) -> Non
         click.echo(as_table(["decisions", *Omission._fields], rows))
 
 
-COMMANDS = (standing, decisions, statements)
+COMMANDS = (standing, history, decisions, statements)

@@ -50,6 +50,7 @@ def _next_commands(folder: Path | None) -> str:
     commands = {
         "serve --demo": "the page, at http://127.0.0.1:8000/",
         f"standing --user {user} --format text": "what is in force now",
+        f"history --user {user} --format text": "every decision, with its reason and its appeal",
         f"decisions --from {days.first} --to {days.last}": "how often each source is wrong",
         f"report --user {user} --month {demo_data.MONTH}": "the report as JSON",
     }

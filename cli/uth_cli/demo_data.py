@@ -7,6 +7,7 @@ from datetime import date, timedelta
 from pathlib import Path
 from typing import Any
 
+from uth_idl import starters
 from uth_idl.days import DAY_MS, SNOWFLAKE_EPOCH_MS, SNOWFLAKE_SHIFT, Days, Month, start_ms
 from uth_idl.sections import Section
 
@@ -19,7 +20,17 @@ _RULE: dict[str, Any] = {"botMakerAction": {"ruleId": 7}}
 _PERSON: dict[str, Any] = {"toolAction": {"agentTool": "review-queue", "actorLdap": "moderator-7"}}
 _MODEL: dict[str, Any] = {"grokAnnotationAction": {"source": "classifier"}}
 
-_STATEMENTS = """
+_OWN_ENTRIES = """
+[account_labels.Warning]
+about = "A moderator warned you."
+effect = "Nothing changes for now."
+limits = false
+
+[account_labels.CommunityBan]
+title = "Banned from a community"
+about = "A moderator of a community banned you from it."
+effect = "You cannot post or comment there."
+
 [statements.post_labels.SPAM_HIGH_RECALL]
 category = "OTHER_VIOLATION_TC"
 decision_ground = "INCOMPATIBLE_CONTENT"
@@ -56,12 +67,21 @@ class _Platform:
         return (post >> SNOWFLAKE_SHIFT) + SNOWFLAKE_EPOCH_MS + hours * _HOUR_MS
 
     def label(
-        self, post: int, label: str, by: dict[str, Any], hours: int = 1, action: str = "Applied", days: int = 0
+        self,
+        post: int,
+        label: str,
+        by: dict[str, Any],
+        hours: int = 1,
+        action: str = "Applied",
+        days: int = 0,
+        **more: Any,
     ) -> None:
         """It runs out when the post is `days` old, if that is given."""
         detail = {"safetyLabelSource": by, "expiresAtMsec": self.after(post, days * 24) if days else None}
         time = self.after(post, hours)
-        self.add("label_events", tweetId=post, labelType=label, actionType=action, timestampMs=time, label=detail)
+        self.add(
+            "label_events", tweetId=post, labelType=label, actionType=action, timestampMs=time, label=detail, **more
+        )
 
     def appeal(self, post: int, hours: int, outcome: str | None = None) -> None:
         """It is answered after six hours, if at all."""
@@ -88,6 +108,42 @@ class _Platform:
         )
 
 
+def _add_decisions_of_august(platform: _Platform) -> None:
+    """July's report has none of these. The standing and the history do."""
+    by_person: dict[str, Any] = {"userId": USER, "source": "manual"}
+    warned, banned = (start_ms(date(2026, 8, day)) + 14 * _HOUR_MS for day in (2, 6))
+    platform.add(
+        "account_label_events",
+        **by_person,
+        label="Warning",
+        actionType="Noted",
+        timestampMs=warned,
+        publicReason="Please stop posting links to your shop.",
+    )
+    ban = {"label": "CommunityBan", "labelScope": "gardening"}
+    platform.add(
+        "account_label_events",
+        **by_person,
+        **ban,
+        actionType="Applied",
+        timestampMs=banned,
+        publicReason="You posted links to your shop again after a warning.",
+    )
+    platform.add("appeal_events", userId=USER, **ban, actionType="Opened", timestampMs=banned + 3 * _HOUR_MS)
+    platform.add(
+        "label_events",
+        tweetId=41,
+        postKind="comment",
+        postAuthorId=USER,
+        postUrl="https://social.example/comments/41",
+        labelType="SPAM",
+        actionType="Applied",
+        timestampMs=banned - _HOUR_MS,
+        source="automated",
+        publicReason="The same link was in five comments within a minute.",
+    )
+
+
 def _platform() -> _Platform:
     platform = _Platform()
     posts = platform.user(USER, 40)
@@ -102,7 +158,11 @@ def _platform() -> _Platform:
     platform.label(posts[21], "NSFW_HIGH_RECALL", _MODEL, days=14)
     platform.add("label_snapshot", tweetId=posts[30], labelType="NSFW_HIGH_RECALL")
     platform.account_label(USER, "SpamHighRecall", _RULE, first_day=6, days=7)
-    platform.label(posts[1], "FOSNR_ABUSE_INSULTS", _PERSON, hours=11 * 24)
+    platform.label(
+        posts[1], "FOSNR_ABUSE_INSULTS", _PERSON, hours=11 * 24, publicReason="It calls another member names."
+    )
+    platform.label(posts[20], "NSFW_HIGH_RECALL", _PERSON, hours=56, action="Confirmed")
+    _add_decisions_of_august(platform)
     for country, hours in (("de", 5), ("fr", 50)):
         withheld = {"reason": "LegalRequest", "country": country, "timestampMs": platform.after(posts[25], hours)}
         platform.add("takedown_events", tweetId=posts[25], actionType="Applied", **withheld)
@@ -123,9 +183,9 @@ def _platform() -> _Platform:
 def write_settings(folder: Path) -> Path:
     """Settings with every section on."""
     appeal = "Ask for a review at https://social.example/appeals, and name the label."
-    catalog = f'include = ["default"]\nhow_to_appeal = "{appeal}"\n{_STATEMENTS}'
+    catalog = f'include = ["default"]\nhow_to_appeal = "{appeal}"\n{starters.UNLISTED}\n{_OWN_ENTRIES}'
     (folder / "catalog.toml").write_text(catalog, encoding="utf-8")
-    lines = ["[report]", f"sections = {json.dumps(list(Section))}", 'catalog = "catalog.toml"']
+    lines = ["[report]", *starters.report_lines(Section), 'catalog = "catalog.toml"']
     lines.append('post_url = "https://social.example/posts/{id}"')
     (folder / "uth.toml").write_text("\n".join(lines) + "\n", encoding="utf-8")
     return folder / "uth.toml"

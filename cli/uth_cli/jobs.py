@@ -47,7 +47,7 @@ def _print_month(verb: str, warehouse: "Warehouse", month: Month) -> None:
     click.echo(f"{verb} {month} as of {as_of}: {state}")
 
 
-def _review(*, accept: bool, dry_run: bool = False) -> "Review":
+def review_for(*, accept: bool, dry_run: bool = False) -> "Review":
     from uth_jobs.running.publish import Review
 
     return Review(lambda changes: click.echo("\n".join(changes.lines())), dry_run=dry_run, accept=accept)
@@ -113,7 +113,7 @@ def run(
         conclude(found)
     else:
         with opened_to_write(warehouse, settings, input_folder=input_folder) as house:
-            review = _review(accept=accept)
+            review = review_for(accept=accept)
             found = carry_out(house, input_folder, request, print_accounting, allow_empty=allow_empty, review=review)
             for month in found.published_months:
                 _print_month("published", house, month)
@@ -228,11 +228,11 @@ def publish(
     if only_standing:
         if month or rollback or dry_run:
             raise click.UsageError("--standing goes with none of --month, --rollback and --dry-run")
-        return _publish_standing(warehouse, input_folder, _review(accept=accept), settings)
+        return _publish_standing(warehouse, input_folder, review_for(accept=accept), settings)
     if month is None:
         raise click.UsageError("give --month, or --standing")
     if not rollback:
-        return _publish(warehouse, [month], input_folder, _review(accept=accept, dry_run=dry_run), settings)
+        return _publish(warehouse, [month], input_folder, review_for(accept=accept, dry_run=dry_run), settings)
     if dry_run:
         raise click.UsageError("--dry-run does not go with --rollback")
     from uth_jobs.commands.rollback import roll_back
@@ -251,7 +251,7 @@ def publish(
 @configured
 def users(warehouse: str, input_folder: str | None, accept: bool, settings: Settings) -> None:
     """Load the input's `users` into the serving store, and leave the months as they are."""
-    _publish(warehouse, [], input_folder, _review(accept=accept), settings)
+    _publish(warehouse, [], input_folder, review_for(accept=accept), settings)
 
 
 COMMANDS = (run, plan, daily, monthly, publish, users)

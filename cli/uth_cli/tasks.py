@@ -2,12 +2,12 @@
 
 import click
 
-from uth_cli import decisions, demo, factcheck, imports, insight, jobs, reports, serve, setup, upkeep
+from uth_cli import decisions, demo, factcheck, imports, insight, jobs, refresh, reports, serve, setup, upkeep
 
 TASKS: dict[str, tuple[click.Command, ...]] = {
     "Getting started": (*demo.COMMANDS, *setup.COMMANDS),
-    "Running": jobs.COMMANDS,
-    "Giving people their reports": (*reports.COMMANDS, decisions.standing, *serve.COMMANDS),
+    "Running": (*jobs.COMMANDS, *refresh.COMMANDS),
+    "Giving people their reports": (*reports.COMMANDS, decisions.standing, decisions.history, *serve.COMMANDS),
     "Looking into the figures": (*insight.COMMANDS, *decisions.COMMANDS),
     "Looking after a warehouse": upkeep.COMMANDS,
     "Label sources": (*imports.COMMANDS, *factcheck.COMMANDS),

@@ -89,15 +89,20 @@ def _ids_in(file: TextIO, settings: Settings) -> list[int]:
 @click.option("--file", type=click.File(encoding="utf-8-sig"), help="A file with an id on each line, or - for stdin.")
 @configured
 def erase(warehouse: str, users: tuple[str, ...], file: TextIO | None, settings: Settings) -> None:
-    """Remove people from every table, old file and serving store, and from all later runs."""
+    """Remove people from every table, old file, serving store and session, and from all later runs."""
     if not (users or file):
         raise click.UsageError("give --user or --file")
     everyone = sorted({*(stored_id(user, settings) for user in users), *(_ids_in(file, settings) if file else ())})
     from uth_jobs.running.erase import erase
+    from uth_reporting.web.sign_in.vault import lasting_vault
 
-    with opened_to_write(warehouse, settings, [STORE_URL]) as house:
+    with (
+        opened_to_write(warehouse, settings, [STORE_URL]) as house,
+        lasting_vault(settings.serve.sessions_url) as vault,
+    ):
         house.require_kind_of_ids()
         erase(house, everyone)
+        vault.erase(set(everyone), text_ids=settings.inputs.text_ids)
     click.echo(f"erased {counted(len(everyone), 'user')}")
 
 

@@ -31,6 +31,10 @@ def today() -> date:
     return datetime.now(UTC).date()
 
 
+def now_ms() -> int:
+    return to_ms(datetime.now(UTC))
+
+
 def require_begun(day: date) -> None:
     if day > today():
         raise Refused(f"{day} has not begun: it is {today()} in UTC; nothing was written")

@@ -8,6 +8,10 @@ class Action(StrEnum):
 
     APPLY = "apply"
     REMOVE = "remove"
+    CONFIRM = "confirm"
+    """A person agreed with the decision in force."""
+    NOTE = "note"
+    """A decision with no duration, such as a warning."""
     SNAPSHOT = "snapshot"
     """An account snapshot was taken. Each label in it is an apply at that time."""
     EDIT = "edit"
@@ -20,10 +24,26 @@ class Action(StrEnum):
 CLOSINGS = (Action.DENIED, Action.RESOLVED, Action.GRANTED)
 """What closes an appeal. At one millisecond a later one here wins."""
 
+APPEALS = (Action.OPENED, *CLOSINGS)
+
 
 class Ending(StrEnum):
     REMOVED = "removed"
     EXPIRED = "expired"
+    NOTED = "noted"
+    """It was never in force."""
+
+
+class LeftOut(StrEnum):
+    """Why an action is in no decision. The values are stored."""
+
+    BAD_ROW = "badRow"
+    OTHER_AUTHOR = "otherAuthor"
+    OTHER_ACTION = "otherAction"
+    BEFORE_POST = "beforePost"
+    UNPLACED = "unplaced"
+    NO_EFFECT = "noEffect"
+    UNMATCHED_APPEAL = "unmatchedAppeal"
 
 
 class Listing(StrEnum):
@@ -36,6 +56,10 @@ class Listing(StrEnum):
 
 IN_FORCE_YYYYMMDD = 9999_12_31
 """The partition of the decisions that have not ended."""
+
+MAX_REASON_LENGTH = 2_000
+KIND_SEPARATOR = ":"
+"""A post of another kind than `post` is known by a text like `comment:41`, so that the ids of two kinds never meet."""
 
 GROUPINGS = ("source", "label", "month", "subject")
 """What `uth decisions` can count by."""

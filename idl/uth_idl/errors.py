@@ -47,6 +47,10 @@ class Objections:
             raise Refusals(self.messages)
 
 
+class Busy(UthError):
+    """Another command is writing there."""
+
+
 class NoReport(UthError):
     """There is no report for this user."""
 

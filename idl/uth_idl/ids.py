@@ -21,6 +21,11 @@ def stable_id(name: str) -> int:
     return int.from_bytes(hashlib.sha256(canonical(name).encode()).digest()[:8]) >> 1
 
 
+def erasure_digest(user_id: int) -> str:
+    """What is kept of an erased user, so that later runs can leave them out."""
+    return hashlib.sha256(str(user_id).encode()).hexdigest()
+
+
 def parse_id(text: str, *, text_ids: bool = False) -> int:
     """A number, or the stable id of a DID, an at:// URI or an @handle. With `text_ids`, that of any text."""
     if text_ids:

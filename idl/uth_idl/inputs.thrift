@@ -38,6 +38,7 @@ struct Post {
   6: optional bool nsfwAdmin
   7: optional i64 createdAtMsec
   8: optional bool isRepost
+  9: optional string postKind
 }
 
 // label_events
@@ -48,6 +49,10 @@ struct LabelEvent {
   4: optional i64 timestampMs
   5: optional SafetyLabel label
   6: optional string source
+  7: optional i64 postAuthorId
+  8: optional string postKind
+  9: optional string postUrl
+  10: optional string publicReason
 }
 
 // label_snapshot
@@ -56,6 +61,7 @@ struct LabelSnapshotRow {
   2: required string labelType
   3: optional i64 createdAtMsec
   4: optional i64 expiresAtMsec
+  5: optional string postKind
 }
 
 // account_label_events
@@ -67,6 +73,8 @@ struct AccountLabelEvent {
   5: optional i64 expiresAtMsec
   6: optional SafetyLabelSource safetyLabelSource
   7: optional string source
+  8: optional string labelScope
+  9: optional string publicReason
 }
 
 // account_label_snapshot
@@ -97,6 +105,7 @@ struct TakedownEvent {
   4: optional i64 tweetId
   5: optional i64 userId
   6: optional string country
+  7: optional string postKind
 }
 
 // appeal_events: each has a tweetId or a userId.
@@ -106,6 +115,9 @@ struct AppealEvent {
   3: optional i64 tweetId
   4: optional i64 userId
   5: optional string label
+  6: optional string postKind
+  7: optional string labelScope
+  8: optional i64 decidedAtMsec
 }
 
 // post_links: where a post can be seen, if its id does not say.
@@ -113,6 +125,7 @@ struct PostLink {
   1: required i64 tweetId
   2: required i64 userId
   3: required string url
+  4: optional string postKind
 }
 
 // completeness: whether `posts` has all posts of a user and a time, or only labelled ones.

@@ -32,7 +32,8 @@ _IN_JOBS: dict[str, dict[str, str]] = {
     "inputs.delimited": {"read": "released.readers:read_delimited"},
     "inputs.entries": dict.fromkeys(("ENTRIES", "of_json", "pick_fields"), "released.readers"),
     "inputs.json_lines": {"read": "released.readers:read_json_lines", "parse": "released.readers"},
-    "engine.local_readers": {"verify_checksums": "engine.local_readers:checked_schema"},
+    "engine.local_readers": {"verify_checksums": "engine.local_readers:checked_schema"}
+    | dict.fromkeys(("Row", "lines", "checked_lines", "content", "each_file"), "released.local_readers"),
     "inputs.parquet_types": {"columns_of": "released.readers"},
     "inputs.thrift_records": {"read": "released.readers:read_thrift"},
     "inputs.layout": dict.fromkeys(("FILE", "FAULT", "IS_BAD", "FOUND", "fault", "with_faults"), "columns.faults"),
@@ -64,7 +65,10 @@ _IN_JOBS: dict[str, dict[str, str]] = {
     "inputs.released": {"*": "released.readers"},
     "columns.actions": {"Standing": "columns.actions:Outcome"}
     | dict.fromkeys(("standing_key", "stands_as"), "released.columns"),
-    "transforms.daily_actions": dict.fromkeys(("missing_from", "comparable"), "released.columns"),
+    "transforms.daily_actions": {"*": "released.daily_actions"}
+    | dict.fromkeys(("missing_from", "comparable"), "released.columns"),
+    "transforms.decision_totals": {"appeals": "transforms.appeals"},
+    "transforms.decision_values": dict.fromkeys(("digests_by_day",), "released.columns"),
     "transforms.tallies": {"day_digests": "released.columns"},
     "warehouse.tables": {"OF_A_SECTION": "released.warehouse"},
     "warehouse.stores": {"served_months": "released.pipeline"},
@@ -80,7 +84,7 @@ _IN_JOBS: dict[str, dict[str, str]] = {
     **_into("commands", "statements summary"),
     **_into("running", "erase input_warnings month_values publish store_loading"),
     **_into("staging", "accounting reading text_ids user_datasets"),
-    "action_reading": {"*": "staging.action_reading", "completed": "released.plans"},
+    "action_reading": {"*": "released.action_reading", "completed": "released.plans"},
     **_into("released", "action_log pipeline plans reruns"),
 }
 
@@ -91,7 +95,7 @@ _MOVED: dict[str, dict[str, str]] = {
     **{f"uth_idl.{name}": {"*": f"uth_jobs.planning.{name}"} for name in ("migrations", "retention", "shaping")},
     "uth_idl.dataset_settings": {"*": "uth_idl.settings.datasets"},
     "uth_idl.decision_days": {"*": "uth_jobs.released.decision_days"},
-    "uth_idl.manifest": {"*": "uth_jobs.released.manifest", "erasure_digest": "uth_jobs.planning.manifest"}
+    "uth_idl.manifest": {"*": "uth_jobs.released.manifest", "erasure_digest": "uth_idl.ids"}
     | dict.fromkeys(("FILE_NAME", "FORMAT_VERSION"), "uth_idl.formats"),
     "uth_idl.schedule": {"*": "uth_jobs.released.schedule"}
     | dict.fromkeys(("today", "require_begun"), "uth_idl.days")

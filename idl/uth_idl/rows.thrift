@@ -183,9 +183,9 @@ struct UthUserMonthAggregateRow {
   21: optional UthIdTexts idTexts
 }
 
-// daily_actions: what happened on a day that bears on decisions.
+// daily_actions: what happened on a day that bears on decisions. recent_actions: the same, since the last day run.
 struct UthDailyAction {
-  // Not set for a snapshot, nor where the post was not found.
+  // Not set for a snapshot, nor for an unplaced action.
   1: optional i64 userId
   2: optional i32 dayYyyymmdd
   // One of uth_idl.decisions.Action.
@@ -199,11 +199,22 @@ struct UthDailyAction {
   // The logical post.
   9: optional i64 postId
   10: optional string postIdText
+  // Not set where only the post's author is known.
   11: optional i64 postCreatedMs
   // A hash of the id that the action names, if that is an edit or was not found.
   12: optional i64 versionKey
   // The time of the account snapshot that it comes from. Its day is then that of the snapshot.
   13: optional i64 snapshotMs
+  // Not set for the kind `post`.
+  14: optional string postKind
+  // Where the label holds: a community, or a takedown's country.
+  15: optional string scope
+  // True or not set. A takedown's label is its reason.
+  16: optional bool isTakedown
+  17: optional string reason
+  18: optional string url
+  // The start of the decision that an appeal names.
+  19: optional i64 decidedMs
 }
 
 struct UthDecisionStep {
@@ -229,7 +240,7 @@ struct UthDecision {
   10: optional i64 endedMs
   // 99991231 while it is in force.
   11: optional i32 endedYyyymmdd
-  // removed or expired
+  // One of uth_idl.decisions.Ending.
   12: optional string endedAs
   // The source of the remove.
   13: optional string endedBy
@@ -237,6 +248,14 @@ struct UthDecision {
   14: optional list<UthDecisionStep> steps
   // Those of the post's edits.
   15: optional list<i64> versionKeys
+  16: optional string postKind
+  17: optional string scope
+  18: optional bool isTakedown
+  // These two are those of the action that started it.
+  19: optional string reason
+  20: optional string url
+  // When an action `confirm` first found it in force.
+  21: optional i64 confirmedMs
 }
 
 struct UthServedDecision {
@@ -249,6 +268,27 @@ struct UthServedDecision {
   7: optional i64 expiresMs
   8: optional i64 endedMs
   9: optional string endedAs
+  10: optional string postKind
+  11: optional string scope
+  12: optional string reason
+}
+
+// A decision in a person's history.
+struct UthHistoryEntry {
+  1: optional string label
+  2: optional bool isTakedown
+  3: optional UthServedDecision decision
+  4: optional string endedBy
+  5: optional bool isConfirmed
+  // These are of its newest appeal.
+  6: optional i64 appealOpenedMs
+  7: optional i64 appealClosedMs
+  8: optional bool isAppealGranted
+}
+
+// The serving value of the history.
+struct UthUserHistory {
+  1: optional list<UthHistoryEntry> entries
 }
 
 struct UthLabelDecisions {
@@ -258,23 +298,33 @@ struct UthLabelDecisions {
   3: optional i64 count
   // Those of the newest posts.
   4: optional list<UthServedDecision> decisions
+  5: optional bool isTakedown
+  // Of all that are counted and will run out, listed or not.
+  6: optional list<i64> expiriesMs
 }
 
 // The serving value of the standing, and of the states of a month's posts.
 struct UthUserDecisions {
   1: optional list<UthLabelDecisions> labels
-  // These are set in the value of user -1 only. The digest stands for the decisions that the values were made from, or
-  // in a standing for the publish that wrote it.
+  // These are set in the value of user -1 only. The digest stands for the publish that wrote it.
   2: optional i32 asOfYyyymmdd
   3: optional bool hasTextIds
   4: optional i64 digest
   // The first day on which a feed that usually has rows had none, if that has lasted through asOf.
   5: optional i32 silentSinceYyyymmdd
+  // The last millisecond that was taken in.
+  6: optional i64 asOfMs
+  // Each is one of uth_idl.caveats.Caveat.
+  7: optional list<string> caveats
+  // Retention has deleted the decisions that ended by this day.
+  8: optional i32 expiredThroughYyyymmdd
 }
 
 // changed_users: those whose decisions may have changed since the standing was last published.
 struct UthChangedUser {
   1: optional i64 userId
+  // Of a post of theirs that is concerned, in days since 1970.
+  2: optional i32 postCreatedDay
 }
 
 // reports

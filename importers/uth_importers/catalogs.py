@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 import tomli_w
 
+from uth_idl import starters
 from uth_idl.labels import match_key
 from uth_idl.sections import Section
 from uth_importers.ledger import Ledger
@@ -14,18 +15,16 @@ POSTS, ACCOUNTS = "post_labels", "account_labels"
 
 NO_EFFECT = "By itself, this label has no effect on who sees your posts."
 
-STARTER_SETTINGS = (
-    "# Imports know no account's age and often few of its posts, so both checks are eased.\n"
-    + tomli_w.dumps(
-        {
-            "report": {
-                "catalog": CATALOG_FILE,
-                "min_posts": 1,
-                "min_account_age_days": 0,
-                "sections": list(map(str, Section)),
-            }
-        }
-    )
+STARTER_SETTINGS = "\n".join(
+    [
+        "[report]",
+        f'catalog = "{CATALOG_FILE}"',
+        "# Imports know no account's age and often few of its posts, so both checks are eased.",
+        "min_posts = 1",
+        "min_account_age_days = 0",
+        *starters.report_lines(Section),
+        "",
+    ]
 )
 
 
@@ -70,4 +69,4 @@ def catalog_text(ledger: Ledger) -> tuple[str, list[str]]:
         elif owner != importer:
             warnings.append(f"{owner} and {importer} both have the label {name}, and it gets the text of {owner}")
     heading = "# Each import writes this file anew. To change a text, include it in a catalog of your own.\n\n"
-    return heading + tomli_w.dumps(tables), warnings
+    return f"{heading}{starters.UNLISTED}\n\n" + tomli_w.dumps(tables), warnings

@@ -1,7 +1,7 @@
 """Which labels a report shows, and what it says about each."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
 from functools import reduce
 from importlib import resources
@@ -16,6 +16,8 @@ from uth_reporting.statements.reasons import Reasons, StatementTables
 
 DEFAULT = "default"
 """The name by which a catalog includes the default one."""
+HIDE, SHOW = "hide", "show"
+"""What becomes of a label that the catalog lacks."""
 
 
 @dataclass(frozen=True)
@@ -38,8 +40,9 @@ class Entry:
 class Labels:
     """The entries of one kind, found by any spelling of their name or of an alias."""
 
-    def __init__(self, entries: Mapping[str, Entry]) -> None:
-        self.entries = dict(entries)
+    def __init__(self, entries: Mapping[str, Entry], unlisted_but: Collection[str] | None = None) -> None:
+        """With `unlisted_but`, a label that has no entry is shown under its own name, unless its match key is there."""
+        self.entries, self._unlisted_but = dict(entries), unlisted_but
         self.names: dict[str, str] = {}
         """The catalog's name for each match key."""
         for name, entry in entries.items():
@@ -52,7 +55,18 @@ class Labels:
 
     def name_of(self, stored: str | None) -> str | None:
         """The name under which a stored label is shown, or None if it is not shown."""
-        return self.names.get(match_key(stored or ""))
+        key = match_key(stored or "")
+        is_shown_unlisted = self._unlisted_but is not None and key not in self._unlisted_but
+        return self.names.get(key, stored or None if is_shown_unlisted else None)
+
+    def lists(self, stored: str) -> bool:
+        return match_key(stored) in self.names
+
+    def entry_of(self, name: str) -> Entry:
+        """For what `name_of` gave."""
+        return self.entries.get(name) or Entry(
+            "The site has not described this label yet.", "It may limit who sees what you post."
+        )
 
 
 @dataclass(frozen=True)
@@ -66,6 +80,11 @@ class Catalog:
     statements: StatementTables = field(default_factory=StatementTables)
     how_to_appeal: str | None = None
     """For what has no entry, such as a suspension."""
+    shows_unlisted: bool = False
+
+    @property
+    def hides_labels(self) -> bool:
+        return bool(self.hidden) or not self.shows_unlisted
 
     def labels_of(self, kind: str) -> Labels:
         return self.posts if kind == POST else self.accounts
@@ -79,8 +98,8 @@ class Catalog:
 
     def lacking(self, kind: str, counts: Mapping[str, int]) -> Counter[str]:
         """Those of the counted `post` or `account` labels that no report shows, and that are not hidden on purpose."""
-        known = self.labels_of(kind).names.keys() | self.hidden
-        return Counter({label: count for label, count in counts.items() if match_key(label) not in known})
+        unshown = (label for label in counts if not self.labels_of(kind).name_of(label))
+        return Counter({label: counts[label] for label in unshown if match_key(label) not in self.hidden})
 
 
 @dataclass(frozen=True)
@@ -92,6 +111,20 @@ class _CatalogFile:
     account_labels: dict[str, Entry] = field(default_factory=dict)
     takedowns: dict[str, Entry] = field(default_factory=dict)
     statements: StatementTables = field(default_factory=StatementTables)
+    unlisted: str | None = None
+
+    def __post_init__(self) -> None:
+        if self.unlisted is not None:
+            tomlfile.require_among("unlisted", self.unlisted, (HIDE, SHOW))
+
+
+def _hidden_keys(layers: list[_CatalogFile]) -> frozenset[str]:
+    """A hidden entry takes its aliases with it."""
+    named = {match_key(label) for layer in layers for label in layer.hidden}
+    entries = [pair for layer in layers for pair in (*layer.post_labels.items(), *layer.account_labels.items())]
+    aliases = {match_key(alias) for name, entry in entries if match_key(name) in named for alias in entry.aliases}
+    flag = {match_key(FLAG_LABEL)} if match_key(FLAG_LABEL_NAME) in named else set()
+    return frozenset(named | aliases | flag)
 
 
 def _default_file() -> Traversable:
@@ -115,18 +148,22 @@ def load_catalog(file: str | Path | None = None) -> Catalog:
         own,
     ]
 
-    def labels(kind: str, left_out: frozenset[str] = frozenset()) -> Labels:
+    def labels(kind: str, left_out: frozenset[str] = frozenset(), *, shows_unlisted: bool = False) -> Labels:
         return Labels(
             {
                 name: replace(entry, how_to_appeal=entry.how_to_appeal or layer.how_to_appeal or own.how_to_appeal)
                 for layer in layers
                 for name, entry in getattr(layer, kind).items()
                 if match_key(name) not in left_out
-            }
+            },
+            left_out if shows_unlisted else None,
         )
 
-    hidden = frozenset(match_key(label) for layer in layers for label in layer.hidden)
+    hidden = _hidden_keys(layers)
+    shows_unlisted = next((layer.unlisted for layer in reversed(layers) if layer.unlisted), HIDE) == SHOW
     statements = reduce(lambda earlier, layer: layer.statements.over(earlier), layers, StatementTables())
     how_to_appeal = next((layer.how_to_appeal for layer in reversed(layers) if layer.how_to_appeal), None)
-    on_posts, on_accounts = labels("post_labels", hidden), labels("account_labels", hidden)
-    return Catalog(on_posts, on_accounts, labels("takedowns"), hidden, statements, how_to_appeal)
+    on_posts, on_accounts = (
+        labels(kind, hidden, shows_unlisted=shows_unlisted) for kind in ("post_labels", "account_labels")
+    )
+    return Catalog(on_posts, on_accounts, labels("takedowns"), hidden, statements, how_to_appeal, shows_unlisted)

@@ -2,6 +2,8 @@
 
 from uth_idl.caveats import Caveat
 
+WHY_NOTHING_IS_KNOWN = "Some of our records stopped arriving, so labels may have been added or lifted since."
+
 IN_WORDS = {
     Caveat.LOST_POSTS: (
         "Some records of this month have since been deleted or corrected, so a count may be a little off. "
@@ -10,4 +12,10 @@ IN_WORDS = {
     Caveat.LOST_ACCOUNT_EVENTS: (
         "Some of our records of labels on accounts are gone, so such a label may be missing here, or may have ended."
     ),
+    Caveat.TAKEDOWNS: "This does not cover what is withheld on legal grounds.",
+    Caveat.UNPLACED: "Some labels are on posts whose author we do not know, and one of those may be yours.",
+    Caveat.UNREAD: "Some of the site's records could not be used, and one of those may be about you.",
+    Caveat.OLD_RECORDS: "Our older records may lack labels on old or unlisted posts, and takedowns.",
+    Caveat.BEHIND: "Some older records have since been added or corrected, and are not taken into account here.",
+    Caveat.HIDDEN_LABELS: "The site may use labels that it does not disclose here. It says this to everyone.",
 }

@@ -1,7 +1,7 @@
 """Merges a month's stored rows into the rows that a report shows."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -22,6 +22,12 @@ class Shown(NamedTuple):
     countries: tuple[str, ...] = ()
 
 
+def takedown_name(reason: str, countries: Sequence[str]) -> str:
+    """Like `LegalRequest(DE, FR)`, or with no country the reason alone."""
+    places = "worldwide" if WORLDWIDE in countries else ", ".join(countries)
+    return f"{reason}({places})" if places else reason
+
+
 def by_shown_label(
     stored_rows: Iterable[Record] | None, labels: Labels, takedowns: Labels | None
 ) -> dict[Shown, list[Record]]:
@@ -32,8 +38,7 @@ def by_shown_label(
         known = labels if countries is None else takedowns
         if known and (name := known.name_of(stored.label)):
             codes = tuple(sorted(code.upper() for code in countries or ()))
-            places = "worldwide" if WORLDWIDE in codes else ", ".join(codes)
-            groups[Shown(f"{name}({places})" if places else name, name, known.entries[name], codes)].append(stored)
+            groups[Shown(takedown_name(name, codes), name, known.entry_of(name), codes)].append(stored)
     return dict(sorted(groups.items(), key=lambda group: group[0].name))
 
 

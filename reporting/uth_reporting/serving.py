@@ -1,6 +1,7 @@
 """Puts month choice, eligibility and the report together for one person."""
 
 from collections.abc import Iterator
+from copy import copy
 from dataclasses import dataclass, replace
 from datetime import datetime
 from enum import StrEnum
@@ -24,6 +25,7 @@ from uth_reporting.report import build_report, compact_json
 from uth_reporting.store import Holdings, Store, StoredMonth
 
 AGE_UNKNOWN = "the account is not in `users`, so its age is not known"
+NO_RECORD = "there is no record of this account"
 
 
 class State(StrEnum):
@@ -31,6 +33,7 @@ class State(StrEnum):
     NOT_ELIGIBLE = "not_eligible"
     PENDING = "pending"
     SUSPENDED = "suspended"
+    ERASED = "erased"
 
 
 @dataclass(frozen=True)
@@ -55,6 +58,8 @@ class Answer:
             return self.report
         if self.state is State.SUSPENDED:
             raise NoReport("no report: the account is suspended")
+        if self.state is State.ERASED:
+            raise NoReport(f"no report: {NO_RECORD}")
         if self.state is State.PENDING:
             raise NoReport(f"no report: {self.month} is not published, or not final yet")
         failed = "; ".join(name for name, passed in (self.checks or {}).items() if not passed)
@@ -147,6 +152,12 @@ class Reporter:
         """The page has a card for each label, whatever layout reportJson has."""
         return cls(replace(settings, layout=Layout.BY_LABEL))
 
+    def for_support(self) -> "Reporter":
+        """An operator who helps a suspended person must see the decisions about them."""
+        reporter = copy(self)
+        reporter.settings = replace(self.settings, tell_suspended=True)
+        return reporter
+
     def answer(self, holdings: Holdings, now: datetime, month: Month | None = None) -> Answer:
         def final(candidate: Month) -> bool:
             return _is_final(holdings.months.get(candidate))
@@ -161,6 +172,8 @@ class Reporter:
         record = codec.decode(rows.UthUserMonthAggregate, stored.value) if stored.value else _coverage(stored.coverage)
         posts = None if record.onlyLabelledPosts else merging.post_count(record)
         checks = eligibility_checks(posts, user, now, self.settings)
+        if holdings.is_erased:
+            return Answer(State.ERASED, month, checks)
         if not all(checks.values()):
             return Answer(State.NOT_ELIGIBLE, month, checks, shortfall=shortfall_of(posts, user, now, self.settings))
         peers = Peers(_peer_index(stored.coverage), user.followers if user else None)

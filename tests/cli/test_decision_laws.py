@@ -8,15 +8,16 @@ import pytest
 
 from tests import decision_model
 from tests.command import attempt, contents, table, uth
-from tests.world import PRIVATE, at, random_world, with_random_appeals
+from tests.world import PRIVATE, at, random_world, with_every_kind_of_decision, with_random_appeals
 from uth_idl.days import iso_seconds
+from uth_idl.labels import FLAG_LABEL, FLAG_LABEL_NAME
+from uth_jobs.planning.left_out import WHY
 
-LATE_DAYS = 5
-WORLD = with_random_appeals(random_world(seed=5, users=30), seed=5)
-SETTINGS = f"""
+WORLD = with_random_appeals(with_every_kind_of_decision(random_world(seed=5, users=30), seed=5), seed=5)
+SETTINGS = """
 [posts]
 observation_days = 2
-late_days = {LATE_DAYS}
+late_days = 5
 [report]
 min_account_age_days = 0
 sections = ["decisions"]
@@ -49,7 +50,7 @@ def house(built, tmp_path):
 
 
 def modelled(last_day):
-    return decision_model.decisions(WORLD, at(last_day + 1), LATE_DAYS)
+    return decision_model.decisions(WORLD, at(last_day + 1))
 
 
 def require_as_modelled(house, last_day):
@@ -65,7 +66,7 @@ def figures(house):
 
 def test_days_run_in_pieces_give_the_decisions_of_the_model(built):
     endings = Counter((decision.endedAs, decision.postId is None) for decision in modelled(12))
-    assert len(endings) == 6 and min(endings.values()) > 2
+    assert len(endings) == 8 and min(endings.values()) > 2
     require_as_modelled(built, 12)
 
 
@@ -74,12 +75,18 @@ def test_the_figures_count_those_decisions_and_their_appeals(built):
     for decision in modelled(12):
         removed = "removedByPerson" if decision.endedBy == "manual" else "removedOtherwise"
         counts = expected["post" if decision.postId else "account", decision.source or "unknown"]
-        counts.update(["decisions", {None: "inForce", "expired": "expired", "removed": removed}[decision.endedAs]])
+        counts.update(
+            [
+                "decisions",
+                {None: "inForce", "expired": "expired", "removed": removed, "noted": "noted"}[decision.endedAs],
+            ]
+        )
         appeals = list(decision_model.appeals(WORLD, decision, at(13)))
         counts.update(confirmedByPerson=decision.isConfirmed, appeals=len(appeals))
         counts.update(appealsGranted=appeals.count("granted"), appealsOpen=appeals.count("open"))
+        counts.update(overturned=decision.endedBy == "manual" or "granted" in appeals)
     total = sum(expected.values(), Counter())
-    assert len(total) == 9
+    assert len(total) == 11
     found = {group: {name: row[name] for name in total} for group, row in figures(built).items()}
     assert found == {group: {name: counts[name] for name in total} for group, counts in expected.items()}
 
@@ -90,12 +97,49 @@ def test_each_standing_is_what_the_model_has_in_force(built):
         held = [(row["label"], "None", row) for row in standing["accountLabels"]]
         held += [(row["label"], post["id"], post) for row in standing["postLabels"] for post in row["posts"]]
         assert standing["asOf"] == "2026-07-12"
-        assert {(label, post, row["source"], row["since"], row.get("until")) for label, post, row in held} == {
-            (one.label, str(one.postId), one.source or "unknown", iso_seconds(one.startedMs), until)
+        terms = ("scope", "reason", "source", "since", "until")
+        assert {(label, post, *map(row.get, terms)) for label, post, row in held} == {
+            (
+                one.label.replace(FLAG_LABEL, FLAG_LABEL_NAME),
+                str(one.postId),
+                one.scope,
+                one.reason,
+                one.source or "unknown",
+                iso_seconds(one.startedMs),
+                until,
+            )
             for one in modelled(12)
             for until in [one.expiresMs and iso_seconds(one.expiresMs)]
             if one.userId == user and one.endedMs is None
         }
+
+
+def test_each_history_has_every_decision_of_the_model_newest_first(built):
+    states = {None: "inForce", "removed": "lifted", "expired": "expired", "noted": "noted"}
+    for user in range(1, 31):
+        found = uth("history", user=user, **built).json["decisions"]
+        terms = ("postId", "scope", "since", "state", "reason", "isConfirmed")
+        assert Counter((*map(row.get, terms), "appeal" in row) for row in found) == Counter(
+            (post, one.scope, iso_seconds(one.startedMs), states[one.endedAs], one.reason, one.isConfirmed, is_appealed)
+            for one in modelled(12)
+            if one.userId == user
+            for post, is_appealed in [(one.postId and str(one.postId), any(decision_model.appeals(WORLD, one, at(13))))]
+        )
+        assert [row["since"] for row in found] == sorted((row["since"] for row in found), reverse=True)
+        assert len({row["id"] for row in found}) == len(found)
+
+
+@pytest.mark.parametrize("seed", [None, 1, 2])
+def test_every_action_is_in_a_decision_or_counted_under_a_reason_that_is_warned_of(house, tmp_path, seed):
+    """The first world has run in pieces. By the last day here, every post has been written."""
+    world, days = WORLD, {"catch_up": True, "from_": "2026-07-01", "to": "2026-07-15"}
+    if seed:
+        world = with_every_kind_of_decision(random_world(seed, users=15), seed)
+        house = prepared(tmp_path / "new", world)
+    warnings = uth("run", input=house["config"].parent / "input", **days, **house).err
+    expected, counted = decision_model.left_out(world, at(16)), uth("status", json=True, **house).json["leftOut"]
+    assert len(expected) == 4 and {reason: counted[reason] for reason in expected} == expected
+    assert seed is None or all(WHY[reason] in warnings for reason in expected)
 
 
 def test_one_range_of_shuffled_and_doubled_input_gives_the_same_figures_before_any_publish(built, tmp_path):

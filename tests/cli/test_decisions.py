@@ -184,7 +184,7 @@ def test_the_figures_follow_the_first_source_past_the_window_while_the_summary_g
     rows = {row["source"]: row for row in uth("decisions", format="json", **JULY, **built).json}
     model = {name: value for name, value in rows["llm"].items() if value}
     assert model == {
-        **{"source": "llm", "decisions": 1, "removedByPerson": 1, "confirmedByPerson": 1},
+        **{"source": "llm", "decisions": 1, "removedByPerson": 1, "confirmedByPerson": 1, "overturned": 1},
         **{"appeals": 1, "appealsGranted": 1, "medianSecondsToAnswer": 25 * 3600 - 60},
         **{"medianSecondsToDecision": 3600, "medianSecondsToReversal": 48 * 3600},
         **{"reversedShareFloor": 1, "reversedShareLow95": 0.2065, "reversedShareHigh95": 1},
@@ -227,7 +227,7 @@ def test_retention_deletes_what_has_ended_and_keeps_what_is_in_force(house):
     house["config"].write_text(SETTINGS + "[retention]\ndaily_days = 1")
     assert "daily rows are deleted through 2026-07-31" in uth("maintain", **house).out
     assert {row["endedAs"] for row in table(house["warehouse"], "decisions")} == {None}
-    assert table(house["warehouse"], "daily_actions") == []
+    assert [row["action"] for row in table(house["warehouse"], "daily_actions")] == ["opened"]  # of one in force
     assert "retention has deleted" in attempt("decisions", **JULY, **house).refusal()
     world = copy.deepcopy(WORLD)
     world.remove(EDIT, at(33), "NSFW_TEXT")

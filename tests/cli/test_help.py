@@ -16,7 +16,7 @@ def test_every_command_is_listed_once_under_a_task():
     tasks = listed()
     assert sorted(name for names in tasks.values() for name in names) == sorted(cli.commands)
     assert "Other commands" not in tasks
-    assert tasks["Running"] == [command.name for command in jobs.COMMANDS]
+    assert tasks["Running"] == [*(command.name for command in jobs.COMMANDS), "refresh"]
     assert "standing" in tasks["Giving people their reports"]
 
 

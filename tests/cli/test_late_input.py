@@ -2,15 +2,21 @@
 
 import os
 import shutil
+import struct
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
 from tests.command import attempt, table, uth
-from tests.nightly import EDIT, FIRST, KEPT, LAST, OLD, SETTINGS, Platform
+from tests.nightly import EDIT, FIRST, KEPT, LAST, LIFTED, OLD, SETTINGS, Platform
 from tests.processes import in_process_of_its_own
+from tests.stored import JULY
 from tests.world import PERSON, RULE, at, july
+from uth_idl.settings import StoreSettings
+from uth_reporting.store import open_store
+
+NOT_TAKEN_IN = "are not taken into account here"
 
 
 @pytest.fixture(scope="module")
@@ -48,6 +54,34 @@ def test_a_corrected_author_link_of_an_edit_and_snapshot_take_effect(platform):
     platform.catch_up()
     assert (platform.in_force(1), platform.in_force(2)) == ({("SPAM", KEPT)}, set())
     assert [row["source"] for row in platform.report(2)["postLabels"]] == ["llm"]
+
+
+def test_a_snapshot_whose_time_is_corrected_to_an_earlier_one_no_longer_ends_a_label(platform):
+    platform.world.account(1, at(29, 12), PERSON)
+    platform.catch_up()
+    assert "ReadOnly" not in platform.in_force(1)
+    platform.world.rows["account_label_snapshot"][0]["snapshotAtMsec"] = at(29, 1)
+    platform.catch_up()
+    assert "ReadOnly" in platform.in_force(1)
+
+
+def test_the_state_of_a_listed_post_follows_its_corrected_author(platform):
+    platform.house["config"].write_text(SETTINGS.replace('"decisions"', '"decisions", "post_ids"'))
+    platform.catch_up()
+    platform.world.rows["posts"][1]["userId"] = 2
+    platform.catch_up()
+    with open_store(str(platform.house["warehouse"]), StoreSettings()) as store:
+        held = [store.read(user, with_decisions=True).post_states[JULY].value for user in (1, 2)]
+    assert [struct.pack(">q", LIFTED) in value for value in held] == [False, True]
+
+
+def test_users_that_is_emptied_is_warned_of_and_suspends_whom_it_did(platform):
+    platform.world.rows["users"][0]["suspended"] = True
+    platform.catch_up()
+    file = platform.folder / "input" / "users" / "0.parquet"
+    pq.write_table(pq.read_table(file).slice(0, 0), file)
+    assert "no row of users" in uth("run", catch_up=True, to=LAST, input=file.parents[1], **platform.house).err
+    assert "suspended" in attempt("standing", user=1, **platform.house).refusal(3)
 
 
 def test_a_decision_whose_rows_vanish_stays_until_its_day_runs_by_name(platform):
@@ -119,8 +153,10 @@ def test_a_change_before_the_days_that_are_rechecked_gives_the_command_that_take
     platform.house["config"].write_text(SETTINGS + "[inputs]\nrecheck_days = 1")
     platform.world.account(1, at(30), RULE)
     assert "`uth run --catch-up --from 2026-07-30` takes it in" in platform.catch_up().err
+    assert "behind" in platform.standing()["caveats"] and NOT_TAKEN_IN in page_of(platform)
     platform.catch_up(from_="2026-07-30")
     assert "ReadOnly" in platform.in_force()
+    assert "behind" not in platform.standing()["caveats"] and NOT_TAKEN_IN not in page_of(platform)
 
 
 def test_a_change_that_retention_keeps_from_the_standing_fails_and_changes_no_report(platform):
@@ -132,6 +168,8 @@ def test_a_change_that_retention_keeps_from_the_standing_fails_and_changes_no_re
     caught_up = platform.attempt("run", catch_up=True, to=LAST)
     assert caught_up.status == 1 and "retention has deleted" in caught_up.err
     assert platform.report() == before
+    assert "behind" in platform.standing()["caveats"] and NOT_TAKEN_IN in page_of(platform)
+    assert uth("status", json=True, **platform.house).json["blocked"]
 
 
 def test_a_rollback_takes_the_standing_out_of_service_until_the_input_is_corrected(platform):

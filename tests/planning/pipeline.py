@@ -193,7 +193,7 @@ class Pipeline:
                 self._publish(step)
             case steps.PublishStanding():
                 self._replay()
-                shape = standing_shape(self.manifest, self.settings, self.store.identity)
+                shape = standing_shape(self.manifest, self.settings, RECIPES, self.store.identity)
                 self.store.standing, self.manifest.standing = self.rows["decisions"], new_build(self.manifest, shape)
             case steps.WithdrawStanding():
                 self.store.standing = None
@@ -267,7 +267,9 @@ class Pipeline:
         for month in step.months:
             store.months[month] = self.rows[month], self.rows.get("post_links")
             store.rolled_back.discard(month)
-            manifest.publishes[str(month)] = new_build(manifest, publish_shape(self.settings, store.identity))
+            manifest.publishes[str(month)] = new_build(
+                manifest, publish_shape(manifest, month, self.settings, store.identity)
+            )
 
     def _drop(self, months):
         for month in months:

@@ -19,9 +19,10 @@ from tests.planning.pipeline import (
     steps_of,
 )
 from uth_idl.errors import NewerFormat, Refused, UthError
+from uth_idl.ids import erasure_digest
 from uth_idl.settings import InputSettings, PostSettings, Settings
 from uth_jobs.planning.freshness import Freshness
-from uth_jobs.planning.manifest import Manifest, State, StoreEntry, erasure_digest
+from uth_jobs.planning.manifest import Manifest, State, StoreEntry
 from uth_jobs.planning.serving import needs_replay
 from uth_jobs.planning.steps import BuildDays, Plan
 

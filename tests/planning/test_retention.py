@@ -72,7 +72,8 @@ def test_a_month_that_waits_to_be_deleted_takes_in_late_rows_while_it_is_served(
 
 def test_deleted_days_do_not_run_again():
     pipeline = without_june("decisions")
-    assert pipeline.catch_up("08-10") == Plan([PublishStanding(reason="the store lacks it")])  # without what went
+    (step,) = pipeline.catch_up("08-10").steps
+    assert isinstance(step, PublishStanding) and "retention has deleted decisions" in step.reason
     assert pipeline.catch_up("08-10") == Plan()
 
 

@@ -275,7 +275,7 @@ def test_a_new_section_after_a_long_pause_says_that_the_days_before_lack_it():
 
 def test_a_setting_that_shapes_the_actions_alone_says_that_older_days_lack_it():
     pipeline = ran("05-01", "08-14", "decisions")
-    pipeline.settings = replace(pipeline.settings, posts=PostSettings(late_days=120))
+    pipeline.settings = replace(pipeline.settings, posts=PostSettings(search_days=120))
     (warning,) = pipeline.catch_up("08-14").warnings
     assert "`uth run --catch-up --from 2025-05-01`" in warning
     assert pipeline.catch_up("08-14") == NOTHING

@@ -9,6 +9,7 @@ from tests import site
 from tests.command import attempt
 from tests.site import HASH, LABELLED, NOW, bearer, build_site, in_process
 from tests.stored import label, month_record, publish
+from uth_idl.caveats import Caveat
 from uth_idl.days import Month
 from uth_idl.labels import FLAG_LABEL
 from uth_idl.sections import Section
@@ -17,6 +18,7 @@ from uth_reporting.decisions.post_states import ListedPost
 from uth_reporting.decisions.served import Decision
 from uth_reporting.page.posts import shown_post
 from uth_reporting.store import open_store
+from uth_reporting.web import live_catalog
 
 BROWSER = {"Accept": "text/html"}
 
@@ -68,10 +70,48 @@ def test_an_old_standing_is_not_called_now(with_decisions):
     assert "No label limited you on 14 August 2026 Nothing newer" in page(with_decisions, site.CLEAN, now="2026-08-30")
 
 
-def test_an_all_clear_says_what_a_standing_cannot_know_also_with_takedowns_off(tmp_path):
-    built = build_site(tmp_path, decisions=True, sections=set(Section) - {Section.TAKEDOWNS})
-    limits = "does not cover what is withheld on legal grounds, or posts written while your account was marked"
-    assert limits in page(built, site.WITHHELD)
+@pytest.mark.parametrize(
+    ("caveats", "catalog", "headline"),
+    [
+        ([], 'unlisted = "show"', "No label limits you now As of"),
+        ([], "", "No label that we disclose limits you now"),
+        ([], 'unlisted = "show"\nhidden = ["BOUNCE"]', "No label that we disclose limits you now"),
+        ([Caveat.TAKEDOWNS], 'unlisted = "show"', "No label limits you now, apart from any takedowns"),
+        ([Caveat.UNPLACED], 'unlisted = "show"', "No label that we can trace to you limits you now"),
+        ([Caveat.BEHIND, Caveat.UNREAD], "", "No label that we disclose and have on record limits you now"),
+        (None, 'unlisted = "show"', "No label that we have on record limits you now, apart from any takedowns"),
+    ],
+)
+def test_an_all_clear_is_earned_or_says_what_it_covers(tmp_path, caveats, catalog, headline):
+    built = build_site(tmp_path, decisions=True, caveats=caveats)
+    (tmp_path / "catalog.toml").write_text(f'include = ["default"]\n{catalog}')
+    answer = in_process(built).get("/", headers=bearer(site.CLEAN) | BROWSER)
+    assert headline in words_of(answer)
+    assert ("verdict clean" in answer.text) == headline.endswith("As of")
+
+
+def test_a_hidden_label_changes_nothing_on_the_page_of_whoever_has_it(tmp_path):
+    built = build_site(tmp_path, decisions=True)
+    (tmp_path / "catalog.toml").write_text('include = ["default"]\nunlisted = "show"\nhidden = ["fan-art"]')
+    assert page(built, site.HARMLESS).replace("account 10", "account 2") == page(built, site.CLEAN)
+
+
+def test_whoever_users_lacks_is_told_that_there_is_no_record_and_is_not_cleared(with_decisions):
+    words = page(with_decisions, site.UNLISTED)
+    assert "We have no record of this account" in words and "No label" not in words and "0 posts" not in words
+
+
+def test_a_server_takes_up_a_changed_catalog_and_keeps_the_last_good_one(tmp_path, monkeypatch):
+    monkeypatch.setattr(live_catalog, "RECHECK_SECONDS", 0)
+    client, entry = (
+        in_process(build_site(tmp_path, decisions=True)),
+        '[post_labels.fan-art]\nabout = "{}"\neffect = "e"',
+    )
+    shown = []
+    for catalog in (entry.format("First words."), entry.format("Second words."), "[post_labels", None):
+        (tmp_path / "catalog.toml").write_text(catalog) if catalog else (tmp_path / "catalog.toml").unlink()
+        shown.append(client.get("/v1/me/standing", headers=bearer(site.HARMLESS)).json()["postLabels"][0]["about"])
+    assert shown == ["First words.", *["Second words."] * 3]
 
 
 @pytest.mark.parametrize(
@@ -114,7 +154,7 @@ def test_no_long_id_is_shown(with_decisions):
         (site.TOO_FEW, "/", "We counted 3 posts of yours in July 2026, and a report needs 10."),
         (site.TOO_FEW, "/", "See your report for June 2026"),
         (site.YOUNG, "/", "An account must be 1 year old. Look again on 2 July 2027"),
-        (site.UNLISTED, "/", "we have no record of when yours was made"),
+        (site.UNLISTED, "/", "We have no record of this account"),
         (site.SUSPENDED, "/", "How to appeal: Write to https://social.example/appeals"),
     ],
 )

@@ -81,7 +81,7 @@ def test_only_the_fields_of_its_own_ground_are_given_and_no_end_past_the_limit(d
         ({"source": None}, "", "source is unknown"),
         ({"source": "manual"}, "", "lacks when_manual.automated_detection"),
         ({"label": "SPAM"}, "", r"lacks \[statements.post_labels\]"),
-        ({"created_ms": None}, "", "when the account was made"),
+        ({"created_ms": None}, "", "when the post was written"),
         ({"created_ms": 0}, "", "content_date is not from 2000-01-01"),
         ({}, "category", "lacks category"),
         ({}, "decision_visibility", "lacks a restriction"),

@@ -40,7 +40,7 @@ class OldStore:
                 self.sql("INSERT INTO uth_values VALUES (?, 1, ?), (?, 2, ?)", version, value, version, value)
         self.sql("INSERT INTO uth_versions VALUES (7, 202606, NULL, 2, 2000)")
         self.sql("INSERT INTO uth_suspensions VALUES (1)")
-        self.holdings = Holdings({JUNE: stored(1), JULY: stored(3)}, stored(4).value, suspended=True)
+        self.holdings = Holdings({JUNE: stored(1), JULY: stored(3)}, stored(4).value, suspended=True, has_users=True)
         if store_format == 2:
             self.holdings.standing, self.holdings.post_states = stored(5), {JULY: stored(6)}
 
@@ -68,7 +68,7 @@ class OldStore:
 
     def assert_whole(self, store):
         assert store.read(1, with_decisions=True) == self.holdings
-        assert store.read(2) == Holdings(self.holdings.months, self.holdings.user)
+        assert store.read(2) == Holdings(self.holdings.months, self.holdings.user, has_users=True)
         assert [user for user, _ in store.scan(JULY)] == [1, 2]
         found = [(one.month, one.previous, one.is_rolled_back) for one in store.publications()]
         assert found == [(JUNE, None, True), (JULY, 2, False)]

@@ -182,6 +182,18 @@ def standing(uth):
     assert uth("standing", user=1001, **DEMO).json["postLabels"][0]["label"] == "FOSNR_ABUSE_INSULTS"
 
 
+@case("history")
+def history(uth):
+    assert "open" in {
+        row["appeal"]["state"] for row in uth("history", user=1001, **DEMO).json["decisions"] if "appeal" in row
+    }
+
+
+@case("refresh")
+def refresh(uth):
+    assert "needs the section decisions" in uth.attempt("refresh", **uth.house).refusal()
+
+
 @case("decisions")
 def decisions(uth):
     page = uth("decisions", from_="2026-07-01", to="2026-07-31", format="html", **DEMO).out

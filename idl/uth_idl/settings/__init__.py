@@ -23,8 +23,10 @@ class PostSettings:
     observation_days: int = 7
     early_label_seconds: int = 0
     late_days: int = 90
+    search_days: int = 0
 
     def __post_init__(self) -> None:
+        require_within(self, "search_days", 0, 36_500)
         require_within(self, "late_days", 1, 3_650)
         require_within(self, "early_label_seconds", 0, 86_400)
         require_within(self, "observation_days", 1, 365)
@@ -44,6 +46,7 @@ class ReportSettings:
     layout: str = Layout.BY_SOURCE.value
     post_url: str = "https://x.com/i/status/{id}"
     dossier_url: str | None = None
+    tell_suspended: bool = False
 
     def __post_init__(self) -> None:
         require_web_address(self, "dossier_url")

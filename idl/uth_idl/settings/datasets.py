@@ -9,9 +9,10 @@ from uth_idl.sources import REPORTED
 from uth_idl.tomlfile import Scalar, path_field, require_among
 
 APPLIED, REMOVED = ACTIONS = ("Applied", "Removed")
+CONFIRMED, NOTED = "Confirmed", "Noted"
 APPEAL_ACTIONS = ("Opened", "Granted", "Denied", "Resolved")
 
-_OUR_WORDS = {"source": REPORTED, "actiontype": (*ACTIONS, *APPEAL_ACTIONS)}
+_OUR_WORDS = {"source": REPORTED, "actiontype": (*ACTIONS, CONFIRMED, NOTED, *APPEAL_ACTIONS)}
 
 
 class Quotes(StrEnum):

@@ -1,9 +1,8 @@
 """The first settings of a labeler's folder."""
 
-import json
-
 import tomli_w
 
+from uth_idl import starters
 from uth_idl.sections import Section
 from uth_idl.settings import SAIL, AtprotoSettings
 from uth_importers.catalogs import CATALOG_FILE
@@ -11,15 +10,17 @@ from uth_importers.catalogs import CATALOG_FILE
 _SECTIONS = [section for section in Section if section != Section.TAKEDOWNS]
 """That one is for legal demands. A labeler's takedowns are labels."""
 
+_REPORT_LINES = "\n".join(starters.report_lines(_SECTIONS))
+
 _COMMON = f"""\
 [posts]
-late_days = 3650  # a label limits a post of any age
+late_days = 3650  # a month lists a label on a post of any age
 
 [report]
 catalog = "{CATALOG_FILE}"
 min_posts = 0  # an account with a label gets a report, whether or not it posted
 min_account_age_days = 0  # no import knows the age of an account
-sections = {json.dumps(_SECTIONS)}
+{_REPORT_LINES}
 post_url = ""  # the importer supplies each link
 """
 

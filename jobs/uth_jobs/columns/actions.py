@@ -11,6 +11,7 @@ from pyspark.sql import functions as F
 
 from uth_jobs.columns import sources
 from uth_jobs.columns.faults import FAULT
+from uth_jobs.columns.schemas import column_or_null
 
 UNDATED = -(2**60)
 """The time of a snapshot row that has none: before everything else."""
@@ -32,10 +33,18 @@ class Outcome(IntEnum):
 
 
 def as_actions(events: DataFrame, snapshot: DataFrame, subject: str, label: str, snapshot_time: Column) -> DataFrame:
-    """Columns: the subject's id, `label`, `timeMs`, `expiresMs`, `isEvent`, `isApply`, `source` and `unmapped`."""
+    """Columns: the subject's id, `label`, `timeMs`, `expiresMs`, `isEvent` and `isApply`.
+
+    Events also have `source`, `unmapped`, `scope`, and whether their action `isUnderstood`.
+    """
     shared = [F.col(subject), F.col(label).alias("label"), F.col("expiresAtMsec").alias("expiresMs"), F.col(FAULT)]
     from_events = events.select(
-        *shared, F.col("timestampMs").alias("timeMs"), F.lit(True).alias("isEvent"), "isApply", "source", "unmapped"
+        *shared,
+        F.col("timestampMs").alias("timeMs"),
+        F.lit(True).alias("isEvent"),
+        *("isApply", "source", "unmapped"),
+        column_or_null(events, "action").isNotNull().alias("isUnderstood"),
+        column_or_null(events, "labelScope").alias("scope"),
     )
     taken_at = ["snapshotAtMsec"] if "snapshotAtMsec" in snapshot.columns else []
     from_snapshot = snapshot.select(

@@ -3,10 +3,11 @@
 from collections.abc import Mapping
 from enum import IntEnum
 
-from pyspark.sql import Column
+from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 
 from uth_jobs.columns.faults import FAULT
+from uth_jobs.columns.schemas import column_or_null
 
 
 class Fate(IntEnum):
@@ -18,6 +19,7 @@ class Fate(IntEnum):
     OTHER_ACTION = 5
     OUTSIDE_DAYS = 6
     REJECTED = 7
+    FOR_DECISIONS_ONLY = 8
 
     @property
     def description(self) -> str:
@@ -35,6 +37,15 @@ def fate(reasons: Mapping[Fate, Column]) -> Column:
     for outcome, condition in reasons.items():
         found = found.when(condition, outcome.value)
     return found.otherwise(Fate.COUNTED.value)
+
+
+def of_uncounted_actions(actions: DataFrame) -> dict[Fate, Column]:
+    """For `fate`: the actions that are neither an apply nor a remove."""
+    is_other = F.isnull("isApply")
+    return {
+        Fate.FOR_DECISIONS_ONLY: is_other & column_or_null(actions, "isUnderstood", "boolean"),
+        Fate.OTHER_ACTION: is_other,
+    }
 
 
 def is_counted() -> Column:

@@ -51,6 +51,10 @@ def select_or_null(frame: DataFrame, struct: Struct, **values: Any) -> DataFrame
     return select_as(frame, struct, **absent | values)
 
 
+def column_or_null(frame: DataFrame, name: str, kind: str = "string") -> Column:
+    return F.col(name) if name in frame.columns else F.lit(None).cast(kind).alias(name)
+
+
 def select_with_nulls(frame: DataFrame, schema: T.StructType) -> DataFrame:
     """The schema's columns. Those that the frame lacks are null."""
     present = frame.columns

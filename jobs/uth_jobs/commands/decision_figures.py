@@ -7,7 +7,8 @@ from pyspark.sql import DataFrame
 
 from uth_idl.days import Days
 from uth_jobs.running import decisions
-from uth_jobs.transforms.decision_totals import appeal_totals, appeals, decision_totals
+from uth_jobs.transforms.appeals import appeals, with_newest_appeals
+from uth_jobs.transforms.decision_totals import appeal_totals, decision_totals
 from uth_jobs.warehouse import Warehouse
 from uth_reporting.decisions.figures import Figures
 
@@ -28,4 +29,4 @@ def decision_figures(
         decisions.started_in(warehouse, days) as (found, as_of),
         warehouse.kept(appeals(found, decisions.actions_since(warehouse, days.first), as_of)) as appealed,
     ):
-        return [_figures(found, appealed, by) for by in groupings], as_of
+        return [_figures(with_newest_appeals(found, appealed), appealed, by) for by in groupings], as_of

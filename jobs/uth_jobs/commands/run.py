@@ -47,19 +47,22 @@ def _planned(
     return _Planned(plan_run(manifest, served, request, settings, RECIPES), is_other)
 
 
+def folder_on_this_machine(input_folder: str | None, settings: Settings) -> InputFolder | None:
+    """None if any dataset lies elsewhere."""
+    places = [input_folder, *(settings.inputs.of(dataset.name).path for dataset in datasets.ALL)]
+    is_here = all(map(local_path, filter(None, places)))
+    return InputFolder(LocalFolders(), input_folder, settings.inputs) if is_here else None
+
+
 def plan_from_files(
     location: str, input_folder: str | None, request: Request, settings: Settings, *, allow_empty: bool = False
 ) -> Plan | None:
     """The plan, if the input's files on this machine are as they were last surveyed. It starts no engine."""
-    manifest = Manifest.of_local(location)
-    places = [input_folder, *(settings.inputs.of(dataset.name).path for dataset in datasets.ALL)]
-    if manifest is None or not all(map(local_path, filter(None, places))):
+    manifest, folder = Manifest.of_local(location), folder_on_this_machine(input_folder, settings)
+    if manifest is None or folder is None:
         return None
     manifest.require_window(settings, location)
-    folder, served = (
-        InputFolder(LocalFolders(), input_folder, settings.inputs),
-        what_is_served(location, settings.store),
-    )
+    served = what_is_served(location, settings.store)
     try:
         found = _planned(manifest, folder, served, request, settings, allow_empty)
     except NeedsEngine:

@@ -8,10 +8,12 @@ from uth_idl import codec
 from uth_idl.days import Days, Month, from_ms, iso_seconds, stretches
 from uth_idl.sections import Section
 from uth_idl.structs import rows
-from uth_idl.text import listed_with_counts
+from uth_idl.text import counted, listed_with_counts
+from uth_jobs.planning import left_out
 from uth_jobs.planning.freshness import Freshness
 from uth_jobs.planning.lacking_labels import LABEL_COUNTS, lacking_labels
 from uth_jobs.planning.manifest import Manifest, State
+from uth_jobs.planning.reach import EVERY_DAY
 from uth_jobs.planning.schedule import strays
 from uth_jobs.planning.silence import silent_feeds
 from uth_reporting.catalog import Catalog, load_catalog
@@ -60,6 +62,7 @@ def status(manifest: Manifest, publications: Sequence[Publication], catalog: Cat
         "gaps": _ranges(manifest.gaps(span) if span else []),
         "unfinished": _ranges(stretches(day for day in days if not manifest.has_run(day))),
         "stale": _ranges(stretches(freshness.stale_among(intervals, State.WHOLE))),
+        "blocked": _ranges(stretches(freshness.stale_among(intervals, State.EXPIRED))),
         "lost": _ranges(stretches(freshness.lost_days())),
         "silent": {name: str(since) for name, since in silent_feeds(manifest, span.last).items()} if span else {},
         "early": _ranges(stretches(day for day, run in days.items() if run.is_early)),
@@ -67,6 +70,8 @@ def status(manifest: Manifest, publications: Sequence[Publication], catalog: Cat
         "expired": _ranges(stretches(day for day, run in days.items() if run.has(State.EXPIRED))),
         "months": [month_status(month) for month in sorted({*(span.months() if span else ()), *published})],
         "decisionsAsOf": manifest.replay and manifest.replay.as_of,
+        "refreshedAt": (refreshed := manifest.refreshed_until()) and iso_seconds(refreshed),
+        "leftOut": left_out.totals(manifest, EVERY_DAY),
         "erasedUsers": len(manifest.erased),
         "labelsNotInCatalog": lacking_labels(days.values(), catalog or load_catalog()),
         "stores": [store.name for store in manifest.stores],
@@ -92,12 +97,15 @@ def status_lines(found: dict[str, Any]) -> list[str]:
 
     lines = [f"format {found['formatVersion']}, window of {found['observationDays']} days"]
     lines += [f"days run    {listed('daysRun')}", f"gaps        {listed('gaps')}"]
-    odd = ("unfinished", "stale", "lost", "early", "far", "expired")
+    odd = ("unfinished", "stale", "blocked", "lost", "early", "far", "expired")
     lines += [f"{key:<12}{listed(key)}" for key in odd if found.get(key)]
     lines += [f"silent      {name} since {since}" for name, since in found.get("silent", {}).items()]
     lines += [_month_line(month) for month in found["months"]]
     if found["decisionsAsOf"]:
         lines.append(f"decisions   as of {found['decisionsAsOf']}")
+    if found.get("refreshedAt"):
+        lines.append(f"refreshed   {found['refreshedAt']}")
+    lines += [f"left out    {counted(n, 'action')}: {left_out.WHY[why]}" for why, n in found.get("leftOut", {}).items()]
     lines += [f"store       {name}" for name in found["stores"]]
     for kind, counts in found["labelsNotInCatalog"].items():
         if counts:

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import tomli_w
 
+from uth_idl import starters
 from uth_idl.labels import match_key
 from uth_idl.places import local_path
 from uth_idl.sections import Section
@@ -18,7 +19,7 @@ from uth_jobs.inputs.layout import list_names
 SETTINGS_FILE, CATALOG_FILE = "uth.toml", "catalog.toml"
 GUESS, TODO = "GUESS", "TODO"
 
-_SECTIONS = (Section.POST_IDS, Section.REMOVALS, Section.ACCOUNT_DETAIL, Section.LATE_LABELS, Section.APPEALS)
+_SECTIONS = [section for section in Section if section not in (Section.PEERS, Section.TAKEDOWNS)]
 _CATALOG_TABLES = {
     "post_labels": ("post", (datasets.LABEL_EVENTS, datasets.LABEL_SNAPSHOT)),
     "account_labels": ("account", (datasets.ACCOUNT_LABEL_EVENTS, datasets.ACCOUNT_LABEL_SNAPSHOT)),
@@ -73,7 +74,7 @@ def settings_text(guesses: Sequence[Guess], folder: Path) -> str:
     lines = [
         f"# A draft by `uth init`. Confirm each {GUESS} and settle each {TODO}; `uth check` shows what they give.",
         *("", "[report]", _pair("catalog", CATALOG_FILE)),
-        "sections = [{}]".format(", ".join(f'"{section}"' for section in sections)),
+        *starters.report_lines(sections),
         _pair("post_url", "", f'{TODO}: a link to a post, like "https://social.example/posts/{{id}}"'),
         _pair("min_posts", 1, "the posts in a month that a report needs"),
         _pair("min_account_age_days", 0),
@@ -108,8 +109,8 @@ def _entries(table: str, noun: str, labels: Counter[str]) -> Iterator[str]:
 def catalog_text(guesses: Sequence[Guess]) -> str:
     lines = [
         "# A draft by `uth init`, with the labels that it found. People read these texts.",
-        "# A label that is not here is in no report. Name those that are left out on purpose in `hidden`.",
-        "hidden = []",
+        starters.UNLISTED,
+        _pair("hidden", [], "the labels that nobody is shown. With any, each page says that some are not disclosed"),
         "# " + _pair("how_to_appeal", "", TODO),
     ]
     for table, (noun, of_kind) in _CATALOG_TABLES.items():

@@ -18,6 +18,14 @@ _LISTING_TASKS = "spark.sql.sources.parallelPartitionDiscovery.parallelism"
 _ERASABLE = {"delta.dataSkippingNumIndexedCols": "0", "delta.enableDeletionVectors": "false"}
 
 
+_SHORT_PAST = {
+    _FILE_RETENTION: "interval 10 minutes",
+    "delta.logRetentionDuration": "interval 10 minutes",
+    "delta.checkpointInterval": "10",
+}
+"""Long enough for a reader that takes no lock. Delta shortens the log whenever it writes a checkpoint."""
+
+
 def _named(path: str) -> str:
     return "delta.`" + path.replace("`", "``") + "`"
 
@@ -65,23 +73,30 @@ class DeltaTables:
         with configured(self.spark, _RETENTION_CHECK, "false"), configured(self.spark, _LISTING_TASKS, "8"):
             yield
 
-    def _file_retention_of(self, path: str) -> str:
-        held = dict(map(tuple, self.spark.sql(f"SHOW TBLPROPERTIES {_named(path)}").collect()))
-        return str(held.get(_FILE_RETENTION, "interval 1 week"))
+    def _properties(self, path: str) -> dict[str, str]:
+        return dict(map(tuple, self.spark.sql(f"SHOW TBLPROPERTIES {_named(path)}").collect()))
 
-    def _set_file_retention(self, path: str, interval: str) -> None:
-        self.spark.sql(f"ALTER TABLE {_named(path)} SET TBLPROPERTIES ('{_FILE_RETENTION}' = '{interval}')").collect()
+    def _set_properties(self, path: str, properties: Mapping[str, str]) -> None:
+        pairs = ", ".join(f"'{name}' = '{value}'" for name, value in properties.items())
+        self.spark.sql(f"ALTER TABLE {_named(path)} SET TBLPROPERTIES ({pairs})").collect()
+
+    def _ensure_properties(self, path: str, wanted: Mapping[str, str]) -> None:
+        if wanted and not wanted.items() <= self._properties(path).items():
+            self._set_properties(path, wanted)
 
     def keep_old_files(self, path: str, hours: int) -> None:
         """Must come before any other commit: a checkpoint forgets when older files were last used."""
-        for interval in file_retention(hours).values():
-            if self._file_retention_of(path) != interval:
-                self._set_file_retention(path, interval)
+        self._ensure_properties(path, file_retention(hours))
 
-    def vacuum(self, path: str, hours: int) -> None:
-        """Deletes the files that have been unused for longer than `keep_old_files` said, or for 0 all unused ones."""
+    def vacuum(self, path: str, hours: int | None) -> None:
+        """Deletes the files that have been unused for longer than the table says, or for 0 all unused ones."""
         with ExitStack() as restoring:
-            if not hours and property_of(self.spark, _RETENTION_CHECK) != "false":  # the check then goes by the table
-                restoring.callback(self._set_file_retention, path, self._file_retention_of(path))
-                self._set_file_retention(path, "interval 0 hours")
-            self.spark.sql(f"VACUUM {_named(path)} RETAIN {hours:d} HOURS").collect()
+            if hours == 0 and property_of(self.spark, _RETENTION_CHECK) != "false":  # the check then goes by the table
+                held = self._properties(path).get(_FILE_RETENTION, "interval 1 week")
+                restoring.callback(self._set_properties, path, {_FILE_RETENTION: held})
+                self._set_properties(path, {_FILE_RETENTION: "interval 0 hours"})
+            self.spark.sql(f"VACUUM {_named(path)}" + ("" if hours is None else f" RETAIN {hours:d} HOURS")).collect()
+
+    def drop_past(self, path: str) -> None:
+        self._ensure_properties(path, _SHORT_PAST)
+        self.vacuum(path, None)

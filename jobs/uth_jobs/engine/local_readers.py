@@ -4,6 +4,7 @@ import io
 import itertools
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
@@ -35,7 +36,7 @@ class _LineTooLong(Exception):
     pass
 
 
-def _blocks_of_lines(location: str, line_end: str | None, errors: str) -> Iterator[list[str]]:
+def blocks_of_lines(location: str, line_end: str | None, errors: str) -> Iterator[list[str]]:
     unpacked, end = pa.input_stream(str(local_path(location)), compression=compression_of(location)), line_end or "\n"
     with io.TextIOWrapper(unpacked, "utf-8-sig", errors, line_end) as stream:
         while block := stream.read(_BLOCK_LETTERS):
@@ -46,17 +47,17 @@ def _blocks_of_lines(location: str, line_end: str | None, errors: str) -> Iterat
 
 
 def parsed(location: str, line_end: str, parse: LineParser) -> Iterator[Columns]:
-    rows = parse(itertools.chain.from_iterable(_blocks_of_lines(location, line_end, "replace")))
+    rows = parse(itertools.chain.from_iterable(blocks_of_lines(location, line_end, "replace")))
     return (list(zip(*some, strict=True)) for some in in_batches(rows, _BATCH_ROWS))
 
 
-def checked_lines(location: str) -> Iterator[Columns]:
+def checked_blocks(location: str) -> Iterator[Columns]:
     """A line that is not UTF-8 is given as one with a NUL, which is refused alike: Arrow could not hold it."""
-    for block in _blocks_of_lines(location, None, "surrogateescape"):
+    for block in blocks_of_lines(location, None, "surrogateescape"):
         yield [[line if line.isascii() or not _NOT_UTF_8.search(line) else "?\0?" for line in block]]
 
 
-def content(location: str) -> Iterator[Columns]:
+def whole_file(location: str) -> Iterator[Columns]:
     yield [[Path(str(local_path(location))).read_bytes()]]
 
 
@@ -70,16 +71,23 @@ def checked_schema(path: str, columns: list[str]) -> str:
         return repr([(field.name, str(field.type)) for field in file.schema_arrow])
 
 
-def each_file(
+@contextmanager
+def reading(location: str) -> Iterator[str]:
+    """Gives the file's name, and fails as Spark would."""
+    name = file_name(location)
+    try:
+        yield name
+    except _LineTooLong:
+        raise OSError(f"[FAILED_READ_FILE] file {name} is unreadable: {LINE_TOO_LONG}") from None
+    except Exception:  # its message may quote the file
+        raise OSError(f"[FAILED_READ_FILE] file {name} is unreadable") from None
+
+
+def batches_of_files(
     read: Callable[[str], Iterable[Columns]], schema: pa.Schema, listed: Iterable[pa.RecordBatch]
 ) -> Iterator[pa.RecordBatch]:
     """The columns of each file that is listed, and last its name."""
     for location in (location for batch in listed for location in batch.column(0).to_pylist()):
-        name = file_name(location)
-        try:
+        with reading(location) as name:
             for columns in read(location):
                 yield pa.record_batch([*columns, pa.repeat(name, len(columns[0]))], schema=schema)
-        except _LineTooLong:
-            raise OSError(f"[FAILED_READ_FILE] file {name} is unreadable: {LINE_TOO_LONG}") from None
-        except Exception:  # its message may quote the file
-            raise OSError(f"[FAILED_READ_FILE] file {name} is unreadable") from None

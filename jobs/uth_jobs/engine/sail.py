@@ -6,6 +6,7 @@ from functools import partial
 from typing import Any
 
 import pyarrow as pa
+import pyarrow.parquet as pq
 from pysail.spark import SparkConnectServer
 from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql import functions as F
@@ -92,8 +93,10 @@ class Sail(Connect):
         return self.spark.range(1).select(F.lit(text).alias("text"))
 
     def no_rows(self, schema: T.StructType) -> DataFrame:
-        """Sail's optimiser loses track of columns when it sees that a frame is empty."""
-        return self.spark.createDataFrame(to_arrow_schema(schema).empty_table(), schema)
+        """From a file: Sail's optimiser loses track of the columns of any other empty frame, or of their metadata."""
+        file = self._scratch.new_path(".parquet")
+        pq.write_table(to_arrow_schema(schema).empty_table(), file)
+        return self.spark.read.parquet(str(file))
 
     def keep(self, frame: DataFrame) -> DataFrame:
         """Sail's `persist` saves no work."""

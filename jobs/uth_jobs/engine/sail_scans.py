@@ -38,10 +38,10 @@ class SailScans(Scans):
         self, paths: list[str], read: Callable[[str], Iterable[local_readers.Columns]], schema: T.StructType
     ) -> DataFrame:
         listed = literal_rows(self.spark, T.StructType().add("path", "string"), [{"path": path} for path in paths])
-        return listed.mapInArrow(partial(local_readers.each_file, read, to_arrow_schema(schema)), schema)
+        return listed.mapInArrow(partial(local_readers.batches_of_files, read, to_arrow_schema(schema)), schema)
 
     def lines(self, paths: list[str]) -> DataFrame:
-        return self._read_in_python(paths, local_readers.checked_lines, texts_and_file(["value"]))
+        return self._read_in_python(paths, local_readers.checked_blocks, texts_and_file(["value"]))
 
     def parsed(self, paths: list[str], line_end: str, parse: LineParser, names: list[str]) -> DataFrame:
         return self._read_in_python(
@@ -50,7 +50,7 @@ class SailScans(Scans):
 
     def bytes(self, paths: list[str]) -> DataFrame:
         schema = T.StructType().add("content", "binary").add(FILE, "string")
-        return self._read_in_python(paths, local_readers.content, schema)
+        return self._read_in_python(paths, local_readers.whole_file, schema)
 
     def allow_nanoseconds(self) -> None:
         """Sail always does."""

@@ -14,7 +14,7 @@ from pyspark.sql.pandas.types import to_arrow_schema
 from uth_idl.errors import Refused, UthError
 from uth_idl.places import local_path
 from uth_jobs.engine import local_readers
-from uth_jobs.engine.delta_tables import DeltaTables, file_retention
+from uth_jobs.engine.delta_tables import DeltaTables
 from uth_jobs.engine.scratch import Scratch
 
 _PARQUET = deltalake.WriterProperties(max_row_group_size=100_000, compression="SNAPPY")
@@ -89,12 +89,13 @@ class SailTables(DeltaTables):
     def compact(self, path: str) -> None:
         deltalake.DeltaTable(required_local_path(path)).optimize.compact(writer_properties=_PARQUET)
 
-    def keep_old_files(self, path: str, hours: int) -> None:
-        table, wanted = deltalake.DeltaTable(required_local_path(path)), file_retention(hours)
-        if not wanted.items() <= table.metadata().configuration.items():
-            table.alter.set_table_properties(wanted)
+    def _properties(self, path: str) -> dict[str, str]:
+        return deltalake.DeltaTable(required_local_path(path)).metadata().configuration
 
-    def vacuum(self, path: str, hours: int) -> None:
+    def _set_properties(self, path: str, properties: Mapping[str, str]) -> None:
+        deltalake.DeltaTable(required_local_path(path)).alter.set_table_properties(dict(properties))
+
+    def vacuum(self, path: str, hours: int | None) -> None:
         deltalake.DeltaTable(required_local_path(path)).vacuum(
             hours, dry_run=False, enforce_retention_duration=False, full=True
         )

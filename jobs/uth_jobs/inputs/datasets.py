@@ -1,5 +1,6 @@
 """The datasets by name, and the one way to read any of them."""
 
+from collections import defaultdict
 from collections.abc import Callable, Collection, Hashable, Mapping
 from dataclasses import dataclass, field, replace
 from datetime import date
@@ -165,7 +166,7 @@ class Inputs(InputFolder):
         self._kept: list[DataFrame] = []
         self._read: dict[tuple[str, Hashable], Input] = {}
         self._origins: dict[str, Origin] = {}
-        self._rejected_posts: list[tuple[DataFrame, str]] = []
+        self._rejected: dict[Dataset, list[tuple[DataFrame, str]]] = defaultdict(list)
         for location in (folder, *(settings.of(dataset.name).path for dataset in ALL)):
             if location:
                 self._engine.check_location(location)
@@ -182,21 +183,24 @@ class Inputs(InputFolder):
         self._kept.append(self._engine.keep(frame))
         return self._kept[-1]
 
-    def reject_posts(self, ids: DataFrame, reason: str) -> bool:
-        """From now on, the rows of `posts` with a `tweetId` among `ids` are bad. Gives whether there is any."""
-        if not ids.count():
+    def reject(self, dataset: Dataset, keys: DataFrame, reason: str) -> bool:
+        """From now on, the rows with the values of one of `keys` are bad in its last field. Gives whether any is."""
+        if not keys.count():
             return False
-        self._rejected_posts.append((self.keep(ids.distinct()), reason))
+        self._rejected[dataset].append((self.keep(keys.distinct()), reason))
         return True
+
+    def reject_posts(self, ids: DataFrame, reason: str) -> bool:
+        return self.reject(POSTS, ids, reason)
 
     def read(self, dataset: Dataset, days: Days = ALL_DAYS) -> Input:
         """A dataset, without the `date=` partitions that hold no row of `days`."""
         root, days = self.locate(dataset), Days(days.first, self.last_folder_with(dataset.name, days.last))
         found = self._read_once(dataset, root, days) if root else Input(dataset, None, self._no_rows(dataset))
         rows = found.rows
-        for ids, reason in self._rejected_posts if dataset is POSTS else ():
-            marked = rows.join(ids.withColumn("_rejected", F.lit(True)), "tweetId", "left")
-            rows = with_faults(marked, [(F.isnotnull("_rejected"), "tweetId", reason)]).drop("_rejected")
+        for keys, reason in self._rejected[dataset]:
+            marked = rows.join(keys.withColumn("_rejected", F.lit(True)), keys.columns, "left")
+            rows = with_faults(marked, [(F.isnotnull("_rejected"), keys.columns[-1], reason)]).drop("_rejected")
         return replace(found, rows=rows)
 
     def _origin(self, dataset: Dataset, root: Entry) -> Origin:
@@ -219,15 +223,18 @@ class Inputs(InputFolder):
             with objections.noted():
                 picked.append(pick_fields(source, dataset.struct))
         objections.refuse()
+        found_by = {name: how for source in picked for name, how in source.found_by.items()}
 
         def checked(rows: DataFrame) -> DataFrame:
-            return dataset.finish(typed(mapping.with_our_words(rows), dataset.struct, text_ids=self.settings.text_ids))
+            found = typed(mapping.with_our_words(rows), dataset.struct, text_ids=self.settings.text_ids)
+            if "postKind" in found_by:
+                found = events.with_kind(found, is_counted=dataset is POSTS)
+            return dataset.finish(found)
 
         parts = [checked(source.rows) for source in picked if not source.is_costly]
         if costly := [source.rows for source in picked if source.is_costly]:
             parts.append(self.keep(checked(united(costly, dataset.struct))))
         rows = reduce(DataFrame.unionByName, parts) if parts else self._no_rows(dataset)
-        found_by = {name: how for source in picked for name, how in source.found_by.items()}
         sizes = [source.size for source in picked if source.size is not None]
         count = partial(sum, sizes) if len(sizes) == len(picked) else cache(rows.count)
         return Input(dataset, origin.root, rows, found_by=found_by, count=count)

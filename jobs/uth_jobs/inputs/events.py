@@ -1,14 +1,19 @@
 """The last step of reading posts and events. Nothing private is left in the rows after it."""
 
+from collections.abc import Mapping
+
 from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 
+from uth_idl.cohorts import ACCOUNT, POST
+from uth_idl.decisions import KIND_SEPARATOR, Action
 from uth_idl.sections import REASONS, REASONS_WITH_COUNTRIES
-from uth_idl.settings.datasets import APPEAL_ACTIONS
+from uth_idl.settings.datasets import APPEAL_ACTIONS, APPLIED, CONFIRMED, NOTED, REMOVED
 from uth_idl.sources import ROLE, UNKNOWN
 from uth_jobs.columns import sources
 from uth_jobs.columns.faults import with_faults
-from uth_jobs.columns.ids import text_of
+from uth_jobs.columns.ids import stable_id, text_of
+from uth_jobs.columns.schemas import column_or_null
 from uth_jobs.inputs.layout import name_key, name_key_column
 
 OTHER_ACTION = "otherAction"
@@ -16,6 +21,10 @@ OTHER_SOURCE = "otherSource"
 MAY_BE_A_NAME = "other text, which may be names"
 ACTION_WORD = r"^[\w #.:-]{1,40}$"
 """Anything else in the place of an action may be another column's content, which a message must not quote."""
+
+_KIND = r"^[a-z][a-z0-9_ -]{0,39}$"
+_OF_A_TAKEDOWN = {APPLIED: Action.APPLY, REMOVED: Action.REMOVE}
+_OF_A_LABEL = _OF_A_TAKEDOWN | {CONFIRMED: Action.CONFIRM, NOTED: Action.NOTE}
 
 
 def _other_action(is_other: Column) -> Column:
@@ -27,11 +36,39 @@ def _lacks_subject() -> tuple[Column, str, str]:
     return F.isnull("tweetId") & F.isnull("userId"), "tweetId", "is missing, and so is userId"
 
 
-def _action() -> dict[str, Column]:
-    """For an action that is neither an apply nor a remove, `isApply` is null and OTHER_ACTION has its word."""
-    action = F.lower("actionType")
-    is_apply = F.when(action == "applied", True).when(action == "removed", False)
-    return {"isApply": is_apply, OTHER_ACTION: _other_action(is_apply.isNull())}
+def _action(words: Mapping[str, Action]) -> dict[str, Column]:
+    """For a word that is not among `words`, `action` is null and OTHER_ACTION has the word."""
+    given = F.lower("actionType")
+    action = F.coalesce(*(F.when(given == word.lower(), ours.value) for word, ours in words.items()))
+    return {"action": action, OTHER_ACTION: _other_action(action.isNull())}
+
+
+def _label_action(words: Mapping[str, Action]) -> dict[str, Column]:
+    """`isApply` is null for an action that is neither an apply nor a remove."""
+    given = F.lower("actionType")
+    return {"isApply": F.when(given == APPLIED.lower(), True).when(given == REMOVED.lower(), False)} | _action(words)
+
+
+def with_kind(frame: DataFrame, *, is_counted: bool) -> DataFrame:
+    """`postKind` becomes null for a post. That of any other kind becomes a part of the post's ids.
+
+    A month keeps the texts of ids only with `text_ids`, so the posts that it counts need that for another kind.
+    """
+    kind, names = F.col("postKind"), frame.columns
+    found = frame.withColumn("postKind", F.when(F.isnotnull("tweetId"), F.nullif(F.lower(kind), F.lit(POST))))
+    is_other = kind.isNotNull()
+    checks = [(is_other & (~kind.rlike(_KIND) | (kind == ACCOUNT)), "postKind", "is not a word such as comment")]
+    if is_counted and text_of("tweetId") not in names:
+        return with_faults(
+            found, [*checks, (is_other, "postKind", "is not post, which needs [inputs] text_ids = true")]
+        )
+    values = {}
+    for name in sorted({"tweetId", "initialTweetId"}.intersection(names)):
+        own_text = column_or_null(frame, text_of(name))
+        text = F.concat(kind, F.lit(KIND_SEPARATOR), F.coalesce(own_text, F.col(name).cast("string")))
+        values[name] = F.when(is_other, stable_id(text)).otherwise(F.col(name))
+        values[text_of(name)] = F.when(is_other, text).otherwise(own_text)
+    return with_faults(found, checks).withColumns(values)
 
 
 def post(frame: DataFrame) -> DataFrame:
@@ -47,7 +84,7 @@ def event(frame: DataFrame) -> DataFrame:
     word = F.lower("source")
     is_other = member.isNull() & source.isNull() & (word != UNKNOWN)
     other = F.when(is_other, F.when(word.rlike(ROLE), word).otherwise(MAY_BE_A_NAME))
-    found = frame.withColumns(_action() | {"source": source, OTHER_SOURCE: other})
+    found = frame.withColumns(_label_action(_OF_A_LABEL) | {"source": source, OTHER_SOURCE: other})
     return found.withColumn("unmapped", member.isNotNull() & F.isnull("source")).drop("actionType", "safetyLabelSource")
 
 
@@ -59,7 +96,7 @@ def label_event(frame: DataFrame) -> DataFrame:
 
 def takedown_event(frame: DataFrame) -> DataFrame:
     reason = F.coalesce(*(F.when(name_key_column(F.col("reason")) == name_key(name), name) for name in REASONS))
-    found = frame.withColumns({"reason": reason, "country": F.upper("country")} | _action())
+    found = frame.withColumns({"reason": reason, "country": F.upper("country")} | _label_action(_OF_A_TAKEDOWN))
     has_countries, country = F.col("reason").isin(*REASONS_WITH_COUNTRIES), F.col("country")
     checks = [
         _lacks_subject(),
@@ -71,8 +108,5 @@ def takedown_event(frame: DataFrame) -> DataFrame:
 
 
 def appeal_event(frame: DataFrame) -> DataFrame:
-    """`action` is the word in lower case, or null if it is none of ours."""
-    word = F.lower("actionType")
-    action = F.when(word.isin(*map(str.lower, APPEAL_ACTIONS)), word)
-    found = frame.withColumns({"action": action, OTHER_ACTION: _other_action(action.isNull())})
+    found = frame.withColumns(_action({word: Action(word.lower()) for word in APPEAL_ACTIONS}))
     return with_faults(found, [_lacks_subject()]).drop("actionType")

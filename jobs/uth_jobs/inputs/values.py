@@ -27,7 +27,8 @@ _FLOAT = r"^[+-]?\d+([.,]\d+|([.,]\d*)?[eE][+-]?\d+)$"
 _WHOLE_FLOAT = r"^(-?[0-9]{1,15}\.0+|[0-9]\.[0-9]+E([0-9]|1[0-4]))$"
 """A float holds 15 digits exactly, so these have lost nothing. A spreadsheet, which rounds, writes `E+`."""
 _FRACTION = r"^[0-9]{9,19}\.[0-9]+$"
-_LABELS = ("label", "labelType")
+_LABELS = ("label", "labelType", "labelScope")
+_FREE_TEXTS = ("publicReason",)
 
 _TRUE, _FALSE = ("true", "t", "yes", "y", "on", "1", "1.0"), ("false", "f", "no", "n", "off", "0", "0.0")
 _NULL_WORDS = ("null", "\\n", "none", "nil", "na", "n/a", "#n/a", "<na>", "nan", "nat", "undefined")
@@ -185,7 +186,7 @@ class _Field:
             return [(value == COVERAGE_USER_ID, f"is {COVERAGE_USER_ID}, which is reserved")]
         if name in _LABELS:  # a pattern sees bytes that are not UTF-8 as U+FFFD
             return [(value.rlike(pattern), reason) for reason, pattern in LABEL_FAULTS.items()]
-        if self.code == TType.STRING:
+        if self.code == TType.STRING and name not in _FREE_TEXTS:
             return [(value.startswith("{") | value.startswith("["), "is an object or a list, not a word")]
         if name.endswith("Yyyymmdd"):
             return [(date_of_yyyymmdd(value).isNull(), "is not a day written as yyyymmdd")]

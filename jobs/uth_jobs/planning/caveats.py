@@ -1,11 +1,17 @@
 """The caveats that the manifest calls for."""
 
+from collections.abc import Iterable
 from datetime import date
 
 from uth_idl.caveats import Caveat
 from uth_idl.days import Days, Month, parse_day, stretches
+from uth_idl.decisions import LeftOut
+from uth_idl.sections import Section
+from uth_idl.settings import Settings
 from uth_jobs.planning.feeds import Feed
-from uth_jobs.planning.manifest import Manifest
+from uth_jobs.planning.freshness import Freshness
+from uth_jobs.planning.manifest import Build, Manifest
+from uth_jobs.planning.recipes import Recipes
 
 
 def lost_days(manifest: Manifest, dataset: str, last: date) -> list[Days]:
@@ -19,10 +25,38 @@ def forgotten_account_days(manifest: Manifest, last: date) -> list[Days]:
     return [] if are_recalled or manifest.feeds.get("account_label_snapshot", Feed()).has_rows else lost
 
 
+def _stale(manifest: Manifest, intervals: Iterable[tuple[date, Build]]) -> bool:
+    freshness = Freshness(manifest)
+    return any(freshness.changed_datasets(build, day) for day, build in intervals)
+
+
+def is_month_behind(manifest: Manifest, month: Month) -> bool:
+    """Whether the input has changed since one of its days ran, or since it was built, if it cannot be built again."""
+    days, built = Days(month.first, manifest.final_on(month)), manifest.month_builds.get(str(month))
+    intervals = [(day, build) for day, build in Freshness(manifest).count_intervals() if day in days]
+    return _stale(manifest, [*intervals, *([(days.last, built)] if built and manifest.has_expired(month) else [])])
+
+
 def of_month(manifest: Manifest, month: Month) -> list[Caveat]:
     lost = [days for name in ("posts", "label_events") for days in lost_days(manifest, name, month.last)]
     applies = {
         Caveat.LOST_POSTS: any(days.last >= month.first for days in lost),
         Caveat.LOST_ACCOUNT_EVENTS: forgotten_account_days(manifest, month.last),
+        Caveat.BEHIND: is_month_behind(manifest, month),
+    }
+    return [caveat for caveat, does in applies.items() if does]
+
+
+def of_standing(manifest: Manifest, settings: Settings, recipes: Recipes) -> list[Caveat]:
+    intervals, runs = Freshness(manifest).action_intervals(), manifest.day_runs.values()
+    shapes = {one.name for one in (recipes.actions.shape(settings), recipes.history(settings), recipes.future())}
+    has_takedowns = any("takedown_events" in run.datasets for run in runs)
+    left_out = {reason for reason, counts in manifest.left_out.items() if counts}
+    applies = {
+        Caveat.TAKEDOWNS: has_takedowns and Section.TAKEDOWNS not in settings.report.sections,
+        Caveat.UNPLACED: LeftOut.UNPLACED in left_out,
+        Caveat.UNREAD: left_out & {LeftOut.BAD_ROW, LeftOut.OTHER_AUTHOR, LeftOut.OTHER_ACTION, LeftOut.BEFORE_POST},
+        Caveat.OLD_RECORDS: any(one.shape not in shapes for _, one in intervals),
+        Caveat.BEHIND: _stale(manifest, intervals),
     }
     return [caveat for caveat, does in applies.items() if does]

@@ -10,7 +10,7 @@ from functools import cached_property
 from uth_idl.batches import in_batches
 from uth_idl.days import BEGINNING, Days, stretches
 from uth_idl.settings import Settings
-from uth_jobs.planning import schedule
+from uth_jobs.planning import left_out, schedule
 from uth_jobs.planning.freshness import Freshness
 from uth_jobs.planning.manifest import FUTURE, HISTORY, UNKNOWN_SHAPE, Build, Manifest, State
 from uth_jobs.planning.recipes import Recipes, Shape
@@ -117,9 +117,11 @@ class DailyPlanner:
             due[days.last] = "later snapshots have not been read"
         elif not due and (why := self.why_out_of_date(held[FUTURE], self.recipes.future(), date.max)):
             due[days.last] = why
+        if due and (waiting := left_out.first_day_that_waits_for_a_post(self.manifest, min(due))):
+            due[max(waiting, before)] = "the post of an unplaced action may have come"
         return due
 
-    def _action_step(self) -> BuildDays | None:
+    def action_step(self) -> BuildDays | None:
         """A decision has no window, so once a day's actions are built, those of all later days are too."""
         held, days_run = self.manifest.action_days(), {*self.manifest.runs(), *self.days_to_run}
         if not (days_run and self.recipes.actions.is_on(self.settings)):
@@ -131,7 +133,7 @@ class DailyPlanner:
             return None
         name, with_history = self.recipes.actions.name, min(due) < days.first and expired == BEGINNING
         has_snapshots = any(feed.changed for one, feed in self.manifest.feeds.items() if one in self.recipes.snapshots)
-        may_hold_rows = bool(held) and (with_history or max(held) >= first or has_snapshots)
+        may_hold_rows = bool(held) and (with_history or max(held) >= first or has_snapshots or self.manifest.recent)
         keeping = {name: self._outside_rerun()} if may_hold_rows else {}
         return BuildDays(Days(first, last), (name,), keeping, with_history, reason=in_words(due.values()))
 
@@ -143,7 +145,7 @@ class DailyPlanner:
 
     def steps(self) -> list[BuildDays]:
         """Where the actions are due for the same days as the counts, one step reads the input for both."""
-        steps, actions = self._count_steps(), self._action_step()
+        steps, actions = self._count_steps(), self.action_step()
         if actions is None:
             return steps
         if not steps or steps[-1].days != actions.days:

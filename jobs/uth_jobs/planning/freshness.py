@@ -54,7 +54,8 @@ class Freshness:
         return sorted([*days.items(), *outer], key=lambda pair: pair[0])
 
     def count_intervals(self) -> list[tuple[date, Build]]:
-        return [(day, build) for day, run in self.manifest.runs().items() for build in run.tables.values()]
+        built = ((day, run) for day, run in self.manifest.runs().items() if not run.is_imported)
+        return [(day, build) for day, run in built for build in run.tables.values()]
 
     def stale_among(self, intervals: Iterable[tuple[date, Build]], state: State, *, since: int = 0) -> list[date]:
         """The days that have run, or those nearest to them, whose input has changed since."""

@@ -4,16 +4,15 @@ Every survey of the input and every build takes the next serial number. So nothi
 interval is that if something that it needs has a later number, as `freshness.py` works out.
 """
 
-import hashlib
 import json
 from dataclasses import dataclass, field, replace
-from datetime import date
+from datetime import date, timedelta
 from enum import StrEnum
 
 import cattrs
 
 from uth_idl import finality, formats
-from uth_idl.days import BEGINNING, Days, Month, parse_day, stretches
+from uth_idl.days import BEGINNING, Days, Month, end_ms, parse_day, stretches
 from uth_idl.errors import Refused
 from uth_idl.ids import other_kind_of_ids
 from uth_idl.settings import Settings
@@ -73,6 +72,19 @@ class DayRun:
         return any(build.state is state for build in self.tables.values())
 
 
+@dataclass(frozen=True)
+class Recent:
+    """The record of `recent_actions`."""
+
+    build: Build
+    first: str
+    """Its first day."""
+    until_ms: int
+    """The moment of the last refresh."""
+    next_action_ms: int | None = None
+    """The time of the earliest action that the input had, and that was not due yet."""
+
+
 @dataclass
 class StoreEntry:
     """A serving store that the warehouse has published to."""
@@ -86,11 +98,6 @@ class StoreEntry:
     """What the store calls itself, by which it is known at a new address."""
     warehouse: str | None = None
     """Where the warehouse lay when it published there."""
-
-
-def erasure_digest(user_id: int) -> str:
-    """What is kept of an erased user, so that later runs can leave them out."""
-    return hashlib.sha256(str(user_id).encode()).hexdigest()
 
 
 @dataclass
@@ -116,6 +123,9 @@ class Manifest:
     day_runs: dict[str, DayRun] = field(default_factory=dict)
     actions: dict[str, Build] = field(default_factory=dict)
     """The intervals of `daily_actions`. Unlike the counts, it also has the days in a gap between those that ran."""
+    recent: Recent | None = None
+    left_out: dict[str, dict[str, int]] = field(default_factory=dict)
+    """For each `LeftOut` and each day, how many actions are in no decision."""
     replay: Build | None = None
     """The table `decisions` is right up to the end of this one's day. Unless it is unfinished, it is as of then."""
     month_builds: dict[str, Build] = field(default_factory=dict)
@@ -126,6 +136,8 @@ class Manifest:
     standing: Build | None = None
     standing_token: int = 0
     """A random number that the store's standing has too, if it is that one."""
+    standing_basis: str = ""
+    """Stands for all but the decisions that its values were made from."""
     changed_users: int = 0
     """The serial number at which that table was last written. A standing with a later one has taken it in."""
 
@@ -185,6 +197,12 @@ class Manifest:
             return None
         whole = stretches(day for day, build in days.items() if build.state is not State.UNFINISHED)
         return whole[0].last if whole and whole[0].first == min(days) else None
+
+    def refreshed_until(self) -> int | None:
+        """The moment up to which `recent_actions` goes on from the days that are known, if it does."""
+        known, recent = self.actions_known_through(), self.recent
+        follows = known and recent and recent.first <= str(known + timedelta(1)) and recent.until_ms >= end_ms(known)
+        return recent.until_ms if recent and follows else None
 
     def actions_expired_through(self) -> date:
         """Retention has deleted the actions up to this day, so what they led to can no longer change."""

@@ -1,16 +1,16 @@
 """From the manifest, with the input as last surveyed, and a request to a plan. There is a function for each command."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from datetime import date, timedelta
 
-from uth_idl.days import BEGINNING, Days, Month, listed, stretches
+from uth_idl.days import BEGINNING, Days, Month, from_ms, listed, start_ms, stretches
 from uth_idl.errors import Refused
 from uth_idl.settings import Settings
 from uth_jobs.planning import retention, schedule, silence
-from uth_jobs.planning.daily import DailyPlanner
+from uth_jobs.planning.daily import OTHER_SETTINGS, DailyPlanner, in_words
 from uth_jobs.planning.freshness import Freshness
 from uth_jobs.planning.manifest import Manifest, State
-from uth_jobs.planning.recipes import Recipes
+from uth_jobs.planning.recipes import Recipes, Shape
 from uth_jobs.planning.request import Request, Served
 from uth_jobs.planning.serving import ServingPlanner, needs_replay, standing_is_withheld
 from uth_jobs.planning.steps import (
@@ -23,12 +23,20 @@ from uth_jobs.planning.steps import (
     Publish,
     PublishStanding,
     Replay,
+    TakeInRecent,
     WithdrawStanding,
 )
 
 
 def _catch_up_from(day: date) -> str:
     return f"`uth run --catch-up --from {day}`"
+
+
+def _silences(silent: Mapping[str, date]) -> list[str]:
+    return [
+        f"{name} usually has rows, and has had none since {since}; a later catch-up takes in any that come"
+        for name, since in silent.items()
+    ]
 
 
 def _warnings(daily: DailyPlanner) -> list[str]:
@@ -49,11 +57,7 @@ def _warnings(daily: DailyPlanner) -> list[str]:
     are_new = reshaped and reshaped[-1] >= min(first, max(manifest.runs()))  # so that it is said once
     if are_new and reshaped[0] < first:
         found.append(f"the new settings hold from {first}; {_catch_up_from(reshaped[0])} gives them to all days")
-    for name, since in silence.silent_feeds(manifest, daily.request.last).items():
-        found.append(
-            f"{name} usually has rows, and has had none since {since}; a later catch-up takes in any that come"
-        )
-    return found
+    return found + _silences(silence.silent_feeds(manifest, daily.request.last))
 
 
 def _beyond_retention(daily: DailyPlanner, *, since: int = 0) -> list[date]:
@@ -89,6 +93,7 @@ def plan_run(manifest: Manifest, served: Served | None, request: Request, settin
         serving = ServingPlanner(manifest, served, settings, recipes, plan)
         serving.add_months(request)
         serving.add_publish(daily.horizon)
+        serving.warn_of_empty_lookups()
         serving.add_standing()
     return plan
 
@@ -112,6 +117,33 @@ def plan_standing(manifest: Manifest, served: Served, settings: Settings, recipe
     serving.add_replay()
     serving.plan.steps.append(PublishStanding())
     return serving.plan
+
+
+def _why_recent(manifest: Manifest, now_ms: int, shape: Shape) -> str | None:
+    recent, today = manifest.recent, from_ms(now_ms).date()
+    if recent is None or manifest.refreshed_until() is None or recent.build.as_of != str(today):
+        return "this day has had no refresh"
+    if recent.build.shape != shape.name:
+        return OTHER_SETTINGS
+    if recent.next_action_ms is not None and recent.next_action_ms <= now_ms:
+        return "the time of an action has come"
+    return in_words(f"{name} has changed" for name in Freshness(manifest).changed_datasets(recent.build, today)) or None
+
+
+def plan_refresh(manifest: Manifest, served: Served, now_ms: int, settings: Settings, recipes: Recipes) -> Plan:
+    """The counts and the months are left to a catch-up. With no step, the standing holds as it is until now."""
+    last = schedule.day_to_judge(manifest.runs())
+    daily, plan = DailyPlanner(manifest, Request(None, last), settings, recipes), Plan()
+    if actions := daily.action_step():
+        plan.steps.append(actions)
+    first = (actions.days.last if actions else manifest.actions_known_through() or last) + timedelta(1)
+    if start_ms(first) <= now_ms and (why := _why_recent(manifest, now_ms, recipes.actions.shape(settings))):
+        plan.steps.append(TakeInRecent(first, now_ms, reason=why))
+    serving = ServingPlanner(manifest, served, settings, recipes, plan)
+    serving.add_publish(None)
+    serving.add_standing()
+    plan.warnings += _silences(silence.silent_now(manifest))
+    return plan
 
 
 def _forgotten_actions(manifest: Manifest, days: Days) -> Days | None:

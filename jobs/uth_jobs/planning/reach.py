@@ -48,7 +48,8 @@ def reaches(manifest: Manifest, request: Request, settings: Settings, recipes: R
         earliest = first - timedelta(min(days_back, (first - BEGINNING).days))
         return Reach(Days(earliest, date.max if name in recipes.snapshots else last), first)
 
-    return {name: reach(name, back) for name, back in widest(*(shape.needs for shape in shapes)).items()}
+    needs = widest(*({**shape.needs, **shape.watched} for shape in shapes))
+    return {name: reach(name, back) for name, back in needs.items()}
 
 
 class Reading(NamedTuple):

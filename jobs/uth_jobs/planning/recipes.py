@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from types import MappingProxyType
 from typing import NamedTuple
 
 from uth_idl.ids import stable_id
@@ -20,6 +21,8 @@ class Shape(NamedTuple):
 
     needs: Needs
     settings: object = None
+    watched: Needs = MappingProxyType({})
+    """For the datasets of which a survey reads less than is needed, how far it looks back."""
 
     @property
     def name(self) -> str:
@@ -59,7 +62,7 @@ class Recipes:
     def history(self, settings: Settings) -> Shape:
         """That of all actions before the first day."""
         shape = self.actions.shape(settings)
-        return shape._replace(needs=dict.fromkeys(shape.needs, ALL_EARLIER))
+        return Shape(dict.fromkeys(shape.needs, ALL_EARLIER), shape.settings)
 
     def future(self) -> Shape:
         return Shape(dict.fromkeys(self.snapshots, ALL_EARLIER))

@@ -7,7 +7,7 @@ from uth_idl.days import BEGINNING, Month, listed, stretches, today
 from uth_idl.finality import days_needed
 from uth_idl.sections import Section
 from uth_idl.settings import Settings
-from uth_jobs.planning import silence
+from uth_jobs.planning import caveats, silence
 from uth_jobs.planning.daily import OTHER_SETTINGS, in_words
 from uth_jobs.planning.freshness import Freshness
 from uth_jobs.planning.manifest import UNKNOWN_SHAPE, Build, Manifest, State
@@ -19,17 +19,29 @@ from uth_jobs.planning.steps import BuildDays, BuildMonth, Plan, Publish, Publis
 _USERS = "users"
 
 
-def publish_shape(settings: Settings, store: str | None) -> Shape:
-    return Shape({}, (store, sections_on(settings, Section.POST_IDS, Section.PEERS)))
+def publish_shape(manifest: Manifest, month: Month, settings: Settings, store: str | None) -> Shape:
+    shape = (store, sections_on(settings, Section.POST_IDS, Section.PEERS))
+    return Shape({}, (shape, "behind") if caveats.is_month_behind(manifest, month) else shape)
 
 
 def lookup_shape(name: str, store: str | None) -> Shape:
     return Shape({name: 0}, store)
 
 
-def standing_shape(manifest: Manifest, settings: Settings, store: str | None) -> Shape:
-    silent = silence.silent_feeds(manifest, manifest.actions_known_through() or BEGINNING)
-    return Shape({}, (store, sections_on(settings, Section.POST_IDS, Section.LATE_LABELS), sorted(silent.values())))
+def standing_basis(manifest: Manifest, settings: Settings, store: str | None) -> str:
+    """While it stays the same, only the people whose decisions change need new values."""
+    links = manifest.lookups.get("post_links", Build()).serial
+    lacks_recent = manifest.recent is not None and manifest.refreshed_until() is None  # after a run was cut short
+    return Shape({}, (store, sections_on(settings, Section.POST_IDS, Section.LATE_LABELS), links, lacks_recent)).name
+
+
+def standing_shape(manifest: Manifest, settings: Settings, recipes: Recipes, store: str | None) -> Shape:
+    doubts = sorted(silence.silent_now(manifest).values()), caveats.of_standing(manifest, settings, recipes)
+    return Shape({}, (standing_basis(manifest, settings, store), doubts))
+
+
+def has_unpublished_users(manifest: Manifest) -> bool:
+    return manifest.standing is not None and manifest.changed_users > manifest.standing.serial
 
 
 def needs_replay(manifest: Manifest) -> bool:
@@ -99,6 +111,11 @@ class ServingPlanner:
 
         return list(filter(has_changed, self.recipes.lookups))
 
+    def warn_of_empty_lookups(self) -> None:
+        for name in self.manifest.lookups:
+            if name in self.manifest.feeds and not self.manifest.feeds[name].has_rows:
+                self.plan.warnings.append(f"the input has no row of {name}, so those that were loaded before stay")
+
     def _why_publish(self, month: Month, lookups: Sequence[str], horizon: date) -> str | None:
         manifest = self.manifest
         if not manifest.is_published(month):
@@ -111,8 +128,8 @@ class ServingPlanner:
         if month not in self.served.months:
             return "the store lacks a month"
         publish = manifest.publishes[str(month)]
-        if _has_other_shape(publish, publish_shape(self.settings, self.served.identity)):
-            return OTHER_SETTINGS
+        if _has_other_shape(publish, publish_shape(manifest, month, self.settings, self.served.identity)):
+            return f"{OTHER_SETTINGS}, or what its page must say of input that was not taken in"
         if manifest.final_on(month) < horizon:
             return None
         newer = {name for name, build in manifest.lookups.items() if build.serial > publish.serial}
@@ -137,13 +154,19 @@ class ServingPlanner:
 
     def _why_standing(self) -> str | None:
         manifest, standing = self.manifest, self.manifest.standing
-        if standing is None or not self.served.has_standing:
+        if not self.served.has_standing:
             return "the store lacks it"
+        if standing is None:
+            return "retention has deleted decisions, or an earlier release published it"
         sources = [manifest.replay or Build(), *manifest.publishes.values(), *manifest.lookups.values()]
-        if self.plan.steps or any(source.serial > standing.serial for source in sources):
+        if (
+            self.plan.steps
+            or has_unpublished_users(manifest)
+            or any(source.serial > standing.serial for source in sources)
+        ):
             return "what it is made from has changed"
-        is_reshaped = standing.shape != standing_shape(manifest, self.settings, self.served.identity).name
-        return "the settings have changed, or a feed has stalled or resumed" if is_reshaped else None
+        shape = standing_shape(manifest, self.settings, self.recipes, self.served.identity)
+        return f"{OTHER_SETTINGS}, or what it must say of its input" if standing.shape != shape.name else None
 
     def rolled_back_months(self) -> list[Month]:
         """Those whose rollback took the standing out of service, and that the plan does not publish anew."""

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from datetime import date, timedelta
 
-from uth_idl.days import Days
+from uth_idl.days import BEGINNING, Days, from_ms
 from uth_jobs.planning.manifest import Manifest
 
 WATCHED = ("posts", "label_events", "account_label_events")
@@ -28,6 +28,16 @@ def silent_since(rows_by_day: Mapping[date, int], last: date, first: date = date
     share_empty = 1 - days_with_rows / len(habit)
     is_usual = days_with_rows >= _FEWEST_DAYS and share_empty < 0.5
     return newest + timedelta(1) if is_usual and share_empty ** (last - newest).days <= _TELLING_CHANCE else None
+
+
+def silent_now(manifest: Manifest) -> dict[str, date]:
+    """As of the decisions. A day that has not ended may yet get rows, so it can only end a silence."""
+    last, refreshed = manifest.actions_known_through() or BEGINNING, manifest.refreshed_until()
+    if refreshed is None:
+        return silent_feeds(manifest, last)
+    today = from_ms(refreshed).date()
+    still = silent_feeds(manifest, today)
+    return {name: since for name, since in silent_feeds(manifest, today - timedelta(1)).items() if name in still}
 
 
 def silent_feeds(manifest: Manifest, last: date) -> dict[str, date]:

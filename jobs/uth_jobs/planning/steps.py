@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from datetime import date
 from typing import Any
 
-from uth_idl.days import Days, Month
+from uth_idl.days import Days, Month, iso_seconds
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -38,6 +38,15 @@ class BuildDays(Step):
 class Replay(Step):
     def describe(self) -> str:
         return "replay the actions that changed into decisions"
+
+
+@dataclass(frozen=True)
+class TakeInRecent(Step):
+    first: date
+    until_ms: int
+
+    def describe(self) -> str:
+        return f"take in the actions from {self.first} to {iso_seconds(self.until_ms)}"
 
 
 @dataclass(frozen=True)

@@ -9,12 +9,12 @@ from pyspark.sql import functions as F
 from uth_idl.days import Days
 from uth_jobs.columns.times import yyyymmdd_within
 from uth_jobs.inputs import Inputs
+from uth_jobs.released.action_reading import FoundActions
 from uth_jobs.released.columns import missing_from
 from uth_jobs.released.plans import completed
 from uth_jobs.running import decisions
 from uth_jobs.running.actions import stored_actions, take_decisions_back
 from uth_jobs.running.deleting import expire_decisions
-from uth_jobs.staging.action_reading import FoundActions
 from uth_jobs.warehouse import Warehouse, tables
 
 

@@ -3,8 +3,12 @@
 from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 
+from uth_idl.days import Days
+from uth_idl.structs import rows
 from uth_jobs.columns.actions import Outcome, has_outcome
 from uth_jobs.columns.hashes import hash_of
+from uth_jobs.columns.schemas import schema_of
+from uth_jobs.columns.times import day_of, ms_within
 from uth_jobs.transforms.lost_rows import subject_key
 
 _ACTION_COLUMNS = ("action", "timeMs", "label", "source", "expiresMs")
@@ -34,6 +38,13 @@ def missing_from(actions: DataFrame, stored: DataFrame) -> DataFrame:
 def comparable(actions: DataFrame) -> DataFrame:
     """The rows that a range and its single days agree on, and that depend on the input of earlier days."""
     return actions.where(F.col("mayStart") & F.isnotnull("postId"))
+
+
+def digests_by_day(decisions: DataFrame, days: Days) -> DataFrame:
+    """For each `day` on which posts were written, a `digest` of the decisions on them."""
+    on_posts = decisions.where(ms_within(F.col("postCreatedMs"), days))
+    digest = F.bit_xor(hash_of("label", *schema_of(rows.UthServedDecision).names))
+    return on_posts.groupBy(day_of(F.col("postCreatedMs")).alias("day")).agg(digest.alias("digest"))
 
 
 def day_digests(rows: DataFrame, day_column: str) -> DataFrame:

@@ -13,13 +13,13 @@ from uth_idl.settings import InputSettings, Settings
 from uth_jobs.inputs import Input, Inputs
 from uth_jobs.planning.manifest import DayRun
 from uth_jobs.planning.recipes import Shape
+from uth_jobs.released import action_reading, daily_actions
+from uth_jobs.released.action_reading import FoundActions
 from uth_jobs.running.days import Counts, write_days
-from uth_jobs.staging import action_reading, reading
+from uth_jobs.staging import reading
 from uth_jobs.staging.accounting import Accounting
-from uth_jobs.staging.action_reading import FoundActions
 from uth_jobs.staging.staged import Staged
 from uth_jobs.tables.daily import build_all, build_counts
-from uth_jobs.transforms import daily_actions
 from uth_jobs.warehouse import Warehouse, tables
 from uth_jobs.warehouse.tables import Table
 

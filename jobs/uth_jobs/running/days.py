@@ -148,15 +148,15 @@ def _recorded(warehouse: Warehouse, step: BuildDays) -> DataFrame | None:
 
 def build_days(warehouse: Warehouse, inputs: Inputs, step: BuildDays, *, allow_empty: bool = False) -> Accounting:
     manifest, days = warehouse.manifest, step.days
-    staged = Staged(inputs, days, warehouse.settings, _recorded(warehouse, step))
+    staged = Staged(inputs, days, warehouse.settings, _recorded(warehouse, step), with_history=step.with_history)
     accounting = Accounting("daily", days)
     counts = _counts(warehouse, staged, step)
-    new_actions = actions.build(staged, with_history=step.with_history) if actions.RECIPE.name in step.tables else None
+    found_actions = staged.actions if actions.RECIPE.name in step.tables else None
     input_warnings.warn_of_lost_datasets(manifest, days, counts.run.datasets)
     input_warnings.warn_of_absent_partitions(staged.read, [day for day in days if not manifest.has_run(day)])
     staged.account_for(accounting, counts.label_counts, allow_empty=allow_empty)
     warehouse.note_settings("daily")
-    of_actions = new_actions and ActionWrite.of(warehouse, staged, step, new_actions)
+    of_actions = found_actions and ActionWrite.of(warehouse, inputs, step, found_actions)
     write_days(warehouse, days, counts, accounting, of_actions)
     if any(found.dataset is datasets.POSTS for found in staged.read):
         input_warnings.warn_of_silence(manifest, days, accounting)

@@ -8,7 +8,7 @@ from datetime import date, timedelta
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
-from uth_idl.days import BEGINNING, DAY_MS, Days, listed, parse_day, stretches, to_yyyymmdd
+from uth_idl.days import BEGINNING, DAY_MS, Days, end_ms, from_ms, listed, now_ms, parse_day, stretches, to_yyyymmdd
 from uth_idl.decisions import IN_FORCE_YYYYMMDD
 from uth_idl.errors import Refused
 from uth_jobs.columns.times import ms_within, quotient
@@ -16,9 +16,11 @@ from uth_jobs.planning.freshness import Freshness
 from uth_jobs.planning.manifest import Build, Manifest, State
 from uth_jobs.planning.recipes import Shape
 from uth_jobs.planning.serving import needs_replay
-from uth_jobs.running.actions import stored_actions
+from uth_jobs.running import changed_users, left_out
+from uth_jobs.running.actions import recent_actions, stored_actions
 from uth_jobs.running.records import new_build
-from uth_jobs.transforms.decisions import advance, ended_after, new_actions, what_may_change
+from uth_jobs.transforms.decisions import advance, as_known_at, ended_after, new_actions, what_may_change
+from uth_jobs.transforms.unused_actions import unused_actions
 from uth_jobs.warehouse import Warehouse, tables
 
 log = logging.getLogger(__name__)
@@ -27,8 +29,13 @@ _WEEK_MS = 7 * DAY_MS
 
 
 def actions_since(warehouse: Warehouse, day: date) -> DataFrame:
-    """And the earlier ones that can tell which post an edit belongs to."""
-    return stored_actions(warehouse, Days(day - timedelta(warehouse.settings.posts.reach_days), date.max))
+    """Also those of the last refresh, and the earlier ones that can tell which post an edit belongs to."""
+    first = day - timedelta(warehouse.settings.posts.reach_days)
+    if warehouse.manifest.refreshed_until() is None:
+        return stored_actions(warehouse, Days(first, date.max))
+    through = F.col("dayYyyymmdd") <= to_yyyymmdd(_days_to_replay(warehouse.manifest)[1])
+    # By name, since Sail loses the columns of a nested union whose second part ends with a filter.
+    return stored_actions(warehouse, Days(first, date.max)).where(through).unionByName(recent_actions(warehouse))
 
 
 def _days_to_replay(manifest: Manifest) -> tuple[date, date]:
@@ -57,38 +64,27 @@ def _rows_to_rewrite(changing: DataFrame, right_through: date) -> str:
     return f"{not_ended} AND ({' OR '.join(kinds)})"
 
 
-def users_to_publish(warehouse: Warehouse) -> DataFrame:
-    """Those whose decisions may differ from the last standing's."""
-    read = warehouse.read if _has_unpublished_users(warehouse.manifest) else warehouse.empty
-    return read(tables.CHANGED_USERS).distinct()
-
-
-def _has_unpublished_users(manifest: Manifest) -> bool:
-    return manifest.standing is not None and manifest.changed_users > manifest.standing.serial
-
-
 def update(warehouse: Warehouse) -> None:
     manifest = warehouse.manifest
     if not needs_replay(manifest):
         return
     right_through, as_of = _days_to_replay(manifest)
-    note_users = warehouse.append if _has_unpublished_users(manifest) else warehouse.overwrite
     manifest.replay = Build(state=State.UNFINISHED, as_of=str(right_through))
-    manifest.changed_users = manifest.next_serial()
     warehouse.save_manifest()
     with _new_actions(warehouse, right_through, as_of) as new:
         changing = what_may_change(warehouse.read(tables.DECISIONS), new, right_through, as_of)
         rewritten = _rows_to_rewrite(changing, right_through)
-        if manifest.standing:  # first, since afterwards a decision that has gone would leave no trace
-            note_users(tables.CHANGED_USERS, changing.select("userId").distinct())
+        changed_users.note(warehouse, changing)
         stored, actions = warehouse.read(tables.DECISIONS).where(rewritten), actions_since(warehouse, right_through)
         warehouse.replace_where(tables.DECISIONS, advance(stored, new, actions, right_through, as_of), rewritten)
+        unused = unused_actions(new, warehouse.read(tables.DECISIONS)).collect()
+    left_out.record(manifest, Days(right_through + timedelta(1), date.max), left_out.BY_THE_REPLAY, unused)
     manifest.replay = new_build(manifest, Shape({}), as_of) if as_of > BEGINNING else None
     warehouse.save_manifest()
 
 
 def require_known(warehouse: Warehouse) -> date:
-    """The day as of which decisions are judged."""
+    """The last day whose actions have all been read."""
     manifest, last_run = warehouse.manifest, warehouse.require_days().last
     known, freshness = manifest.actions_known_through(), Freshness(manifest)
     if known is None:
@@ -112,16 +108,35 @@ def _require_started_in(warehouse: Warehouse, days: Days, as_of: date) -> None:
         log.warning("the days after %s have not run", as_of)
 
 
+def judged_at(manifest: Manifest) -> int:
+    """The last millisecond of the last day run, or the last refresh."""
+    return min(manifest.refreshed_until() or end_ms(_days_to_replay(manifest)[1]) - 1, now_ms())
+
+
+@contextmanager
+def present(warehouse: Warehouse, users: DataFrame | None = None) -> Iterator[DataFrame]:
+    """Everyone's decisions, or those of `users`, as `judged_at`. Writes nothing."""
+    manifest, found = warehouse.manifest, warehouse.read(tables.DECISIONS)
+    (right_through, known), until_ms = _days_to_replay(manifest), judged_at(manifest)
+    with ExitStack() as stack:
+        if users:
+            found = stack.enter_context(warehouse.kept(found.join(users, "userId", "left_semi")))
+        if needs_replay(manifest) or manifest.refreshed_until():
+            log = actions_since(warehouse, right_through) if needs_replay(manifest) else recent_actions(warehouse)
+            as_of = max(known, from_ms(until_ms).date())
+            new = new_actions(found, log, right_through, as_of)
+            if users:
+                new = new.join(users, "userId", "left_semi").unionByName(new.where(F.isnull("userId")))
+            later = advance(found, stack.enter_context(warehouse.kept(new)), log, right_through, as_of, until_ms)
+            found = stack.enter_context(warehouse.kept(found.where(~ended_after(right_through)).union(later)))
+        yield as_known_at(found, until_ms) if until_ms < end_ms(known) - 1 else found
+
+
 @contextmanager
 def started_in(warehouse: Warehouse, days: Days) -> Iterator[tuple[DataFrame, date]]:
     """The decisions that started in the days, and the day as of which they are. Writes nothing."""
-    as_of, found = require_known(warehouse), warehouse.read(tables.DECISIONS)
+    as_of = max(require_known(warehouse), from_ms(judged_at(warehouse.manifest)).date())
     _require_started_in(warehouse, days, as_of)
     is_wanted = ended_after(days.first - timedelta(1)) & ms_within(F.col("startedMs"), days)
-    with ExitStack() as stack:
-        if needs_replay(warehouse.manifest):
-            right_through, _ = _days_to_replay(warehouse.manifest)
-            new = stack.enter_context(_new_actions(warehouse, right_through, as_of))
-            later = advance(found, new, actions_since(warehouse, right_through), right_through, as_of)
-            found = found.where(~ended_after(right_through)).union(later)
-        yield stack.enter_context(warehouse.kept(found.where(is_wanted))), as_of
+    with present(warehouse) as found, warehouse.kept(found.where(is_wanted)) as wanted:
+        yield wanted, as_of

@@ -8,11 +8,14 @@ from functools import partial
 from pyspark.sql import functions as F
 
 from uth_idl.days import BEGINNING, Days, Month, parse_day, start_ms, to_yyyymmdd
+from uth_jobs.columns.hashes import exact_hash_of
 from uth_jobs.engine.frames import run_concurrently
+from uth_jobs.planning import left_out
 from uth_jobs.planning.manifest import DayRun, State
 from uth_jobs.planning.steps import ForgetDays
-from uth_jobs.running.actions import stored_actions, take_decisions_back
+from uth_jobs.running.actions import drop_recent_actions, stored_actions, take_decisions_back
 from uth_jobs.tables.daily import COUNTS
+from uth_jobs.transforms.appeals import is_appeal
 from uth_jobs.warehouse import Warehouse, tables
 from uth_jobs.warehouse.stores import stores_to_withdraw_from
 
@@ -48,6 +51,8 @@ def _forget_actions(warehouse: Warehouse, days: Days) -> None:
     manifest, stored = warehouse.manifest, stored_actions(warehouse, days)
     # A snapshot also tells of applies on earlier days, which would be known had these days never run.
     stays = F.isnotnull("snapshotMs") & (F.col("timeMs") < start_ms(days.first))
+    drop_recent_actions(warehouse)
+    left_out.forget(manifest, days)
     take_decisions_back(manifest, stored.where(~stays).select(F.min("timeMs")))
     manifest.actions = {
         name: build for name, build in manifest.actions.items() if not str(days.first) <= name <= str(days.last)
@@ -80,13 +85,19 @@ def expire_decisions(warehouse: Warehouse, through: date) -> None:
 
 
 def expire_days(warehouse: Warehouse, through: date) -> None:
+    """An appeal stays for as long as a decision on its subject does."""
     expire_decisions(warehouse, through)
     for day, run in warehouse.manifest.runs().items():
         if day <= through:
             _set_state(run, State.EXPIRED)
     warehouse.save_manifest()
     _delete_counts(warehouse, Days(BEGINNING, through))
-    warehouse.delete(tables.ACTIONS, 0, to_yyyymmdd(through))
+    if warehouse.has(tables.ACTIONS):
+        old, subjects = stored_actions(warehouse, Days(BEGINNING, through)), ("userId", "postId")
+        left = warehouse.read(tables.DECISIONS).select(exact_hash_of(subjects).alias("subject"))
+        appeals = old.where(is_appeal()).withColumn("subject", exact_hash_of(subjects))
+        needed = appeals.join(left, "subject", "left_semi").drop("subject")
+        warehouse.replace(tables.ACTIONS, needed, 0, to_yyyymmdd(through))
 
 
 def _paths(warehouse: Warehouse) -> list[str]:
@@ -98,6 +109,14 @@ def keep_old_files(warehouse: Warehouse) -> None:
     warehouse.save_manifest()
     hours = warehouse.settings.retention.old_file_hours
     run_concurrently(partial(warehouse.engine.tables.keep_old_files, path, hours) for path in _paths(warehouse))
+
+
+def drop_replaced_files(warehouse: Warehouse) -> None:
+    """Of the tables that a refresh has written. It may write them every minute, so they cannot keep days of copies."""
+    delta = warehouse.engine.tables
+    with delta.free_to_vacuum():
+        for table in warehouse.written.intersection(tables.REPLACED_WHOLE):
+            delta.drop_past(warehouse.path(table))
 
 
 def compact(warehouse: Warehouse) -> None:

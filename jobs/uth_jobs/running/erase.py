@@ -6,8 +6,8 @@ from functools import partial
 
 from pyspark.sql import functions as F
 
+from uth_idl.ids import erasure_digest
 from uth_jobs.engine.frames import run_concurrently
-from uth_jobs.planning.manifest import erasure_digest
 from uth_jobs.warehouse import Warehouse, tables
 from uth_jobs.warehouse.stores import all_stores_to_write
 from uth_jobs.warehouse.tables import Table
@@ -43,6 +43,7 @@ def erase(warehouse: Warehouse, user_ids: Sequence[int]) -> None:
         warehouse.manifest.erased = sorted({*warehouse.manifest.erased, *map(erasure_digest, user_ids)})
         warehouse.save_manifest()
         for store in stores:
+            store.note_erased(warehouse.manifest.erased)
             store.erase(user_ids)
         for user_id in warehouse.storage.suspensions() & set(user_ids):
             warehouse.storage.set_suspended(user_id, False)

@@ -126,7 +126,8 @@ class _Publish:
             manifest.store = None if stores.is_default(store, warehouse.location) else store.name
             warehouse.note_settings("publish")
         for month in self.months:
-            manifest.publishes[str(month)] = new_build(manifest, publish_shape(warehouse.settings, store.identity()))
+            shape = publish_shape(manifest, month, warehouse.settings, store.identity())
+            manifest.publishes[str(month)] = new_build(manifest, shape)
         warehouse.save_manifest()
 
     def _write_peer_rates(self) -> None:
@@ -157,6 +158,7 @@ def publish(
             if not review.dry_run:  # before it holds any value, so that an erasure finds it
                 stores.remember(store, warehouse.location, warehouse.manifest)
                 warehouse.save_manifest()
+                store.note_erased(warehouse.manifest.erased)
             with store.staging(work.slots(store)) as versions:
                 changes = work.load_and_compare(store, versions)
                 review.on_changes(changes)

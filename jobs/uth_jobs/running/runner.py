@@ -8,7 +8,7 @@ from uth_idl.errors import UthError
 from uth_jobs.inputs import Inputs
 from uth_jobs.planning import steps
 from uth_jobs.planning.steps import Plan, Step
-from uth_jobs.running import decisions, deleting
+from uth_jobs.running import decisions, deleting, recent
 from uth_jobs.running.days import build_days
 from uth_jobs.running.months import write_month
 from uth_jobs.running.publish import Review, publish
@@ -57,6 +57,9 @@ class Runner:
             case steps.BuildDays():
                 assert self.inputs
                 self.on_accounting(build_days(warehouse, self.inputs, step, allow_empty=self.allow_empty))
+            case steps.TakeInRecent():
+                assert self.inputs
+                recent.take_in(warehouse, self.inputs, step)
             case steps.Replay():
                 decisions.update(warehouse)
             case steps.BuildMonth():

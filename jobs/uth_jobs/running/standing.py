@@ -1,8 +1,9 @@
-"""Loads what is in force, and the states of the posts that reports list, for the people for whom they have changed."""
+"""Loads the standings, the histories and the states of listed posts, for the people for whom they have changed."""
 
-import logging
 import secrets
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import replace
 from datetime import date, timedelta
 from functools import partial
 from typing import NamedTuple
@@ -10,111 +11,157 @@ from typing import NamedTuple
 from pyspark.sql import DataFrame
 
 from uth_idl import codec
-from uth_idl.days import Days, Month, epoch_day, to_yyyymmdd
-from uth_idl.ids import stable_id
+from uth_idl.days import BEGINNING, Month, epoch_day, from_ms, to_yyyymmdd
 from uth_idl.sections import Section
-from uth_idl.structs import COVERAGE_USER_ID, rows
-from uth_jobs.planning.manifest import Build
-from uth_jobs.planning.recipes import Shape
-from uth_jobs.planning.serving import standing_shape
-from uth_jobs.planning.silence import silent_feeds
+from uth_idl.settings import Settings
+from uth_idl.structs import COVERAGE_USER_ID, Struct, rows
+from uth_jobs.planning import caveats
+from uth_jobs.planning.manifest import Manifest
+from uth_jobs.planning.serving import has_unpublished_users, standing_basis, standing_shape
+from uth_jobs.planning.silence import silent_now
 from uth_jobs.running import decisions
 from uth_jobs.running.records import new_build
 from uth_jobs.running.store_loading import load
 from uth_jobs.running.suspensions import share_suspensions
+from uth_jobs.tables.daily import RECIPES
 from uth_jobs.transforms import decision_values
+from uth_jobs.transforms.appeals import appeals, is_appeal, with_newest_appeals
 from uth_jobs.transforms.decisions import ended_after
 from uth_jobs.warehouse import Warehouse, stores, tables
+from uth_jobs.warehouse.manifest_storage import ManifestStorage
 from uth_reporting.serving import final_months
 from uth_reporting.store import Holdings, Slot, Store, open_store
 
-log = logging.getLogger(__name__)
+
+class _Content(NamedTuple):
+    values_of: Callable[[DataFrame], DataFrame]
+    """From decisions."""
+    struct: Struct = rows.UthUserDecisions
 
 
-class _Load(NamedTuple):
-    values: DataFrame
-    digest: int
-    is_patch: bool
+def _histories(warehouse: Warehouse, found: DataFrame) -> DataFrame:
+    feed = warehouse.manifest.feeds.get("appeal_events")
+    may_have_appeals = feed is None or feed.changed
+    log = decisions.actions_since(warehouse, BEGINNING) if may_have_appeals else warehouse.empty(tables.ACTIONS)
+    appealed = appeals(found, log.where(is_appeal()), from_ms(decisions.judged_at(warehouse.manifest)).date())
+    return decision_values.history_values(with_newest_appeals(found, appealed))
 
 
-def _changed_months(warehouse: Warehouse, found: DataFrame, served: Holdings) -> dict[Month, int]:
-    """The months whose states in the store were made from other decisions, each with the digest of the present ones."""
-    settings = warehouse.settings.posts
-    written = {month: decision_values.days_of_listed_posts(month, settings) for month in final_months(served)}
-    if not written:
-        return {}
-    every_day = Days(written[min(written)].first, max(written).last)
-    by_day = dict(map(tuple, decision_values.digests_by_day(found, every_day).collect()))
-    digests = {month: stable_id(repr([by_day.get(epoch_day(day)) for day in days])) for month, days in written.items()}
-    held = {month: codec.decode(rows.UthUserDecisions, stored.coverage) for month, stored in served.post_states.items()}
-    return {month: digest for month, digest in digests.items() if month not in held or held[month].digest != digest}
+def _post_states(month: Month, settings: Settings, found: DataFrame) -> DataFrame:
+    recent = found.where(ended_after(month.first - timedelta(settings.posts.late_days + 2)))
+    return decision_values.post_state_values(recent, month, settings.posts)
 
 
-def _can_patch(warehouse: Warehouse, served: Holdings, shape: Shape) -> bool:
-    """Whether the store's values can differ from the new ones only for the people whose decisions have changed."""
-    last, links = warehouse.manifest.standing, warehouse.manifest.lookups.get(tables.POST_LINKS.name, Build())
-    if last is None or served.standing is None or last.shape != shape.name or links.serial > last.serial:
-        return False
-    return bool(
-        codec.decode(rows.UthUserDecisions, served.standing.coverage).digest == warehouse.manifest.standing_token
-    )
-
-
-def _loads(warehouse: Warehouse, served: Holdings, changed: DataFrame | None, token: int) -> dict[Slot, _Load]:
-    """With the `changed` users, a slot that is already served gets only their values."""
+def _contents(warehouse: Warehouse, served: Holdings) -> dict[Slot, _Content]:
     settings = warehouse.settings
-    links = warehouse.read(tables.POST_LINKS) if warehouse.has(tables.POST_LINKS) else None
-    found = decision_values.with_urls(warehouse.read(tables.DECISIONS), links)
-
-    def of(values: Callable[[DataFrame], DataFrame], digest: int, *, is_served: bool) -> _Load:
-        if changed is None or not is_served:
-            return _Load(values(found), digest, is_patch=False)
-        theirs = values(found.join(changed, "userId", "left_semi"))
-        return _Load(changed.join(theirs, "userId", "left"), digest, is_patch=True)
-
-    def post_states(month: Month, decisions: DataFrame) -> DataFrame:
-        recent = decisions.where(ended_after(month.first - timedelta(settings.posts.late_days + 2)))
-        return decision_values.post_state_values(recent, month, settings.posts)
-
-    loads = {Slot.standing(): of(decision_values.standing_values, token, is_served=True)}
+    contents = {
+        Slot.standing(): _Content(decision_values.standing_values),
+        Slot.history(): _Content(partial(_histories, warehouse), rows.UthUserHistory),
+    }
     if Section.POST_IDS in settings.report.sections or Section.LATE_LABELS in settings.report.sections:
-        for month, digest in _changed_months(warehouse, found, served).items():
-            is_served = month in served.post_states
-            loads[Slot.post_states(month)] = of(partial(post_states, month), digest, is_served=is_served)
-    return loads
+        for month in final_months(served):
+            contents[Slot.post_states(month)] = _Content(partial(_post_states, month, settings))
+    return contents
 
 
-def _serve(warehouse: Warehouse, store: Store, loads: dict[Slot, _Load], as_of: date) -> None:
-    silent_since = min(silent_feeds(warehouse.manifest, as_of).values(), default=None)
-    with store.staging(list(loads)) as versions:
-        for slot, (values, digest, _) in loads.items():
-            load(warehouse, store, versions[slot], values, rows.UthUserDecisions)
-            coverage = rows.UthUserDecisions(
-                asOfYyyymmdd=to_yyyymmdd(as_of),
-                hasTextIds=warehouse.manifest.text_ids,
-                digest=digest,
-                silentSinceYyyymmdd=silent_since and to_yyyymmdd(silent_since),
-            )
-            store.load(versions[slot], [(COVERAGE_USER_ID, codec.encode(coverage))])
+def _is_our_standing(manifest: Manifest, settings: Settings, store: Store) -> bool:
+    """Whether the store's values can differ from new ones only for the people whose decisions have changed."""
+    served = store.read(None, with_decisions=True).standing
+    if not (manifest.standing and served) or manifest.standing_basis != standing_basis(
+        manifest, settings, store.identity()
+    ):
+        return False
+    return bool(codec.decode(rows.UthUserDecisions, served.coverage).digest == manifest.standing_token)
+
+
+def _coverage(manifest: Manifest, settings: Settings, token: int) -> list[tuple[int, bytes]]:
+    as_of_ms, expired = decisions.judged_at(manifest), manifest.actions_expired_through()
+    silent_since = min(silent_now(manifest).values(), default=None)
+    coverage = rows.UthUserDecisions(
+        asOfYyyymmdd=to_yyyymmdd(from_ms(as_of_ms).date()),
+        asOfMs=as_of_ms,
+        hasTextIds=manifest.text_ids,
+        digest=token,
+        silentSinceYyyymmdd=silent_since and to_yyyymmdd(silent_since),
+        caveats=[caveat.value for caveat in caveats.of_standing(manifest, settings, RECIPES)],
+        expiredThroughYyyymmdd=to_yyyymmdd(expired) if expired > BEGINNING else None,
+    )
+    return [(COVERAGE_USER_ID, codec.encode(coverage))]
+
+
+def move_on(storage: ManifestStorage, manifest: Manifest, location: str, until_ms: int, settings: Settings) -> bool:
+    """Has the standing say that it still holds at `until_ms`, with no engine. Gives False if it is not ours."""
+    with open_store(location, settings.store) as store:
+        is_served = store.served_version(Slot.standing()) is not None  # a rollback takes it out of service
+        if is_served and not _is_our_standing(manifest, settings, store):
+            return False
+        manifest.recent = manifest.recent and replace(manifest.recent, until_ms=until_ms)
+        storage.save(manifest)
+        if is_served:
+            with store.staging([Slot.standing()]) as versions:
+                store.load(versions[Slot.standing()], _coverage(manifest, settings, manifest.standing_token))
+                store.serve(versions, patches=list(versions))
+    return True
+
+
+def _slots_to_patch(warehouse: Warehouse, slots: list[Slot]) -> list[Slot]:
+    """Of the states of posts, those whose months can list a post that is concerned."""
+    if not has_unpublished_users(warehouse.manifest):
+        return []
+    days = {day for (day,) in warehouse.read(tables.CHANGED_USERS).select("postCreatedDay").distinct().collect()}
+
+    def is_concerned(month: Month) -> bool:
+        listed = decision_values.days_of_listed_posts(month, warehouse.settings.posts)
+        return not days.isdisjoint(map(epoch_day, listed))
+
+    return [slot for slot in slots if days and (slot.month is None or is_concerned(slot.month))]
+
+
+@contextmanager
+def _with_links(warehouse: Warehouse, users: DataFrame | None) -> Iterator[DataFrame]:
+    links = warehouse.read(tables.POST_LINKS) if warehouse.has(tables.POST_LINKS) else None
+    with decisions.present(warehouse, users) as found:
+        yield decision_values.with_urls(found, links)
+
+
+def _publish(warehouse: Warehouse, store: Store, token: int) -> None:
+    manifest, settings, served = warehouse.manifest, warehouse.settings, store.read(None, with_decisions=True)
+    contents, is_ours = _contents(warehouse, served), _is_our_standing(manifest, settings, store)
+    held = [slot for slot in contents if is_ours and store.served_version(slot) is not None]
+    whole, patched = [slot for slot in contents if slot not in held], _slots_to_patch(warehouse, held)
+    with store.staging(list({*whole, *patched, Slot.standing()})) as versions, ExitStack() as stack:
+        if whole:
+            found = stack.enter_context(_with_links(warehouse, None))
+            for slot in whole:
+                load(warehouse, store, versions[slot], contents[slot].values_of(found), contents[slot].struct)
+        if patched:
+            users = warehouse.read(tables.CHANGED_USERS).select("userId").distinct()
+            theirs = stack.enter_context(_with_links(warehouse, users))
+            for slot in patched:
+                values = users.join(contents[slot].values_of(theirs), "userId", "left")
+                load(warehouse, store, versions[slot], values, contents[slot].struct)
+        for version in versions.values():
+            store.load(version, _coverage(manifest, settings, token))
         share_suspensions(warehouse, store)
         warehouse.storage.require_lock()
-        store.serve(versions, patches=[slot for slot, one in loads.items() if one.is_patch])
+        store.serve(versions, patches=held)
 
 
 def publish_standing(warehouse: Warehouse) -> date:
     """Gives the day as of which it is. No step reads a row for each user."""
     with warehouse.writing():
         warehouse.require_window()
-        manifest = warehouse.manifest
-        as_of = manifest.actions_known_through() or decisions.require_known(warehouse)
+        manifest, settings, token = warehouse.manifest, warehouse.settings, secrets.randbits(63)
+        if manifest.actions_known_through() is None:
+            decisions.require_known(warehouse)
         decisions.update(warehouse)
-        with open_store(warehouse.location, warehouse.settings.store, create=True) as store, store.exclusive():
+        with open_store(warehouse.location, settings.store, create=True) as store, store.exclusive():
             stores.remember(store, warehouse.location, manifest)
-            shape = standing_shape(manifest, warehouse.settings, store.identity())
             warehouse.save_manifest()
-            served, token = store.read(None, with_decisions=True), secrets.randbits(63)
-            changed = decisions.users_to_publish(warehouse) if _can_patch(warehouse, served, shape) else None
-            _serve(warehouse, store, _loads(warehouse, served, changed, token), as_of)
-        manifest.standing, manifest.standing_token = new_build(manifest, shape), token
+            store.note_erased(manifest.erased)
+            _publish(warehouse, store, token)
+            manifest.standing = new_build(manifest, standing_shape(manifest, settings, RECIPES, store.identity()))
+            manifest.standing_token = token
+            manifest.standing_basis = standing_basis(manifest, settings, store.identity())
         warehouse.save_manifest()
-        return as_of
+        return from_ms(decisions.judged_at(manifest)).date()

@@ -1,6 +1,5 @@
 """What became of every input row of a run."""
 
-import time
 import uuid
 from collections import Counter
 from collections.abc import Iterable
@@ -11,7 +10,7 @@ from functools import partial, reduce
 from pyspark.sql import DataFrame, Row, SparkSession
 
 from uth_idl import sources
-from uth_idl.days import Days, from_ms, to_yyyymmdd
+from uth_idl.days import Days, from_ms, now_ms, to_yyyymmdd
 from uth_idl.errors import Objections
 from uth_idl.text import counted
 from uth_jobs.columns.fates import Fate
@@ -52,7 +51,7 @@ class Accounting:
     job: str
     days: Days | None = None
     run_id: str = field(default_factory=lambda: uuid.uuid4().hex)
-    started_at_ms: int = field(default_factory=lambda: time.time_ns() // 10**6)
+    started_at_ms: int = field(default_factory=now_ms)
     counts: list[Count] = field(default_factory=list)
     rejects: list[Reject] = field(default_factory=list)
     label_counts: list[Row] = field(default_factory=list)

@@ -1,75 +1,117 @@
-"""Reads what goes into `daily_actions`."""
+"""Reads the actions that decisions are made of, and looks their posts up, whatever their age."""
 
-from dataclasses import dataclass, replace
-from datetime import date
+from datetime import date, timedelta
 from functools import reduce
+from typing import NamedTuple
 
-from pyspark.sql import Column, DataFrame
+from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
-from uth_idl.days import BEGINNING, Days
+from uth_idl.days import BEGINNING, SNOWFLAKE_EPOCH_MS, SNOWFLAKE_SHIFT, Days, from_ms, start_ms, to_yyyymmdd
+from uth_idl.sections import Section
 from uth_idl.settings import Settings
-from uth_jobs.inputs import Input, Inputs, datasets
+from uth_jobs.columns.times import first_snowflake
+from uth_jobs.inputs import Dataset, Input, Inputs, datasets
 from uth_jobs.inputs.rejects import admit
 from uth_jobs.staging import reading
-from uth_jobs.transforms import daily_actions, id_texts, post_labels
-from uth_jobs.transforms.account_labels import account_actions
-from uth_jobs.transforms.posts import edits_made_in
+from uth_jobs.transforms import daily_actions, placing
+
+OTHER_AUTHOR = "is not the author that posts has for that post"
 
 
-@dataclass(frozen=True)
-class FoundActions:
+class Found(NamedTuple):
+    days: Days
     rows: DataFrame
-    """Not yet `completed`."""
-    appeals: Input
-    is_opening: bool = False
-    """Whether the posts of all days have been looked through."""
-    void: DataFrame | None = None
-    """The actions on posts that the input has, and that count for nothing."""
-
-    def where(self, condition: Column) -> "FoundActions":
-        return replace(self, rows=self.rows.where(condition))
+    """In the shape that `daily_actions.py` describes. Some are of later days: snapshots, and actions on later posts."""
+    posts: DataFrame
+    """The versions that those name, as far as `posts` has them."""
+    lacks_posts: bool
+    """Whether `posts` may lack one."""
+    read: dict[Dataset, Days]
 
 
-def with_old_posts(
-    inputs: Inputs, found: FoundActions, old: DataFrame | None, days: Days, settings: Settings
-) -> DataFrame:
-    """The rows as they are stored. Those that lack their post get it from `old`, if it is there."""
-    actions, is_waiting = found.rows, daily_actions.lacks_its_post()
-    waiting, reach = daily_actions.without_posts(actions.where(is_waiting)), settings.posts.reach_days
-    if old is not None:
-        joined = post_labels.with_posts(waiting, old, days.reaching_back(reach))
-        undisputed = joined.where(~F.col("isDisputed").eqNullSafe(True))
-        actions = actions.where(~is_waiting).union(daily_actions.on_posts(undisputed, settings.posts))
-    if not settings.inputs.text_ids:
-        return actions.drop("tweetId")
-    posts = inputs.read(datasets.POSTS, Days(BEGINNING, days.last) if found.is_opening else days.reaching_back(reach))
-    return daily_actions.with_post_texts(actions, id_texts.of_posts(posts.valid))
+def _days_to_read(days: Days, settings: Settings) -> dict[Dataset, Days]:
+    """An action may precede the version that it names by up to the window."""
+    seen = days.reaching_back(settings.posts.observation_days + bool(settings.posts.early_label_seconds))
+    read = {
+        datasets.LABEL_EVENTS: seen,
+        datasets.LABEL_SNAPSHOT: Days(seen.first, date.max),
+        datasets.ACCOUNT_LABEL_EVENTS: days,
+        datasets.ACCOUNT_LABEL_SNAPSHOT: datasets.ALL_DAYS,
+        datasets.APPEAL_EVENTS: seen,
+    }
+    return read | ({datasets.TAKEDOWN_EVENTS: seen} if Section.TAKEDOWNS in settings.report.sections else {})
 
 
-def of_days(inputs: Inputs, placed: DataFrame, versions: DataFrame, days: Days, settings: Settings) -> FoundActions:
-    """Also those of the window before the days, of which an early one belongs to the day of its post."""
-    seen = days.reaching_back(settings.posts.observation_days)
-    appeal_events = inputs.read(datasets.APPEAL_EVENTS, seen)
-    labels, appeals = daily_actions.label_actions(placed), daily_actions.appeal_actions(appeal_events.rows, seen)
-    on_posts = labels.unionByName(daily_actions.with_posts_of(daily_actions.without_posts(appeals), labels))
-    on_accounts = account_actions(*(found.rows for found in reading.account_inputs(inputs, days)))
-    parts = [
-        daily_actions.on_posts(on_posts, settings.posts),
-        daily_actions.of_edits(edits_made_in(versions, days)),
-        daily_actions.on_accounts(on_accounts, days),
-        daily_actions.of_account_appeals(appeals),
-    ]
-    return FoundActions(reduce(DataFrame.union, parts), appeal_events, void=daily_actions.void_actions(placed))
+def _in_one_shape(found: Input, days: Days) -> DataFrame:
+    if found.dataset is datasets.ACCOUNT_LABEL_SNAPSHOT:
+        return daily_actions.of_account_snapshots(found.rows, days)
+    return {
+        datasets.LABEL_EVENTS: daily_actions.of_label_events,
+        datasets.LABEL_SNAPSHOT: daily_actions.of_label_snapshot,
+        datasets.ACCOUNT_LABEL_EVENTS: daily_actions.of_account_events,
+        datasets.APPEAL_EVENTS: daily_actions.of_appeals,
+        datasets.TAKEDOWN_EVENTS: daily_actions.of_takedowns,
+    }[found.dataset](found.rows)
 
 
-def of_all_time(inputs: Inputs, last: date, settings: Settings) -> FoundActions:
-    """The run accounts only for the rows of its own days, so the bad rows of earlier ones are refused here."""
+class _PostSearch:
+    """First among the posts within `late_days`, and only for the ids that those lack among all earlier ones."""
+
+    def __init__(self, inputs: Inputs, days: Days, settings: Settings) -> None:
+        self.inputs, self.days, self.settings = inputs, days, settings
+        self.near = days.reaching_back(settings.posts.reach_days)
+        rows, self._near_versions = reading.posts(inputs, self.near)
+        self.are_dated = rows.has_field("createdAtMsec")
+
+    def _among(self, versions: DataFrame, actions: DataFrame) -> DataFrame:
+        lowest_id, count = actions.select(F.min("tweetId"), F.count("*")).collect()[0]
+        ids = actions.select("tweetId")
+        ids = F.broadcast(ids) if reading.fits_a_broadcast(ids, count, self.settings) else ids
+        return self.inputs.keep(placing.versions_among(versions, ids, lowest_id or 0))
+
+    def _first_day_to_search(self, lowest_id: int) -> date:
+        bound, first = self.settings.posts.search_days, BEGINNING
+        if bound:
+            first = max(first, self.days.first - timedelta(bound))
+        if not self.are_dated:
+            first = max(first, from_ms(max(lowest_id >> SNOWFLAKE_SHIFT, 0) + SNOWFLAKE_EPOCH_MS).date())
+        return first
+
+    def versions_named_by(self, actions: DataFrame) -> tuple[DataFrame, bool]:
+        """Also gives whether some may not have been found."""
+        found = self._among(self._near_versions, actions)
+        missing = actions.where(daily_actions.is_of_days(self.days)).join(found, "tweetId", "left_anti")
+        lowest_id, timeless = missing.select(F.min("tweetId"), F.count_if(F.isnull("timeMs"))).collect()[0]
+        if timeless:  # such a row of a snapshot belongs to the day of its post, which may be yet to run
+            later = reading.posts(self.inputs, Days(self.days.last + timedelta(1), date.max))[1]
+            found = found.union(self._among(later, missing.where(F.isnull("timeMs"))))
+        if lowest_id is not None and (first := self._first_day_to_search(lowest_id)) < self.near.first:
+            older = reading.posts(self.inputs, Days(first, self.near.first))[1]
+            found = found.union(self._among(older, missing))
+        return found, lowest_id is not None
+
+
+def of_days(inputs: Inputs, days: Days, versions: DataFrame, settings: Settings, *, with_edits: bool = True) -> Found:
+    """Among `versions` are all that were written in the days."""
+    read, search = _days_to_read(days, settings), _PostSearch(inputs, days, settings)
+    given = (_in_one_shape(inputs.read(*pair), days) for pair in read.items() if inputs.has(pair[0]))
+    day, is_on_post = F.col("dayYyyymmdd"), F.isnotnull("tweetId")
+    may_be_new = is_on_post if search.are_dated else F.col("tweetId") >= first_snowflake(start_ms(days.first))
+    is_early = (day < to_yyyymmdd(days.first)) & may_be_new & F.isnull("leftOut")
+    is_wanted = daily_actions.is_of_days(days) | is_early | F.isnotnull("snapshotMs")
+    actions = inputs.keep(reduce(DataFrame.union, given).where(is_wanted))
+    posts, lacks_posts = search.versions_named_by(actions.where(is_on_post))
+    parts = [placing.with_found_posts(actions, posts, settings.posts), daily_actions.of_flags(versions, days)]
+    parts += [daily_actions.of_new_edits(versions, days)] if with_edits else []
+    rows = reduce(DataFrame.union, parts).where(daily_actions.is_of_days(Days(days.first, date.max)))
+    return Found(days, rows, posts, lacks_posts, read)
+
+
+def of_all_time(inputs: Inputs, last: date, settings: Settings) -> Found:
+    """The run accounts only for the posts of its own days, so the bad ones of earlier days are refused here."""
     days = Days(BEGINNING, last)
-    post_rows, versions = reading.posts(inputs, days)
-    actions = reading.post_actions(inputs, days, settings)
-    for found in (post_rows, *actions.inputs):
-        if bad := found.bad.count():
-            admit(found, bad, found.size, settings.inputs.max_reject_share)
-    placed = inputs.keep(reading.placed(actions, versions, days, settings))
-    return replace(of_days(inputs, placed, versions, days, settings), is_opening=True)
+    posts, versions = reading.posts(inputs, days)
+    if bad := posts.bad.count():
+        admit(posts, bad, posts.size, settings.inputs.max_reject_share)
+    return of_days(inputs, days, versions, settings)

@@ -67,9 +67,15 @@ def account_inputs(inputs: Inputs, days: Days) -> tuple[Input, Input]:
     return events, inputs.read(datasets.ACCOUNT_LABEL_SNAPSHOT)
 
 
+def fits_a_broadcast(frame: DataFrame, rows: int, settings: Settings) -> bool:
+    return rows <= min(settings.spark.max_broadcast_rows, engine_of(frame.sparkSession).rows_that_fit_a_broadcast())
+
+
 def placed(actions: Actions, post_versions: DataFrame, days: Days, settings: Settings) -> DataFrame:
     """Actions that are too many to broadcast are joined by a shuffle."""
-    most = min(settings.spark.max_broadcast_rows, engine_of(actions.rows.sparkSession).rows_that_fit_a_broadcast())
-    seen, fits = days.reaching_back(settings.posts.observation_days), actions.size <= most
+    seen, fits = (
+        days.reaching_back(settings.posts.observation_days),
+        fits_a_broadcast(actions.rows, actions.size, settings),
+    )
     joined = post_labels.with_posts(actions.rows, post_versions, seen, broadcast=fits)
     return post_labels.with_fate(joined, days, settings.posts)

@@ -12,12 +12,12 @@ from pyspark.sql import functions as F
 from uth_idl.days import Days
 from uth_idl.sections import Section
 from uth_idl.settings import Settings
-from uth_idl.structs import fields
-from uth_jobs.columns.faults import FAULT, IS_BAD
+from uth_jobs.columns.faults import FAULT, FILE, FOUND, IS_BAD
+from uth_jobs.columns.ids import text_of
 from uth_jobs.inputs import Input, Inputs, datasets
-from uth_jobs.staging import reading
+from uth_jobs.staging import action_reading, reading
 from uth_jobs.staging.accounting import Accounting, tally, tally_actions, tally_posts
-from uth_jobs.transforms import account_labels, daily_actions, late_labels, posts, takedowns
+from uth_jobs.transforms import account_labels, daily_actions, late_labels, placing, posts, takedowns
 
 _DISPUTED = "is in another row too, with another author, time or first version"
 
@@ -39,8 +39,18 @@ class StagedTakedowns(NamedTuple):
 
 
 class Staged:
-    def __init__(self, inputs: Inputs, days: Days, settings: Settings, recorded: DataFrame | None = None) -> None:
+    def __init__(
+        self,
+        inputs: Inputs,
+        days: Days,
+        settings: Settings,
+        recorded: DataFrame | None = None,
+        *,
+        with_history: bool = False,
+    ) -> None:
         self.inputs, self.days, self.settings = inputs, days, settings
+        self.with_history = with_history
+        """Whether the actions for decisions are also those of all earlier days."""
         self.recorded = recorded
         """What `daily_actions` has of the days on which the account events have lost rows, if any have."""
         self.seen = days.reaching_back(settings.posts.observation_days)
@@ -58,12 +68,10 @@ class Staged:
         inputs, days, rows = self.inputs, self.days, self.inputs.read(datasets.POSTS, self.seen)
         history = reading.earlier_versions(inputs, rows, self.seen)
         wanted = rows.rows.where(posts.is_recent(days, self.seen) | F.col(IS_BAD))
-        columns = [*(field.name for field in fields(datasets.POSTS.struct)), IS_BAD]
-        recent = replace(rows, rows=inputs.keep(wanted.select(*columns)))
+        recent = replace(rows, rows=inputs.keep(wanted.drop(FILE, FAULT, FOUND, text_of("userId"))))
         versions = posts.versions(rows.valid, history)
         actions = reading.post_actions(inputs, self.seen, self.settings)
-        unused = [FAULT] if Section.DECISIONS in self.settings.report.sections else [FAULT, "ownMs"]
-        placed = inputs.keep(reading.placed(actions, versions, days, self.settings).drop(*unused))
+        placed = inputs.keep(reading.placed(actions, versions, days, self.settings).drop(FAULT, "ownMs"))
         of_days = posts.versions(recent.valid, history)
         fates = tally_posts(recent, posts.created_in(of_days, days))
         return StagedPosts(rows, versions, of_days, fates, actions, placed)
@@ -74,25 +82,39 @@ class Staged:
         disputed = posts.disputed_ids(found.recent, self.days, self.seen).union(with_actions)
         return self.inputs.reject_posts(disputed, _DISPUTED)
 
+    def _reject_other_authors(self, found: StagedPosts) -> bool:
+        events = found.actions.inputs[0]
+        if not events.has_field("postAuthorId"):
+            return False
+        wrong = placing.with_other_authors(events.valid, found.placed)
+        return self.inputs.reject(datasets.LABEL_EVENTS, wrong, action_reading.OTHER_AUTHOR)
+
     @cached_property
     def posts(self) -> StagedPosts:
         found = self._staged_posts()
-        while self._reject_disputed(found):
+        while self._reject_disputed(found) or self._reject_other_authors(found):
             found = self._staged_posts()
         self._note(found.fates, found.rows)
         self._note(tally_actions(found.placed, *found.actions.inputs), *found.actions.inputs)
         return found
 
     @cached_property
+    def actions(self) -> action_reading.Found:
+        """Those for decisions, with their posts."""
+        inputs, days, recent = self.inputs, self.days, self.posts.recent
+        self.accounts, self.takedowns  # noqa: B018  (so that their rows are accounted for)
+        appeals = inputs.read(datasets.APPEAL_EVENTS, self.seen)
+        self._note(tally(daily_actions.appeals_with_fate(appeals.rows, days), appeals), appeals)
+        if self.with_history:
+            return action_reading.of_all_time(inputs, days.last, self.settings)
+        return action_reading.of_days(inputs, days, recent, self.settings)
+
+    @cached_property
     def old_posts(self) -> DataFrame | None:
-        """The versions past their window that an action of the days names: one look-up for all that need them."""
-        placed = self.posts.placed
-        if Section.DECISIONS not in self.settings.report.sections:
-            ids = late_labels.candidates(placed, self.days)
-        else:
-            appeals = daily_actions.appeal_actions(self.inputs.read(datasets.APPEAL_EVENTS, self.seen).rows, self.days)
-            ids = placed.where(late_labels.may_be_on_old_post(self.days)).select("tweetId")
-            ids = ids.union(appeals.where(F.isnotnull("tweetId")).select("tweetId"))
+        """The versions that may have a late label. With decisions, their look-up serves for both."""
+        if Section.DECISIONS in self.settings.report.sections and not self.with_history:
+            return late_labels.past_their_window(self.actions.posts, self.days, self.settings.posts)
+        ids = late_labels.candidates(self.posts.placed, self.days)
         return reading.old_versions(self.inputs, ids, self.days, self.settings.posts)
 
     @cached_property
@@ -113,9 +135,6 @@ class Staged:
         on_posts = self.inputs.keep(reading.placed(actions, self.posts.versions, self.days, self.settings))
         self._note(tally(on_accounts.select("fate").union(on_posts.select("fate")), events), events)
         return StagedTakedowns(on_accounts, on_posts)
-
-    def note_appeals(self, appeals: Input) -> None:
-        self._note(tally(daily_actions.appeals_with_fate(appeals.rows, self.days), appeals), appeals)
 
     def account_for(
         self, accounting: Accounting, label_counts: Sequence[DataFrame] = (), *, allow_empty: bool = False

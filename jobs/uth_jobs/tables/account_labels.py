@@ -37,7 +37,7 @@ def _build(staged: Staged, built: Mapping[Table, DataFrame]) -> Rows:
 def _with_lost_rows(staged: Staged, new: DataFrame, stored: DataFrame) -> DataFrame:
     actions = staged.accounts
     if staged.takedowns:
-        actions = actions.unionByName(takedowns.by_reason(staged.takedowns.on_accounts))
+        actions = actions.unionByName(takedowns.by_reason(staged.takedowns.on_accounts), allowMissingColumns=True)
     return lost_rows.with_unexplained_account_labels(new, stored, actions)
 
 

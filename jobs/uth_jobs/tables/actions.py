@@ -1,88 +1,119 @@
 """`daily_actions`: every action that can bear on a decision, under the day on which it became known."""
 
 from collections.abc import Sequence
-from dataclasses import replace
-from datetime import date
 from typing import NamedTuple
 
-from pyspark.sql import DataFrame
+from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 
-from uth_idl.days import BEGINNING, Days, to_yyyymmdd
+from uth_idl.days import Days, to_yyyymmdd
 from uth_idl.decisions import Action
+from uth_idl.labels import FLAG_LABEL
 from uth_idl.sections import Section
 from uth_idl.settings import Settings
 from uth_jobs.columns.ids import version_key
-from uth_jobs.columns.times import day_of, yyyymmdd_among, yyyymmdd_of_any
-from uth_jobs.inputs import datasets
+from uth_jobs.columns.times import yyyymmdd_among
+from uth_jobs.inputs import Inputs, datasets
 from uth_jobs.planning.feeds import CORRECTED_TIME_DAYS
-from uth_jobs.planning.recipes import Recipe, Shape
-from uth_jobs.staging import action_reading, reading
-from uth_jobs.staging.staged import Staged
-from uth_jobs.transforms import lost_rows
+from uth_jobs.planning.recipes import ALL_EARLIER, Recipe, Shape, sections_on
+from uth_jobs.staging import reading
+from uth_jobs.staging.action_reading import Found
+from uth_jobs.transforms import lost_rows, placing
+from uth_jobs.transforms.daily_actions import day_of_ms
+from uth_jobs.transforms.posts import EDIT_DAYS
 from uth_jobs.warehouse.tables import ACTIONS
+
+
+class Recorded(NamedTuple):
+    """What the warehouse already knows."""
+
+    stored: DataFrame
+    """The actions that are about to be replaced."""
+    earlier_posts: DataFrame
+    """The `placing.records_of_actions` from before those."""
+    keeping: Sequence[Days]
+    """The days that keep what the input has lost."""
+
+    def keeps(self, day: Column) -> Column:
+        return yyyymmdd_among(day, self.keeping)
 
 
 class ActionRows(NamedTuple):
     days: Days
-    """Those that it replaces, which have no end."""
-    frame: DataFrame
-    offered: DataFrame
-    """Every action that the input has, also those that count for nothing, or on another day."""
+    every: DataFrame
+    """Also those that are left out, and those of later days. `isKept` marks those on a post that the input has lost."""
+
+    @property
+    def own(self) -> DataFrame:
+        """Those of the days, and of the later ones the snapshots."""
+        return self.every.where((F.col("dayYyyymmdd") <= to_yyyymmdd(self.days.last)) | F.isnotnull("snapshotMs"))
+
+    @property
+    def frame(self) -> DataFrame:
+        return placing.as_stored(self.own)
 
 
 def _shape(settings: Settings) -> Shape:
-    own_day = (datasets.ACCOUNT_LABEL_EVENTS, datasets.ACCOUNT_LABEL_SNAPSHOT, datasets.APPEAL_EVENTS)
-    needs = reading.needs_of_posts(settings.posts.observation_days) | {dataset.name: 0 for dataset in own_day}
-    needs[datasets.POSTS.name] = reading.needs_of_posts(settings.posts.reach_days)[datasets.POSTS.name]
-    return Shape(needs, settings.posts)
+    """Any earlier post may place an action. A run looks for changes only among those within `late_days`."""
+    posts, sections = settings.posts, sections_on(settings, Section.TAKEDOWNS)
+    own_day = [datasets.ACCOUNT_LABEL_EVENTS, datasets.ACCOUNT_LABEL_SNAPSHOT, datasets.APPEAL_EVENTS]
+    own_day += [datasets.TAKEDOWN_EVENTS] * bool(sections)
+    needs = reading.needs_of_posts(posts.observation_days) | {dataset.name: 0 for dataset in own_day}
+    needs[datasets.POSTS.name] = posts.search_days + EDIT_DAYS if posts.search_days else ALL_EARLIER
+    watched = {datasets.POSTS.name: min(needs[datasets.POSTS.name], posts.reach_days + EDIT_DAYS)}
+    return Shape(needs, (posts.early_label_seconds, sections), watched)
 
 
 RECIPE = Recipe(name=ACTIONS.name, shape=_shape, is_on=lambda settings: Section.DECISIONS in settings.report.sections)
 
 
-def build(staged: Staged, *, with_history: bool = False) -> ActionRows:
-    inputs, days, settings, posts = staged.inputs, staged.days, staged.settings, staged.posts
-    staged.accounts  # noqa: B018  (so that their rows are accounted for)
-    if with_history:
-        found = action_reading.of_all_time(inputs, days.last, settings)
-    else:
-        found = action_reading.of_days(inputs, posts.placed, posts.recent, days, settings)
-    staged.note_appeals(found.appeals)
-    found = replace(found, rows=inputs.keep(found.rows))
-    first = BEGINNING if with_history else days.first
-    own = found.where(F.col("dayYyyymmdd") >= to_yyyymmdd(first))
-    offered = found.rows if found.void is None else found.rows.union(found.void)
-    whole = action_reading.with_old_posts(inputs, own, None if with_history else staged.old_posts, days, settings)
-    return ActionRows(Days(first, date.max), inputs.keep(whole), offered)
+def _with_lost_posts(actions: DataFrame, recorded: Recorded) -> DataFrame:
+    records = recorded.earlier_posts.union(
+        placing.records_of_actions(recorded.stored.where(recorded.keeps(F.col("dayYyyymmdd"))))
+    )
+    is_wanted = placing.lacks_its_post() & recorded.keeps(F.col("dayYyyymmdd"))
+    marked = actions.withColumn("isKept", is_wanted & F.isnull("userId"))
+    of_kept_posts = records.where(recorded.keeps(day_of_ms(F.col("postCreatedMs"))))
+    found = placing.with_recorded_posts(marked, of_kept_posts, is_wanted)
+    return found.withColumn("isKept", F.col("isKept") & F.isnotnull("userId"))
 
 
-class WithLostRows(NamedTuple):
-    rows: DataFrame
-    """`isKept` marks what the input would not give."""
+def build(inputs: Inputs, found: Found, recorded: Recorded | None = None) -> ActionRows:
+    """A post that `posts` lacks is as it was recorded, or else belongs to the author that an event has named."""
+    actions = found.rows.withColumn("isKept", F.lit(False))
+    if found.lacks_posts:
+        actions = inputs.keep(actions)
+        authors = placing.records_of_actions(actions.where(placing.lacks_its_post()))
+        if recorded:
+            authors = authors.union(recorded.earlier_posts.where(F.isnull("postCreatedMs")))
+            actions = inputs.keep(_with_lost_posts(actions, recorded))
+        actions = placing.with_recorded_posts(actions, authors, placing.lacks_its_post() & F.isnull("userId"))
+    return ActionRows(found.days, inputs.keep(placing.with_unplaced_marked(actions)))
+
+
+class LostRows(NamedTuple):
+    kept: DataFrame
+    """The stored actions that stay. `isKept` is false for a snapshot, since it is usual for those to be replaced."""
     moved: DataFrame
-    """The stored actions that are taken to have been corrected to another subject."""
+    """Those that are taken to have been corrected to another subject."""
 
 
-def with_lost_rows(staged: Staged, new: ActionRows, stored: DataFrame, keeping: Sequence[Days]) -> WithLostRows:
-    """The new rows, and those of the days `keeping` that the input has lost."""
-    inputs, settings = staged.inputs, staged.settings.posts
-    is_keeping = yyyymmdd_among(F.col("dayYyyymmdd"), keeping)
-    is_post_kept = yyyymmdd_among(yyyymmdd_of_any(day_of(F.col("postCreatedMs"))), keeping)
-    gone = inputs.keep(lost_rows.lost_actions(stored, inputs.keep(new.offered), CORRECTED_TIME_DAYS).where(is_keeping))
-    may_have_moved = F.isnotnull("mayHaveMoved")
-    lost = gone.where(~(may_have_moved & lost_rows.is_on_account()))
-    posts = inputs.keep(lost_rows.lost_posts(stored.where(is_keeping & is_post_kept), new.frame))
-    depends_on_its_post = may_have_moved | (F.col("action") == Action.EDIT.value)
-    if not posts.select("subject").union(lost.where(depends_on_its_post).select("versionKey")).isEmpty():
-        # If the post is still there, it was corrected and is no longer eligible or an edit, or the action has moved.
-        reach = staged.days.reaching_back(settings.reach_days)
-        every = inputs.read(datasets.POSTS, Days(min(reach.first, new.days.first), reach.last)).valid
-        present = every.select(version_key(F.col("tweetId")).alias("subject"))
-        posts = posts.join(present, "subject", "left_anti")
-        lost = lost.withColumn("subject", F.when(depends_on_its_post, lost_rows.subject_key()))
-        lost = lost.join(present, "subject", "left_anti")
-    snapshots = lost_rows.lost_snapshots(stored.where(is_keeping), new.frame).withColumn("isKept", F.lit(False))
-    kept = lost.drop("subject", "mayHaveMoved").withColumn("isKept", F.lit(True)).unionByName(snapshots)
-    rows = inputs.keep(lost_rows.on_lost_posts(new.frame, posts, settings).unionByName(kept))
-    return WithLostRows(rows, lost_rows.on_other_subjects(gone.where(may_have_moved), rows.where("isKept")))
+def lost(inputs: Inputs, new: ActionRows, recorded: Recorded, settings: Settings) -> LostRows:
+    stored = recorded.stored
+    if Section.TAKEDOWNS not in settings.report.sections:
+        stored = stored.where(F.isnull("isTakedown"))
+    is_keeping, may_have_moved = recorded.keeps(F.col("dayYyyymmdd")), F.isnotnull("mayHaveMoved")
+    gone = inputs.keep(lost_rows.lost_actions(stored, new.every, CORRECTED_TIME_DAYS).where(is_keeping))
+    kept = gone.where(~(may_have_moved & lost_rows.is_on_account()))
+    depends_on_its_post = may_have_moved | (F.col("action") == Action.EDIT.value) | (F.col("label") == FLAG_LABEL)
+    if not kept.where(depends_on_its_post).isEmpty():
+        # If the post is still there, it was corrected and is no longer flagged or an edit, or the action has moved.
+        reach = new.days.reaching_back(settings.posts.reach_days)
+        present = inputs.read(datasets.POSTS, reach).valid.select(version_key(F.col("tweetId")).alias("subject"))
+        keyed = kept.withColumn("subject", F.when(depends_on_its_post, lost_rows.subject_key()))
+        kept = inputs.keep(keyed.join(present, "subject", "left_anti").drop("subject"))
+    snapshots = lost_rows.lost_snapshots(stored, new.every).where(is_keeping).withColumn("isKept", F.lit(False))
+    return LostRows(
+        kept.drop("mayHaveMoved").withColumn("isKept", F.lit(True)).unionByName(snapshots),
+        lost_rows.on_other_subjects(gone.where(may_have_moved), kept),
+    )

@@ -7,9 +7,9 @@ from uth_idl.days import DAY_MS, Days, epoch_day, start_ms
 from uth_idl.structs import rows
 from uth_jobs.columns import sources
 from uth_jobs.columns.actions import Outcome, as_actions, has_outcome, outcome_key, source_key, source_rank
-from uth_jobs.columns.fates import Fate, fate, is_counted
+from uth_jobs.columns.fates import Fate, fate, is_counted, of_uncounted_actions
 from uth_jobs.columns.faults import FAULT, partition_of_row
-from uth_jobs.columns.schemas import select_as
+from uth_jobs.columns.schemas import column_or_null, select_as
 from uth_jobs.columns.times import yyyymmdd
 
 
@@ -30,7 +30,7 @@ def account_actions(events: DataFrame, snapshot: DataFrame) -> DataFrame:
 
 def with_fate(actions: DataFrame, days: Days) -> DataFrame:
     too_new = F.coalesce("snapshotAtMsec", "timeMs") > start_ms(days.last)
-    return actions.withColumn("fate", fate({Fate.OTHER_ACTION: F.isnull("isApply"), Fate.OUTSIDE_DAYS: too_new}))
+    return actions.withColumn("fate", fate(of_uncounted_actions(actions) | {Fate.OUTSIDE_DAYS: too_new}))
 
 
 def _midnights(actions: DataFrame, days: Days) -> DataFrame:
@@ -44,14 +44,16 @@ def _midnights(actions: DataFrame, days: Days) -> DataFrame:
 
 
 def daily_account_labels(actions: DataFrame, days: Days) -> DataFrame:
-    counted = actions.where(is_counted())
+    """A label is active if it is in any scope. A snapshot speaks only of the labels that have none."""
+    counted = actions.where(is_counted()).withColumn("scope", column_or_null(actions, "scope"))
     time, midnight, base = F.col("timeMs"), F.col("midnightMs"), F.col("baseMs")
     is_known = F.when(F.col("isEvent"), time <= midnight).otherwise(F.col("snapshotAtMsec") == base)
-    is_superseded = F.col("isEvent") & base.isNotNull() & (time <= base)
+    is_superseded = F.col("isEvent") & F.isnull("scope") & base.isNotNull() & (time <= base)
     known = counted.join(F.broadcast(_midnights(counted, days)), is_known, "inner")
     last = F.max(F.when(~is_superseded, outcome_key(midnight + 1)))
-    decided = known.groupBy("userId", "label", "day").agg(last.alias("last"), F.max(source_key()).alias("by"))
-    active = decided.where(has_outcome(F.col("last"), Outcome.IN_FORCE))
+    decided = known.groupBy("userId", "label", "scope", "day").agg(last.alias("last"), F.max(source_key()).alias("by"))
+    in_force = decided.where(has_outcome(F.col("last"), Outcome.IN_FORCE))
+    active = in_force.groupBy("userId", "label", "day").agg(F.max("by").alias("by"))
     source = sources.of_rank(source_rank(F.col("by")))  # a snapshot supersedes an event's outcome, but not its source
     day = yyyymmdd(F.col("day"), days)
     return select_as(active, rows.UthDailyAccountLabel, dayYyyymmdd=day, source=source, countryCodes=None)

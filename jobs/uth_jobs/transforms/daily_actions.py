@@ -1,35 +1,94 @@
-"""The rows of `daily_actions`: every action that can bear on a decision, with its subject and nothing private."""
+"""Every action that can bear on a decision, from the rows of each dataset to one shape, with nothing private.
+
+That shape is a row of `daily_actions` with three more columns: its `dataset`, the `tweetId` that it names, and why it
+is `leftOut`, if it is. An action on a post has a `userId` only if its event names the author.
+`placing.py` does the rest.
+"""
 
 from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 
-from uth_idl.days import Days, start_ms
-from uth_idl.decisions import Action
-from uth_idl.settings import PostSettings
+from uth_idl.days import BEGINNING, EARLIEST_MS, LATEST_MS, Days, start_ms, to_yyyymmdd
+from uth_idl.decisions import MAX_REASON_LENGTH, Action, LeftOut
+from uth_idl.labels import FLAG_LABEL
 from uth_idl.structs import rows
-from uth_jobs.columns.actions import UNDATED
-from uth_jobs.columns.fates import Fate, fate, is_counted
-from uth_jobs.columns.faults import FAULT
-from uth_jobs.columns.ids import version_key
-from uth_jobs.columns.schemas import schema_of, select_as, select_with_nulls
+from uth_jobs.columns.fates import Fate, fate
+from uth_jobs.columns.faults import FAULT, partition_of_row
+from uth_jobs.columns.ids import text_of
+from uth_jobs.columns.schemas import column_or_null, schema_of, select_with_nulls
 from uth_jobs.columns.times import day_of, ms_within, yyyymmdd_of_any
-from uth_jobs.transforms.post_labels import POST_COLUMNS, is_within_late_days
+from uth_jobs.transforms.account_labels import with_snapshot_times
+from uth_jobs.transforms.posts import edits_made_in, written_in
 
-_ACTION_COLUMNS = ("action", "timeMs", "label", "source", "expiresMs")
-
-
-def _as_rows(frame: DataFrame, known_ms: Column | None = None, **values: Column) -> DataFrame:
-    """The table's columns, and the `tweetId` that an action names. Its day is that of `known_ms`, or of its time."""
-    day = day_of(F.col("timeMs") if known_ms is None else known_ms)
-    found = frame.withColumns(values | {"dayYyyymmdd": yyyymmdd_of_any(day)})
-    return select_with_nulls(found, schema_of(rows.UthDailyAction).add("tweetId", "long"))
+SHAPE = schema_of(rows.UthDailyAction).add("dataset", "string").add("tweetId", "long").add("leftOut", "string")
 
 
-def _apply_or_remove() -> dict[str, Column]:
+def day_of_ms(ms: Column) -> Column:
+    """As yyyymmdd."""
+    return yyyymmdd_of_any(day_of(ms))
+
+
+def _in_shape(frame: DataFrame, **values: Column) -> DataFrame:
+    return select_with_nulls(frame.withColumns(values), SHAPE)
+
+
+def _of_input(frame: DataFrame, dataset: str, time: Column, action: Column, **values: Column) -> DataFrame:
+    """A bad row with no usable time belongs to the day of its folder, or else to no day."""
+    time = F.when(time.between(EARLIEST_MS, LATEST_MS), time)
+    folder = F.when(F.isnotnull(FAULT), F.translate(partition_of_row(), "-", "").try_cast("int"))
+    return _in_shape(
+        frame,
+        timeMs=time,
+        action=action,
+        dayYyyymmdd=F.coalesce(day_of_ms(time), folder, F.lit(to_yyyymmdd(BEGINNING))),
+        dataset=F.lit(dataset),
+        leftOut=F.when(F.isnotnull(FAULT), LeftOut.BAD_ROW.value).when(action.isNull(), LeftOut.OTHER_ACTION.value),
+        postIdText=column_or_null(frame, text_of("tweetId")),
+        **values,
+    )
+
+
+def _of_events(events: DataFrame, dataset: str, **values: Column) -> DataFrame:
+    return _of_input(events, dataset, F.col("timestampMs"), F.col("action"), **values)
+
+
+def _if_it_may_start(value: Column) -> Column:
+    return F.when(F.col("action").isin(Action.APPLY.value, Action.NOTE.value), value)
+
+
+def _terms() -> dict[str, Column]:
     return {
-        "action": F.when(F.col("isApply"), Action.APPLY.value).otherwise(Action.REMOVE.value),
-        "expiresMs": F.when(F.col("isApply"), F.col("expiresMs")),
+        "expiresMs": F.when(F.col("isApply"), F.col("expiresAtMsec")),
+        "reason": _if_it_may_start(F.substring("publicReason", 1, MAX_REASON_LENGTH)),
     }
+
+
+def _account_unless_on_a_post() -> Column:
+    return F.when(F.isnull("tweetId"), F.col("userId"))
+
+
+def of_label_events(events: DataFrame) -> DataFrame:
+    of_its_post = {"userId": F.col("postAuthorId"), "url": _if_it_may_start(F.col("postUrl"))}
+    return _of_events(events, "label_events", label=F.col("labelType"), **_terms(), **of_its_post)
+
+
+def of_label_snapshot(snapshot: DataFrame) -> DataFrame:
+    terms = {"label": F.col("labelType"), "expiresMs": F.col("expiresAtMsec")}
+    return _of_input(snapshot, "label_snapshot", F.col("createdAtMsec"), F.lit(Action.APPLY.value), **terms)
+
+
+def of_account_events(events: DataFrame) -> DataFrame:
+    return _of_events(events, "account_label_events", scope=F.col("labelScope"), **_terms())
+
+
+def of_takedowns(events: DataFrame) -> DataFrame:
+    terms = {"scope": F.col("country"), "isTakedown": F.lit(True), "userId": _account_unless_on_a_post()}
+    return _of_events(events.withColumnRenamed("reason", "label"), "takedown_events", **terms)
+
+
+def of_appeals(events: DataFrame) -> DataFrame:
+    named = {"scope": F.col("labelScope"), "decidedMs": F.when(F.isnotnull("label"), F.col("decidedAtMsec"))}
+    return _of_events(events, "appeal_events", userId=_account_unless_on_a_post(), **named)
 
 
 def appeals_with_fate(appeals: DataFrame, days: Days) -> DataFrame:
@@ -37,94 +96,53 @@ def appeals_with_fate(appeals: DataFrame, days: Days) -> DataFrame:
     return appeals.withColumn("fate", fate(reasons))
 
 
-def appeal_actions(appeals: DataFrame, days: Days) -> DataFrame:
-    """With a `tweetId` or else a `userId`."""
-    counted = appeals_with_fate(appeals, days).where(is_counted())
-    nothing = {"source": F.lit(None).cast("string"), "expiresMs": F.lit(None).cast("long")}
-    return counted.withColumns({"timeMs": F.col("timestampMs")} | nothing).select("tweetId", "userId", *_ACTION_COLUMNS)
+def of_account_snapshots(snapshot: DataFrame, days: Days) -> DataFrame:
+    """Every snapshot from the days' start on, since a nightly dump is gone when its own day runs.
 
-
-def label_actions(placed: DataFrame) -> DataFrame:
-    """The applies and removes on posts, whatever the window says of them."""
-    fates = (Fate.COUNTED, Fate.AFTER_WINDOW, Fate.POST_NOT_ELIGIBLE_OR_NOT_FOUND)
-    time = F.when(F.col("timeMs") == UNDATED, F.col("createdMs")).otherwise(F.col("timeMs"))
-    usable = placed.where(F.col("fate").isin(*(one.value for one in fates)) & ~F.col("isDisputed").eqNullSafe(True))
-    dated = usable.withColumns({"timeMs": time} | _apply_or_remove()).where(F.isnotnull("timeMs"))
-    return dated.select("tweetId", *_ACTION_COLUMNS, *POST_COLUMNS)
-
-
-def void_actions(placed: DataFrame) -> DataFrame:
-    """Those that precede their post, or are neither an apply nor a remove. They have no `action`."""
-    void = placed.where(
-        F.col("fate").isin(Fate.BEFORE_POST.value, Fate.OTHER_ACTION.value) & (F.col("timeMs") != UNDATED)
-    )
-    return _as_rows(void.select("timeMs", "label", version_key(F.col("tweetId")).alias("versionKey")))
-
-
-def lacks_its_post() -> Column:
-    return F.isnull("userId") & F.isnotnull("tweetId")
-
-
-def without_posts(actions: DataFrame) -> DataFrame:
-    return actions.where(F.isnotnull("tweetId")).select("tweetId", *_ACTION_COLUMNS)
-
-
-def with_posts_of(actions: DataFrame, others: DataFrame) -> DataFrame:
-    """Gives actions the posts that other actions were found to be on."""
-    found = others.where(F.isnotnull("createdMs")).join(F.broadcast(actions.select("tweetId")), "tweetId", "left_semi")
-    return actions.join(found.select("tweetId", *POST_COLUMNS).distinct(), "tweetId", "left")
-
-
-def may_start(settings: PostSettings) -> Column:
-    return (F.col("action") == Action.APPLY.value) & is_within_late_days(settings).eqNullSafe(True)
-
-
-def on_posts(actions: DataFrame, settings: PostSettings) -> DataFrame:
-    """One whose post was not found can start nothing, but may still end a decision on an old post."""
-    time, created, post = F.col("timeMs"), F.col("createdMs"), F.col("tweetId")
-    return _as_rows(
-        actions,
-        F.greatest(time, created, F.col("ownMs")),
-        mayStart=may_start(settings),
-        postId=F.col("logicalId"),
-        postCreatedMs=created,
-        versionKey=F.when(~post.eqNullSafe(F.col("logicalId")), version_key(post)),
-    )
-
-
-def of_edits(edits: DataFrame) -> DataFrame:
-    """By these, an action on an edit finds its decision after the post has left the input's reach."""
-    made = edits.select("userId", F.col("ownMs").alias("timeMs"), "logicalId", "tweetId").distinct()
-    values = {"postId": F.col("logicalId"), "versionKey": version_key(F.col("tweetId"))}
-    return _as_rows(made, action=F.lit(Action.EDIT.value), mayStart=F.lit(False), **values)
-
-
-def of_account_appeals(appeals: DataFrame) -> DataFrame:
-    return _as_rows(appeals.where(F.isnull("tweetId")), mayStart=F.lit(False))
-
-
-def on_accounts(actions: DataFrame, days: Days) -> DataFrame:
-    """The events of the days, and every snapshot from their start on: a nightly dump is gone when its own day runs.
-
-    A snapshot row is an apply when it was made, and another when the snapshot was taken. Both are known from then on.
+    A row is an apply when it was made, and another when its snapshot was taken. Both are known from the latter on.
     """
-    valid = actions.where(F.isnull(FAULT) & F.isnotnull("isApply")).withColumns(_apply_or_remove())
-    events = valid.where(F.col("isEvent") & ms_within(F.col("timeMs"), days))
-    taken = valid.where(F.col("snapshotAtMsec") >= start_ms(days.first)).withColumnRenamed(
-        "snapshotAtMsec", "snapshotMs"
+    when, apply = F.col("snapshotMs"), F.lit(Action.APPLY.value)
+    dated = with_snapshot_times(snapshot).withColumnsRenamed({"snapshotAtMsec": "snapshotMs"})
+    taken = dated.where(F.isnull(FAULT) & (when >= start_ms(days.first))).select(
+        "userId",
+        "label",
+        F.col("expiresAtMsec").alias("expiresMs"),
+        F.least("createdAtMsec", when).alias("timeMs"),
+        when,
     )
-    when = F.col("snapshotMs")
-    made = taken.groupBy("userId", *_ACTION_COLUMNS).agg(F.min(when).alias("snapshotMs"))  # each snapshot repeats rows
-    repeated = taken.select("userId", *_ACTION_COLUMNS, "snapshotMs").withColumn("timeMs", when)
+    made = taken.groupBy("userId", "label", "expiresMs", "timeMs").agg(F.min(when).alias("snapshotMs"))  # rows repeat
+    applies = made.union(taken.withColumn("timeMs", when)).distinct()
     marks = taken.select(when, when.alias("timeMs")).distinct()
     return (
-        _as_rows(events, mayStart=F.col("isApply"))
-        .union(_as_rows(made.unionByName(repeated).distinct(), when, mayStart=F.lit(True)))
-        .union(_as_rows(marks, action=F.lit(Action.SNAPSHOT.value), mayStart=F.lit(False)))
+        _in_shape(applies, action=apply, dayYyyymmdd=day_of_ms(when))
+        .union(_in_shape(marks, action=F.lit(Action.SNAPSHOT.value), dayYyyymmdd=day_of_ms(when)))
+        .union(_of_input(snapshot.where(F.isnotnull(FAULT)), "account_label_snapshot", F.col("snapshotAtMsec"), apply))
     )
 
 
-def with_post_texts(actions: DataFrame, texts: DataFrame) -> DataFrame:
-    needed = texts.join(F.broadcast(actions.where("mayStart").select("postId")), "postId", "left_semi").distinct()
-    named = actions.join(needed, "postId", "left")
-    return select_as(named, rows.UthDailyAction, postIdText=F.when(F.col("mayStart"), F.col("text")))
+def _of_versions(versions: DataFrame, **values: Column) -> DataFrame:
+    of_its_post = {"postId": F.col("logicalId"), "postCreatedMs": F.col("createdMs")}
+    return _in_shape(versions, dayYyyymmdd=day_of_ms(F.col("ownMs")), **of_its_post, **values).distinct()
+
+
+def of_new_edits(versions: DataFrame, days: Days) -> DataFrame:
+    """By these, an action on an edit finds its decision after the input has lost the post."""
+    return _of_versions(edits_made_in(versions, days), action=F.lit(Action.EDIT.value), timeMs=F.col("ownMs"))
+
+
+def of_flags(versions: DataFrame, days: Days) -> DataFrame:
+    """`nsfwAdmin` on any version is an apply at the post's creation."""
+    flagged = written_in(versions, days).where("nsfwAdmin")
+    return _of_versions(flagged, action=F.lit(Action.APPLY.value), label=F.lit(FLAG_LABEL), timeMs=F.col("createdMs"))
+
+
+def is_of_days(days: Days) -> Column:
+    """A bad row that belongs to no day is of all days."""
+    day = F.col("dayYyyymmdd")
+    is_of_no_day = (day == to_yyyymmdd(BEGINNING)) & F.col("leftOut").eqNullSafe(LeftOut.BAD_ROW.value)
+    return day.between(to_yyyymmdd(days.first), to_yyyymmdd(days.last)) | is_of_no_day
+
+
+def left_out_counts(actions: DataFrame) -> DataFrame:
+    """`count` by `leftOut`, `dataset` and `dayYyyymmdd`."""
+    return actions.where(F.isnotnull("leftOut")).groupBy("leftOut", "dataset", "dayYyyymmdd").count()

@@ -1,24 +1,27 @@
-"""The serving values of decisions: what is in force, and the states of a month's posts."""
+"""The serving values of decisions: what is in force, the history, and the states of a month's posts."""
 
 from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 
 from uth_idl.days import DAY_MS, Days, Month
-from uth_idl.decisions import IN_FORCE_YYYYMMDD, Listing
+from uth_idl.decisions import IN_FORCE_YYYYMMDD, Ending, Listing
 from uth_idl.sections import MAX_POST_IDS
 from uth_idl.settings import PostSettings
 from uth_idl.structs import rows
-from uth_jobs.columns.hashes import hash_of
+from uth_jobs.columns.lists import sorted_list
 from uth_jobs.columns.schemas import record, schema_of, select_values
-from uth_jobs.columns.times import day_of, ms_within
+from uth_jobs.columns.times import ms_within
 
 _SERVED = schema_of(rows.UthServedDecision).names
 
 
 def with_urls(decisions: DataFrame, links: DataFrame | None) -> DataFrame:
+    """A decision that has no `url` of its own takes that of `post_links`."""
     if links is None:
-        return decisions.withColumn("url", F.lit(None).cast("string"))
-    return decisions.join(links.withColumnRenamed("tweetId", "postId"), ["userId", "postId"], "left")
+        return decisions
+    linked = links.select("userId", F.col("tweetId").alias("postId"), F.col("url").alias("linked"))
+    joined = decisions.join(linked, ["userId", "postId"], "left")
+    return joined.withColumn("url", F.coalesce("url", "linked")).drop("linked")
 
 
 def _served() -> Column:
@@ -26,20 +29,29 @@ def _served() -> Column:
 
 
 def _values(listed: DataFrame, *more_keys: Column) -> DataFrame:
-    """From `userId`, `listing`, `label` and `decision` to `userId` and the fields of `UthUserDecisions`."""
+    """From `userId`, `listing`, `label`, `isTakedown` and `decision` to `userId` and `UthUserDecisions`."""
     newest = F.slice(F.sort_array(F.collect_list("decision"), asc=False), 1, MAX_POST_IDS)
-    lists = listed.groupBy("userId", "listing", "label", *more_keys).agg(
-        F.count("*").alias("count"), newest.alias("decisions")
+    lists = listed.groupBy("userId", "listing", "label", "isTakedown", F.col("decision.scope"), *more_keys).agg(
+        F.count("*").alias("count"), newest.alias("decisions"), sorted_list("decision.expiresMs").alias("expiriesMs")
     )
-    label = record(rows.UthLabelDecisions, **{name: F.col(name) for name in ("listing", "label", "count", "decisions")})
+    label = F.struct(*schema_of(rows.UthLabelDecisions).names)
     users = lists.groupBy("userId").agg(F.collect_list(label).alias("labels"))
     return select_values(users, rows.UthUserDecisions)
 
 
 def standing_values(decisions: DataFrame) -> DataFrame:
-    listing = F.when(F.isnull("postId"), Listing.ACCOUNT.value).otherwise(Listing.POSTS.value)
+    listing = F.when(F.isnull("postId"), Listing.ACCOUNT.value).otherwise(Listing.POSTS.value).alias("listing")
     in_force = decisions.where(F.col("endedYyyymmdd") == IN_FORCE_YYYYMMDD)
-    return _values(in_force.select("userId", listing.alias("listing"), "label", _served().alias("decision")))
+    return _values(in_force.select("userId", listing, "label", "isTakedown", _served().alias("decision")))
+
+
+def history_values(decisions: DataFrame) -> DataFrame:
+    """From decisions `with_newest_appeals` to `userId` and the fields of `UthUserHistory`."""
+    own = {name: F.col(name) for name in ("label", "isTakedown", "endedBy", "isConfirmed")}
+    appeal = {"appealOpenedMs": "openedMs", "appealClosedMs": "closedMs", "isAppealGranted": "isGranted"}
+    values = own | {name: F.col(column) for name, column in appeal.items()}
+    entry = record(rows.UthHistoryEntry, decision=_served(), **values)
+    return decisions.groupBy("userId").agg(F.collect_list(entry).alias("entries"))
 
 
 def days_of_listed_posts(month: Month, settings: PostSettings) -> Days:
@@ -52,17 +64,11 @@ def post_state_values(decisions: DataFrame, month: Month, settings: PostSettings
     days, created, first = Days(month.first, month.last), F.col("decision.postCreatedMs"), F.col("firstMs")
     latest = (
         decisions.where(ms_within(F.col("postCreatedMs"), days_of_listed_posts(month, settings)))
-        .groupBy("userId", "postId", "label")
+        .where(~F.col("endedAs").eqNullSafe(Ending.NOTED.value))
+        .groupBy("userId", "postId", "label", "isTakedown", "scope")
         .agg(F.max_by(_served(), "startedMs").alias("decision"), F.min("startedMs").alias("firstMs"))
     )
     is_late = ms_within(first, days) & (first >= created + settings.observation_days * DAY_MS)
     listings = F.array(F.when(ms_within(created, days), Listing.POSTS.value), F.when(is_late, Listing.LATE_POSTS.value))
-    listed = latest.select("userId", F.explode(listings).alias("listing"), "label", "decision")
+    listed = latest.select("userId", F.explode(listings).alias("listing"), "label", "isTakedown", "decision")
     return _values(listed.where(F.isnotnull("listing")), F.col("decision.source"))  # a report lists 500 for each source
-
-
-def digests_by_day(decisions: DataFrame, days: Days) -> DataFrame:
-    """For each `day` on which posts were written, a `digest` of the decisions on them."""
-    on_posts = decisions.where(ms_within(F.col("postCreatedMs"), days))
-    digest = F.bit_xor(hash_of("label", *_SERVED))
-    return on_posts.groupBy(day_of(F.col("postCreatedMs")).alias("day")).agg(digest.alias("digest"))

@@ -13,15 +13,21 @@ from uth_idl.sources import MANUAL
 from uth_idl.structs import rows
 from uth_jobs.columns import sources
 from uth_jobs.columns.actions import NEVER, is_apply, precedence
+from uth_jobs.columns.hashes import exact_hash_of
 from uth_jobs.columns.ids import version_key
 from uth_jobs.columns.lists import sorted_list
-from uth_jobs.columns.schemas import record, select_as
+from uth_jobs.columns.schemas import record, select_as, select_or_null
 from uth_jobs.columns.times import day_of, yyyymmdd_of_any
 
+LABEL_ON_SUBJECT = ("userId", "postId", "label", "scope", "isTakedown")
+"""Each is replayed by itself."""
+DECISION_KEY = (*LABEL_ON_SUBJECT, "startedMs", "endedAs")
+
 _BUCKETS = 1_024
-_LABEL_ON_SUBJECT = ("userId", "postId", "label")
-_OF_THE_POST = ("postIdText", "postCreatedMs")
-_STEP_COLUMNS = (*_LABEL_ON_SUBJECT, *_OF_THE_POST, "timeMs", "isApply", "expiresMs", "source", "mayStart")
+_OF_THE_POST = ("postIdText", "postCreatedMs", "postKind")
+_OF_THE_START = ("reason", "url")
+_OF_A_STEP = ("timeMs", "isApply", "expiresMs", "source", "mayStart")
+_STEP_COLUMNS = (*LABEL_ON_SUBJECT, *_OF_THE_POST, *_OF_THE_START, *_OF_A_STEP)
 
 
 def _edits(actions: DataFrame, decisions: DataFrame) -> DataFrame:
@@ -41,35 +47,41 @@ def with_subjects(actions: DataFrame, log: DataFrame, decisions: DataFrame) -> D
     return actions.where(F.isnotnull("userId")).unionByName(placed)
 
 
-def _steps_of_actions(actions: DataFrame) -> DataFrame:
-    on_labels = actions.where(F.col("action").isin(Action.APPLY.value, Action.REMOVE.value))
-    return on_labels.withColumn("isApply", F.col("action") == Action.APPLY.value).select(*_STEP_COLUMNS)
+def _steps_of_actions(actions: DataFrame, *kinds: Action) -> DataFrame:
+    on_labels = actions.where(F.col("action").isin(*(kind.value for kind in kinds)))
+    return on_labels.withColumn("isApply", F.col("action") != Action.REMOVE.value).select(*_STEP_COLUMNS)
 
 
 def _steps_of_decisions(decisions: DataFrame, end: int) -> DataFrame:
-    steps = decisions.select(*_LABEL_ON_SUBJECT, *_OF_THE_POST, F.inline("steps")).where(F.col("timeMs") < end)
-    return steps.withColumn("mayStart", F.col("isApply")).select(*_STEP_COLUMNS)
+    steps = decisions.select(*LABEL_ON_SUBJECT, *_OF_THE_POST, *_OF_THE_START, F.inline("steps"))
+    return steps.where(F.col("timeMs") < end).withColumn("mayStart", F.col("isApply")).select(*_STEP_COLUMNS)
 
 
 def _removes_by_snapshots(steps: DataFrame, actions: DataFrame) -> DataFrame:
-    """A snapshot removes every label of every account. Those that it has are applied at the same time, which wins."""
-    labels = steps.where(F.isnull("postId")).select(*_LABEL_ON_SUBJECT, *_OF_THE_POST).distinct()
-    taken = actions.where(F.col("action") == Action.SNAPSHOT.value).select("timeMs", "expiresMs", "source").distinct()
-    removes = labels.crossJoin(F.broadcast(taken))
+    """A snapshot removes every label with no scope. Those that it has are applied at the same time, which wins."""
+    is_plain = F.isnull("postId") & F.isnull("scope") & F.isnull("isTakedown")
+    labels = steps.where(is_plain).select(*LABEL_ON_SUBJECT, *_OF_THE_POST).distinct()
+    marks = actions.where(F.col("action") == Action.SNAPSHOT.value)
+    removes = labels.crossJoin(F.broadcast(marks.select("timeMs", "expiresMs", "source", *_OF_THE_START).distinct()))
     return removes.withColumns({"isApply": F.lit(False), "mayStart": F.lit(False)}).select(*_STEP_COLUMNS)
 
 
 def _winners(steps: DataFrame) -> DataFrame:
     """One for each millisecond. `untilMs` is when the label ends unless more happens, which for a remove is at once."""
     rank = sources.rank(F.col("source"))
-    found = steps.groupBy(*_LABEL_ON_SUBJECT, "timeMs").agg(
+    ranked_reason = F.concat(rank.cast("string"), "reason")
+    found = steps.groupBy(*LABEL_ON_SUBJECT, "timeMs").agg(
         F.max(precedence()).alias("winner"),
         F.coalesce(F.max(F.when(F.col("isApply"), rank)), F.max(rank)).alias("rank"),  # among those of its kind
         F.max("mayStart").alias("mayStart"),
+        F.max(ranked_reason).alias("rankedReason"),
+        F.max("url").alias("url"),
         *(F.min(name).alias(name) for name in _OF_THE_POST),
     )
+    is_of_the_winning_source = F.substring("rankedReason", 1, 1) == F.col("rank").cast("string")
     return found.select(
-        *(*_LABEL_ON_SUBJECT, *_OF_THE_POST, "timeMs", "mayStart"),
+        *(*LABEL_ON_SUBJECT, *_OF_THE_POST, "timeMs", "mayStart", "url"),
+        F.when(is_of_the_winning_source, F.substr("rankedReason", F.lit(2))).alias("reason"),
         is_apply(F.col("winner")).alias("isApply"),
         F.greatest("winner", "timeMs").alias("untilMs"),
         sources.of_rank(F.col("rank")).alias("source"),
@@ -84,12 +96,12 @@ def _steps_that_count(winners: DataFrame) -> DataFrame:
     """
     time, until, place = F.col("timeMs"), F.col("untilMs"), F.col("place")
     # Many subjects share a partition, since Sail takes longer over each partition than over its few rows.
-    in_order = Window.partitionBy("bucket").orderBy(*_LABEL_ON_SUBJECT, "timeMs")
-    earlier = {f"earlier_{name}": F.lag(name).over(in_order) for name in (*_LABEL_ON_SUBJECT, "untilMs")}
+    in_order = Window.partitionBy("bucket").orderBy(*LABEL_ON_SUBJECT, "timeMs")
+    earlier = {f"earlier_{name}": F.lag(name).over(in_order) for name in (*LABEL_ON_SUBJECT, "untilMs")}
     linked = winners.withColumn("bucket", F.pmod(F.hash("userId"), _BUCKETS)).withColumns(
         earlier | {"place": F.row_number().over(in_order)}
     )
-    is_same = reduce(and_, (F.col(name).eqNullSafe(F.col(f"earlier_{name}")) for name in _LABEL_ON_SUBJECT))
+    is_same = reduce(and_, (F.col(name).eqNullSafe(F.col(f"earlier_{name}")) for name in LABEL_ON_SUBJECT))
     can_start = F.col("mayStart") & (until > time)
     chained = linked.withColumns(
         {
@@ -101,21 +113,28 @@ def _steps_that_count(winners: DataFrame) -> DataFrame:
     )
     is_in_force = (F.col("earlierStart") >= F.col("chain")).eqNullSafe(True)
     changes_it = (until != F.col("earlier_untilMs")) | (F.col("source") == MANUAL)
-    return chained.where(F.when(is_in_force, changes_it).otherwise(can_start))
+    counting = chained.where(F.when(is_in_force, changes_it).otherwise(can_start))
+    return counting.withColumns({name: F.when(~is_in_force, F.col(name)) for name in _OF_THE_START})
+
+
+def _step() -> Column:
+    applies, until = F.col("isApply"), F.col("untilMs")
+    expiry = F.when(applies & (until != NEVER), until)
+    return record(
+        rows.UthDecisionStep, timeMs=F.col("timeMs"), isApply=applies, expiresMs=expiry, source=F.col("source")
+    )
 
 
 def replay(steps: DataFrame, end: int) -> DataFrame:
     """The decisions as of the millisecond before `end`, without their `versionKeys`."""
-    time, until, applies = F.col("timeMs"), F.col("untilMs"), F.col("isApply")
-    expiry = F.when(applies & (until != NEVER), until)
-    step = record(rows.UthDecisionStep, timeMs=time, isApply=applies, expiresMs=expiry, source=F.col("source"))
+    time, applies = F.col("timeMs"), F.col("isApply")
     chains = (
         _steps_that_count(_winners(steps))
-        .groupBy(*_LABEL_ON_SUBJECT, "chain")
+        .groupBy(*LABEL_ON_SUBJECT, "chain")
         .agg(
-            sorted_list(step).alias("steps"),
+            sorted_list(_step()).alias("steps"),
             F.max(F.when(applies & (F.col("source") == MANUAL), time)).alias("manualMs"),
-            *(F.min(name).alias(name) for name in _OF_THE_POST),
+            *(F.min(name).alias(name) for name in (*_OF_THE_POST, *_OF_THE_START)),
         )
     )
     first, last = F.element_at("steps", 1), F.element_at("steps", -1)
@@ -133,7 +152,29 @@ def replay(steps: DataFrame, end: int) -> DataFrame:
         endedAs=F.when(is_removed, Ending.REMOVED.value).when(has_expired, Ending.EXPIRED.value),
         endedBy=F.when(is_removed, last["source"]),
         versionKeys=None,
+        confirmedMs=None,
     )
+
+
+def _notes(actions: DataFrame) -> DataFrame:
+    time = F.col("timeMs")
+    times = {"startedMs": time, "endedMs": time, "endedYyyymmdd": yyyymmdd_of_any(day_of(time))}
+    state = {"endedAs": Ending.NOTED.value, "isConfirmed": False, "steps": F.array(_step())}
+    return select_or_null(_winners(_steps_of_actions(actions, Action.NOTE)), rows.UthDecision, **times, **state)
+
+
+def _with_confirmations(decisions: DataFrame, confirmations: DataFrame) -> DataFrame:
+    """Each has `timeMs`, and is of the decision that is in force after that millisecond's actions."""
+    key, ended = exact_hash_of(LABEL_ON_SUBJECT).alias("key"), F.coalesce("endedMs", F.lit(NEVER))
+    times = confirmations.groupBy(key).agg(F.collect_list("timeMs").alias("times"))
+    first = F.array_min(F.filter("times", lambda time: (F.col("startedMs") <= time) & (time < ended)))
+    found = decisions.select("*", key).join(times, "key", "left").withColumn("confirmedMs", first)
+    return select_as(found, rows.UthDecision, isConfirmed=F.col("isConfirmed") | F.isnotnull("confirmedMs"))
+
+
+def _confirmations(decisions: DataFrame, actions: DataFrame, start: int) -> DataFrame:
+    held = decisions.where(F.col("confirmedMs") < start).select(*LABEL_ON_SUBJECT, F.col("confirmedMs").alias("timeMs"))
+    return held.union(actions.where(F.col("action") == Action.CONFIRM.value).select(*held.columns))
 
 
 def _with_version_keys(decisions: DataFrame, edits: DataFrame) -> DataFrame:
@@ -161,8 +202,15 @@ def new_actions(decisions: DataFrame, log: DataFrame, sound_through: date, as_of
 def _changes_only_by_a_new_action(start: int, end: int) -> Column:
     """One on an account may also be ended by a snapshot that does not name it."""
     still_holds = F.isnull("endedMs") & (F.coalesce("expiresMs", F.lit(NEVER)) >= end)
-    has_no_later_step = F.element_at("steps", -1)["timeMs"] < start
+    has_no_later_step = F.greatest(F.element_at("steps", -1)["timeMs"], "confirmedMs") < start
     return F.isnotnull("postId") & still_holds & has_no_later_step
+
+
+def as_known_at(decisions: DataFrame, ms: int) -> DataFrame:
+    """A day that runs before it has ended is judged at its end. What runs out after `ms` is still in force then."""
+    is_early = (F.col("endedAs") == Ending.EXPIRED.value) & (F.col("endedMs") > ms)
+    values = {"expiresMs": F.col("endedMs"), "endedMs": None, "endedAs": None, "endedYyyymmdd": IN_FORCE_YYYYMMDD}
+    return decisions.withColumns({name: F.when(is_early, one).otherwise(F.col(name)) for name, one in values.items()})
 
 
 def what_may_change(decisions: DataFrame, new: DataFrame, sound_through: date, as_of: date) -> DataFrame:
@@ -173,20 +221,23 @@ def what_may_change(decisions: DataFrame, new: DataFrame, sound_through: date, a
     return by_itself.union(touched).union(new.where(F.isnotnull("userId")).select(*subject))
 
 
-def advance(decisions: DataFrame, new: DataFrame, log: DataFrame, sound_through: date, as_of: date) -> DataFrame:
-    """The decisions that had not ended by `sound_through`, and the later ones, as of a day.
+def advance(
+    decisions: DataFrame, new: DataFrame, log: DataFrame, sound_through: date, as_of: date, until_ms: int = NEVER
+) -> DataFrame:
+    """The decisions that had not ended by `sound_through`, and the later ones, as of a day or a millisecond in it.
 
     `decisions` may be as of any day from `sound_through` on. Only the subjects on which something has happened since
     are replayed, from their stored steps and the `new_actions`.
     """
-    start, end = end_ms(sound_through), end_ms(as_of)
+    start, end = end_ms(sound_through), min(end_ms(as_of) - 1, until_ms) + 1
     held = decisions.where(ended_after(sound_through) & (F.col("startedMs") < start))
     touched = new.where(F.isnotnull("postId")).select("postId").distinct().withColumn("isTouched", F.lit(True))
     marked = held.join(touched, "postId", "left")
     is_unchanged = F.isnull("isTouched") & _changes_only_by_a_new_action(start, end)
     changed = marked.where(~is_unchanged)
-    steps = _steps_of_decisions(changed, start).union(_steps_of_actions(new))
+    steps = _steps_of_decisions(changed, start).union(_steps_of_actions(new, Action.APPLY, Action.REMOVE))
     replayed = replay(steps.union(_removes_by_snapshots(steps, new)), end)
+    confirmed = _with_confirmations(replayed, _confirmations(changed, new, start))
     unchanged = select_as(marked.where(is_unchanged), rows.UthDecision)
     edits = _edits(log, changed).join(steps.select("postId"), "postId", "left_semi")
-    return unchanged.union(_with_version_keys(replayed, edits))
+    return unchanged.union(_with_version_keys(confirmed, edits)).union(_notes(new))

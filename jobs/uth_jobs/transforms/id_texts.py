@@ -12,6 +12,7 @@ from uth_jobs.columns.ids import text_of
 from uth_jobs.columns.lists import listed_post_ids, sorted_list
 from uth_jobs.columns.schemas import record, select_as
 from uth_jobs.columns.times import yyyymmdd_within
+from uth_jobs.transforms.posts import logical_id_text
 
 
 def of_users(inputs: Iterable[DataFrame]) -> DataFrame:
@@ -24,7 +25,7 @@ def of_posts(posts: DataFrame) -> DataFrame:
     """The logical `postId` and its `text`, for each row of the dataset `posts`."""
     return posts.select(
         F.coalesce("initialTweetId", "tweetId").alias("postId"),
-        F.coalesce(text_of("initialTweetId"), text_of("tweetId")).alias("text"),
+        logical_id_text(posts).alias("text"),
     )
 
 

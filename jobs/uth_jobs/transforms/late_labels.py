@@ -16,13 +16,9 @@ from uth_jobs.transforms.post_labels import is_before_post, is_within_late_days,
 from uth_jobs.transforms.posts import created_before
 
 
-def may_be_on_old_post(days: Days) -> Column:
-    is_uncounted = F.col("fate").isin(Fate.AFTER_WINDOW.value, Fate.POST_NOT_ELIGIBLE_OR_NOT_FOUND.value)
-    return is_uncounted & (F.col("timeMs") >= start_ms(days.first))
-
-
 def may_be_late(days: Days) -> Column:
-    return F.col("isApply") & may_be_on_old_post(days)
+    is_uncounted = F.col("fate").isin(Fate.AFTER_WINDOW.value, Fate.POST_NOT_ELIGIBLE_OR_NOT_FOUND.value)
+    return F.col("isApply") & is_uncounted & (F.col("timeMs") >= start_ms(days.first))
 
 
 def candidates(placed: DataFrame, days: Days) -> DataFrame:
@@ -42,6 +38,12 @@ def old_enough(
     """The versions among `ids` whose window closed before the end of `days`."""
     old = created_before(post_versions, end_ms(days.last) - settings.observation_days * DAY_MS)
     return old.where(F.col("tweetId") >= lowest_id).join(F.broadcast(ids), "tweetId", "left_semi")
+
+
+def past_their_window(post_versions: DataFrame, days: Days, settings: PostSettings) -> DataFrame:
+    """Those that can get a late label on one of `days`."""
+    oldest, closed = start_ms(days.reaching_back(settings.late_days).first), settings.observation_days * DAY_MS
+    return post_versions.where(F.col("createdMs").between(oldest, end_ms(days.last) - closed - 1))
 
 
 def versions_of(post_versions: DataFrame, posts: DataFrame, lowest_id: int, highest_id: int) -> DataFrame:

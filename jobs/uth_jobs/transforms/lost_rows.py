@@ -10,16 +10,12 @@ from pyspark.sql import functions as F
 
 from uth_idl.days import DAY_MS
 from uth_idl.decisions import Action
-from uth_idl.settings import PostSettings
 from uth_idl.structs import rows
 from uth_jobs.columns.fates import Fate, is_counted
 from uth_jobs.columns.hashes import exact_hash_of, hash_of
 from uth_jobs.columns.ids import version_key
-from uth_jobs.columns.schemas import schema_of, select_or_null, select_with_nulls
+from uth_jobs.columns.schemas import select_or_null, select_with_nulls
 from uth_jobs.columns.times import day_of, yyyymmdd_of_any
-from uth_jobs.transforms.daily_actions import may_start
-
-_OF_THE_POST = ("userId", "postId", "postIdText", "postCreatedMs", "versionKey")
 
 
 def with_greater_counts(new: DataFrame, stored: DataFrame, key: Sequence[Column | str], amount: str) -> DataFrame:
@@ -67,15 +63,15 @@ def on_other_subjects(actions: DataFrame, others: DataFrame) -> DataFrame:
 def lost_actions(stored: DataFrame, offered: DataFrame, corrected_days: int) -> DataFrame:
     """The stored actions, apart from snapshots, that the input neither has nor has corrected.
 
-    No action has an id. So one that is gone counts as corrected if a new one differs only in its label, or by
+    No action has an id. So one that is gone counts as corrected if a new one differs only in its label or scope, or by
     `corrected_days` in its time. `mayHaveMoved` says that a new one differs only in its subject, and that the two are
     not just members of a batch that a rule labelled at one time.
     """
-    identity, batch = (subject_key(), "label", "timeMs"), ("label", "timeMs", "action", "source", "expiresMs")
+    identity, batch = (subject_key(), "label", "scope", "timeMs"), ("label", "timeMs", "action", "source", "expiresMs")
     stored, offered = (frame.where(F.isnull("snapshotMs")) for frame in (stored, offered))
     gone, added = _without_alike(stored, offered, *identity), _without_alike(offered, stored, *identity)
     gone = _without_alike(gone, added, subject_key(), "timeMs", "action")
-    key = hash_of(subject_key(), "label", "action")
+    key = hash_of(subject_key(), "label", "scope", "action")
     moved = added.select(key.alias("movedKey"), F.col("timeMs").alias("movedMs"))
     is_near = F.abs(F.col("timeMs") - F.col("movedMs")) <= corrected_days * DAY_MS
     gone = gone.withColumn("key", key).join(moved, (F.col("key") == F.col("movedKey")) & is_near, "left_anti")
@@ -89,47 +85,30 @@ def lost_account_actions(stored: DataFrame, actions: DataFrame, corrected_days: 
     word = F.when(F.col("isApply"), Action.APPLY.value).otherwise(Action.REMOVE.value)
     offered = select_or_null(actions.where(F.col("isEvent")).withColumn("action", word), rows.UthDailyAction)
     is_on_label = F.col("action").isin(Action.APPLY.value, Action.REMOVE.value)
-    on_accounts = stored.where(is_on_label & is_on_account())
+    on_accounts = stored.where(is_on_label & is_on_account() & F.isnull("isTakedown"))
     lost = lost_actions(on_accounts, offered, corrected_days).where(F.isnull("mayHaveMoved"))
     kind = {"isApply": F.col("action") == Action.APPLY.value, "isEvent": F.lit(True), "fate": F.lit(Fate.COUNTED.value)}
     return select_with_nulls(lost.withColumns(kind), actions.schema)
 
 
 def lost_snapshots(stored: DataFrame, new: DataFrame) -> DataFrame:
-    """A snapshot is a whole state, so one that the input still has is taken as it is now."""
-    present = new.where(F.col("action") == Action.SNAPSHOT.value).select("snapshotMs")
-    return stored.where(F.isnotnull("snapshotMs")).join(present, "snapshotMs", "left_anti")
+    """A snapshot is a whole state, so one that the input still has is taken as it is now.
+
+    A dump is replaced only by a later one. So if an earlier one has come in its place, its time was corrected.
+    """
+    present, held = (one.where(F.col("action") == Action.SNAPSHOT.value).select("snapshotMs") for one in (new, stored))
+    added = present.join(held, "snapshotMs", "left_anti").select(F.min("snapshotMs").alias("addedMs"))
+    gone = stored.where(F.isnotnull("snapshotMs")).join(present, "snapshotMs", "left_anti").crossJoin(added)
+    return gone.where(F.isnull("addedMs") | (F.col("addedMs") > F.col("snapshotMs"))).drop("addedMs")
 
 
-def lost_posts(stored: DataFrame, new: DataFrame) -> DataFrame:
-    """What `stored` knows of each post that a new action names and does not find, under its `subject`."""
-    placed = stored.where(F.col("mayStart") & F.isnotnull("postId")).select(
-        subject_key().alias("subject"), *_OF_THE_POST
-    )
-    unplaced = new.where(F.isnull("userId")).select(F.col("versionKey").alias("subject"))
-    return placed.join(unplaced, "subject", "left_semi").dropDuplicates(["subject"])
-
-
-def on_lost_posts(new: DataFrame, posts: DataFrame, settings: PostSettings) -> DataFrame:
-    """The new actions, each with `isKept` if it has its author from `lost_posts`."""
-    known = posts.select("subject", F.struct(*_OF_THE_POST).alias("post"))
-    joined = new.withColumn("subject", F.when(F.isnull("userId"), F.col("versionKey"))).join(known, "subject", "left")
-    is_kept = F.isnotnull("post")
-    placed = joined.withColumns(
-        {name: F.when(is_kept, F.col("post")[name]).otherwise(F.col(name)) for name in _OF_THE_POST}
-    )
-    starts = F.when(is_kept, may_start(settings)).otherwise(F.col("mayStart"))
-    found = placed.withColumn("createdMs", F.col("postCreatedMs")).withColumn("mayStart", starts)
-    return found.select(*schema_of(rows.UthDailyAction).names, is_kept.alias("isKept"))
-
-
-def first_difference(new: DataFrame, stored: DataFrame, earlier: DataFrame) -> DataFrame:
-    """The least `timeMs` of an action that only one of the two has, and `earlier` days do not have either."""
-    values = sorted(set(stored.columns) - {"dayYyyymmdd", "snapshotMs"})
+def differences(new: DataFrame, stored: DataFrame, earlier: DataFrame) -> DataFrame:
+    """The actions that only one of the two has, and `earlier` days lack: their subject, `timeMs` and `action`."""
+    values, named = sorted(set(stored.columns) - {"dayYyyymmdd", "snapshotMs"}), ("userId", "postCreatedMs", "timeMs")
     sides = [
-        frame.select(exact_hash_of(values).alias("hash"), "timeMs", F.lit(side).alias("side"))
+        frame.select(exact_hash_of(values).alias("hash"), *named, "action", F.lit(side).alias("side"))
         for side, frame in enumerate((earlier, stored, new))
     ]
-    seen = sides[0].union(sides[1]).union(sides[2]).groupBy("hash", "timeMs")
+    seen = sides[0].union(sides[1]).union(sides[2]).groupBy("hash", *named, "action")
     ends = seen.agg(F.min("side").alias("least"), F.max("side").alias("greatest"))
-    return ends.where((F.col("least") == F.col("greatest")) & (F.col("least") > 0)).select(F.min("timeMs"))
+    return ends.where((F.col("least") == F.col("greatest")) & (F.col("least") > 0)).select(*named, "action")

@@ -8,7 +8,7 @@ from uth_idl.labels import FLAG_LABEL
 from uth_idl.settings import PostSettings
 from uth_jobs.columns.actions import UNDATED, Outcome, as_actions, has_outcome, outcome_key, source_key, source_rank
 from uth_jobs.columns.buckets import AUTHOR_AND_DAY, by_author_and_day
-from uth_jobs.columns.fates import Fate, fate, is_counted
+from uth_jobs.columns.fates import Fate, fate, is_counted, of_uncounted_actions
 from uth_jobs.columns.faults import FAULT
 from uth_jobs.columns.times import day_of
 from uth_jobs.transforms.posts import counts_on_its_day, created_in, rows_disagree
@@ -40,7 +40,7 @@ def window_end(settings: PostSettings) -> Column:
 
 
 def is_within_late_days(settings: PostSettings) -> Column:
-    """Whether an apply comes soon enough after its post to be a late label, or to start a decision."""
+    """Whether an apply comes soon enough after its post to be a late label."""
     return F.col("timeMs") < F.col("createdMs") + settings.late_days * DAY_MS
 
 
@@ -56,8 +56,7 @@ def with_fate(actions_with_posts: DataFrame, days: Days, settings: PostSettings)
     last_unskipped = F.when(~F.col("isEvent"), day_of(expiry - 1) + window)
     last = F.least(day_of(created) + window, last_unskipped, F.lit(epoch_day(days.last)))
     earliest = start_ms(days.reaching_back(window).first) - settings.early_label_seconds * 1000
-    reasons = {
-        Fate.OTHER_ACTION: F.isnull("isApply"),
+    reasons = of_uncounted_actions(actions_with_posts) | {
         Fate.OUTSIDE_DAYS: (time != UNDATED) & ((time < earliest) | (time >= end_ms(days.last))),
         Fate.POST_NOT_ELIGIBLE_OR_NOT_FOUND: created.isNull(),
         Fate.BEFORE_POST: is_before_post(settings),

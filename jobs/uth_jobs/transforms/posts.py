@@ -7,7 +7,8 @@ from uth_idl.days import DAY_MS, Days, end_ms, start_ms
 from uth_idl.structs import fields, inputs, rows
 from uth_jobs.columns.buckets import AUTHOR_AND_DAY, by_author_and_day
 from uth_jobs.columns.hashes import hash_of
-from uth_jobs.columns.schemas import select_as
+from uth_jobs.columns.ids import text_of
+from uth_jobs.columns.schemas import column_or_null, select_as
 from uth_jobs.columns.times import day_of, first_snowflake, ms_within, snowflake_ms, yyyymmdd
 
 EDIT_DAYS = 30
@@ -16,6 +17,11 @@ EDIT_DAYS = 30
 
 def _logical_id() -> Column:
     return F.coalesce("initialTweetId", "tweetId")
+
+
+def logical_id_text(posts: DataFrame) -> Column:
+    """Null unless ids are text."""
+    return F.coalesce(*(column_or_null(posts, text_of(name)) for name in ("initialTweetId", "tweetId")))
 
 
 def own_ms() -> Column:
@@ -56,6 +62,7 @@ def versions(posts: DataFrame, history: DataFrame | None = None) -> DataFrame:
     return frame.select(
         *(field.name for field in fields(inputs.Post) if field.name in given),
         "logicalId",
+        logical_id_text(posts).alias("postIdText"),
         created.alias("createdMs"),
         own_ms().alias("ownMs"),
         (~is_repost & ~F.col("nullcast").eqNullSafe(True)).alias("isEligible"),
@@ -89,9 +96,13 @@ def created_before(post_versions: DataFrame, end: int) -> DataFrame:
     return post_versions.where(may_be & (F.col("createdMs") < end))
 
 
-def edits_made_in(post_versions: DataFrame, days: Days) -> DataFrame:
+def written_in(post_versions: DataFrame, days: Days) -> DataFrame:
     may_be = (F.col("tweetId") >= first_snowflake(start_ms(days.first))) | F.isnotnull("createdAtMsec")  # as above
-    return post_versions.where(may_be & _is_edit() & ms_within(F.col("ownMs"), days))
+    return post_versions.where(may_be & ms_within(F.col("ownMs"), days))
+
+
+def edits_made_in(post_versions: DataFrame, days: Days) -> DataFrame:
+    return written_in(post_versions, days).where(_is_edit())
 
 
 def rows_disagree() -> Column:

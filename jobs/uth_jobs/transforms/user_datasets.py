@@ -19,7 +19,7 @@ def current_users(users: DataFrame) -> DataFrame:
 
 
 def current_links(links: DataFrame) -> DataFrame:
-    return select_as(links.groupBy("tweetId", "userId").agg(F.max("url").alias("url")), inputs.PostLink)
+    return select_or_null(links.groupBy("tweetId", "userId").agg(F.max("url").alias("url")), inputs.PostLink)
 
 
 def current_completeness(claims: DataFrame) -> DataFrame:

@@ -42,6 +42,7 @@ class Warehouse:
         self._is_locked = False
         self._erased: tuple[list[str], DataFrame] | None = None
         self.manifest = self._load()
+        self.written: set[Table] = set()
 
     def _load(self) -> Manifest:
         manifest = self.storage.load()
@@ -137,6 +138,7 @@ class Warehouse:
         if table in tables.MONTHLY:  # a publish reads at least a file at a time
             options["maxRecordsPerFile"] = "100000"
         self.engine.tables.write(self._kept_rows(table, frame), self.path(table), mode, table.partition, options)
+        self.written.add(table)
 
     def replace(self, table: Table, frame: DataFrame, first: int, last: int) -> None:
         """Replace the partitions from `first` to `last`, also those for which the frame has no row."""

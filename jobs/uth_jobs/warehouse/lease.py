@@ -11,7 +11,7 @@ import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from uth_idl.errors import UthError
+from uth_idl.errors import Busy, UthError
 from uth_jobs.engine.files import Files
 
 log = logging.getLogger(__name__)
@@ -34,7 +34,7 @@ class Lease:
         return sorted(int(name) for name in names if name.isdigit())
 
     def _taken(self) -> UthError:
-        return UthError(f"another run is writing to {self.warehouse}; try again when it has ended")
+        return Busy(f"another run is writing to {self.warehouse}; try again when it has ended")
 
     def _sign_of_life(self, number: int) -> bytes | None:
         try:

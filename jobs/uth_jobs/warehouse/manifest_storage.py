@@ -4,12 +4,12 @@ import os
 import time
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from pathlib import Path
 
 import filelock
 
-from uth_idl.errors import NewerFormat, UthError
+from uth_idl.errors import Busy, NewerFormat, UthError
 from uth_idl.formats import FILE_NAME
 from uth_idl.settings import WarehouseSettings
 from uth_jobs.engine.files import Files
@@ -17,6 +17,9 @@ from uth_jobs.planning.manifest import Manifest
 from uth_jobs.warehouse.lease import Lease
 
 _LOCK = "writer.lock"
+_TURN = "turn.lock"
+"""A writer takes this before the lock, and waits for it. Only a brief writer keeps it."""
+_LONGEST_TURN_SECONDS = 600
 _DRAFT = f"{FILE_NAME}.new"
 _SUSPENSIONS = "suspensions"
 """An empty file for each user, so that `uth suspend` needs no lock and works while a run is writing."""
@@ -28,6 +31,9 @@ def _user_ids(names: Iterable[str]) -> set[int]:
 
 
 class ManifestStorage(ABC):
+    is_brief = False
+    """Whether other writers on this machine wait for this one, as for a refresh, and do not fail."""
+
     @abstractmethod
     def load(self) -> Manifest | None: ...
 
@@ -64,12 +70,16 @@ class LocalStorage(ManifestStorage):
 
     @contextmanager
     def locked(self) -> Iterator[None]:
-        """The system frees this lock when its process dies, however it dies."""
-        try:
-            with filelock.FileLock(self.folder / _LOCK, timeout=0):
-                yield
-        except filelock.Timeout as error:
-            raise UthError(f"another run is writing to {self.folder}; try again when it has ended") from error
+        """The system frees these locks when their process dies, however it dies."""
+        with ExitStack() as held:
+            try:
+                turn = held.enter_context(filelock.FileLock(self.folder / _TURN, timeout=_LONGEST_TURN_SECONDS))
+                held.enter_context(filelock.FileLock(self.folder / _LOCK, timeout=0))
+            except filelock.Timeout as error:
+                raise Busy(f"another run is writing to {self.folder}; try again when it has ended") from error
+            if not self.is_brief:
+                turn.release()
+            yield
 
     def suspensions(self) -> set[int]:
         return _user_ids(file.name for file in self.folder.glob(f"{_SUSPENSIONS}/*"))

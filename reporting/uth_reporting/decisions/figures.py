@@ -65,14 +65,21 @@ class Figures:
     medianSecondsToDecision: float | None = None
     medianSecondsToReversal: float | None = None
     medianSecondsToAnswer: float | None = None
+    noted: int = 0
+    overturned: int = 0
 
     @classmethod
     def of(cls, by: Sequence[str], values: Mapping[str, Any]) -> "Figures":
         return cls({key: values[key] for key in by}, **{key: value for key, value in values.items() if key not in by})
 
     @property
+    def reversals(self) -> int:
+        """A caller may have left `overturned` out."""
+        return max(self.overturned, self.removedByPerson)
+
+    @property
     def reversed(self) -> Share:
-        return Share.of(self.removedByPerson, self.decisions)
+        return Share.of(self.reversals, self.decisions)
 
     def for_programs(self) -> dict[str, Any]:
         numbers = asdict(self)
@@ -85,12 +92,14 @@ class Figures:
 
 READABLE: dict[str, Callable[[Figures], object]] = {
     "decisions": lambda row: row.decisions,
-    "reversed": lambda row: row.removedByPerson,
+    "reversed": lambda row: row.reversals,
     "at least": lambda row: f"{row.reversed.value:.1%}",
     "95% interval": lambda row: row.reversed.interval,
+    "removed by a person": lambda row: row.removedByPerson,
     "removed otherwise": lambda row: row.removedOtherwise,
     "expired": lambda row: row.expired,
     "in force": lambda row: row.inForce,
+    "noted": lambda row: row.noted,
     "confirmed": lambda row: row.confirmedByPerson,
     "appeals": lambda row: row.appeals,
     "granted": lambda row: row.appealsGranted,
@@ -101,7 +110,7 @@ READABLE: dict[str, Callable[[Figures], object]] = {
 """The columns of a table that people read."""
 
 LEGEND = (
-    "Reversed: removed by a person. Confirmed: applied again by a person.\n"
+    "Reversed: removed by a person, or with a granted appeal. Confirmed: a person agreed, or applied it again.\n"
     "The times are medians: from post to decision, from decision to reversal, and from appeal to answer."
 )
 

@@ -74,7 +74,7 @@ def timeline(by_day: Sequence[Figures], days: Days) -> Timeline:
 
 def most_reversed(by_label: Sequence[Figures]) -> list[Figures]:
     """By the low end of the interval, so that one reversal of one decision does not lead."""
-    reversed_ever = (row for row in by_label if row.removedByPerson)
+    reversed_ever = (row for row in by_label if row.reversals)
     return sorted(reversed_ever, key=lambda row: -row.reversed.low)[:_MOST_LABELS]
 
 

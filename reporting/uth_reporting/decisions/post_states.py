@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from dataclasses import dataclass
-from datetime import date
+from datetime import date, datetime
 from enum import StrEnum
 from typing import Any
 
@@ -10,7 +10,7 @@ from uth_idl import codec
 from uth_idl.days import Month, from_ms, iso_seconds
 from uth_idl.decisions import Ending, Listing
 from uth_idl.structs import rows
-from uth_reporting.decisions.served import Decision, as_of, by_label
+from uth_reporting.decisions.served import Decision, as_of, by_label, expiries_through
 from uth_reporting.merging import post_id_texts
 from uth_reporting.serving import Answer, Reporter
 from uth_reporting.store import Holdings
@@ -21,7 +21,7 @@ class PostState(StrEnum):
     LIFTED = "lifted"
     EXPIRED = "expired"
     UNKNOWN = "unknown"
-    """No decision is known: for a takedown or a flag, without the section, or after retention."""
+    """No decision is known: without the section, after retention, or where a takedown now has other countries."""
 
 
 _STATES = {None: PostState.HOLDS, Ending.REMOVED: PostState.LIFTED, Ending.EXPIRED: PostState.EXPIRED}
@@ -88,21 +88,28 @@ def _times_written(value: bytes | None) -> dict[str, int]:
     }
 
 
-def post_states(holdings: Holdings, reporter: Reporter, answer: Answer) -> PostStates:
+def post_states(holdings: Holdings, reporter: Reporter, answer: Answer, now: datetime | None = None) -> PostStates:
     """Raises NoReport if the answer has none. The states are unknown unless `holdings` was read `with_decisions`."""
     report, labels = answer.require_report(), reporter.catalog.posts
     stored, times = holdings.post_states.get(answer.month), _times_written(holdings.months[answer.month].value)
+    through_ms = expiries_through(holdings.standing, now) if holdings.standing and now else 0
     decisions = {
         (label.name, decision.post_id): decision
-        for label in by_label(stored, Listing.POSTS, labels)
+        for label in by_label(stored, Listing.POSTS, labels, reporter.catalog.takedowns, through_ms)
         for decision in label.decisions
     }
+
+    def decision_on(name: str, post: str) -> Decision | None:
+        """A takedown that has ended is under its reason alone."""
+        ended = decisions.get((name.partition("(")[0], post))
+        return decisions.get((name, post)) or (ended if ended and ended.ending else None)
+
     urls: dict[str, dict[str, str | None]] = defaultdict(dict)
     for row in report["postLabels"]:
         urls[row["label"]] |= {post: row.get("postUrls", {}).get(post) for post in row.get("postIds", ())}
     posts = {
         name: [
-            ListedPost(post, _day(times.get(post)), of_label[post], decisions.get((name, post)))
+            ListedPost(post, _day(times.get(post)), of_label[post], decision_on(name, post))
             for post in sorted(of_label, key=lambda post: -times.get(post, 0))
         ]
         for name, of_label in urls.items()
@@ -110,7 +117,7 @@ def post_states(holdings: Holdings, reporter: Reporter, answer: Answer) -> PostS
     reported_late = {row["label"] for row in report.get("lateLabels", ())}
     late_posts = {
         label.name: [ListedPost(str(post.post_id), _day(post.written_ms), post.url, post) for post in label.named_posts]
-        for label in by_label(stored, Listing.LATE_POSTS, labels)
+        for label in by_label(stored, Listing.LATE_POSTS, labels, through_ms=through_ms)
         if label.name in reported_late
     }
     known_as_of = as_of(holdings.standing) if stored and holdings.standing else None

@@ -2,16 +2,51 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
-from dataclasses import dataclass
-from datetime import date
+from dataclasses import dataclass, replace
+from datetime import date, datetime
+from typing import Self
 
 from uth_idl import codec, sources
-from uth_idl.days import from_yyyymmdd
-from uth_idl.decisions import Ending, Listing
+from uth_idl.caveats import Caveat
+from uth_idl.days import end_ms, from_ms, from_yyyymmdd, to_ms
+from uth_idl.decisions import KIND_SEPARATOR, Ending, Listing
 from uth_idl.sections import MAX_POST_IDS
 from uth_idl.structs import Record, rows
 from uth_reporting.catalog import Entry, Labels
+from uth_reporting.merging import takedown_name
 from uth_reporting.store import StoredMonth
+
+_DAYS_THAT_COUNT_AS_NOW = 2
+"""A daily run is through yesterday, and today's may not have ended."""
+
+
+def as_of(standing: StoredMonth) -> date:
+    return from_yyyymmdd(codec.decode(rows.UthUserDecisions, standing.coverage).asOfYyyymmdd)
+
+
+def as_of_ms(standing: StoredMonth) -> int:
+    return codec.decode(rows.UthUserDecisions, standing.coverage).asOfMs or end_ms(as_of(standing)) - 1
+
+
+def silent_since(standing: StoredMonth) -> date | None:
+    day = codec.decode(rows.UthUserDecisions, standing.coverage).silentSinceYyyymmdd
+    return from_yyyymmdd(day) if day else None
+
+
+def caveats(standing: StoredMonth) -> list[Caveat]:
+    """An earlier release noted none, and left out both takedowns and the labels on old posts."""
+    stored = codec.decode(rows.UthUserDecisions, standing.coverage).caveats
+    return [Caveat.TAKEDOWNS, Caveat.OLD_RECORDS] if stored is None else list(map(Caveat, stored))
+
+
+def is_fresh(as_of_day: date, today: date) -> bool:
+    return (today - as_of_day).days <= _DAYS_THAT_COUNT_AS_NOW
+
+
+def expiries_through(standing: StoredMonth, now: datetime) -> int:
+    """A standing that speaks for now lets an expiry take effect when it arrives. An old one speaks for its own time."""
+    known = as_of_ms(standing)
+    return max(known, to_ms(now)) if is_fresh(from_ms(known).date(), now.date()) else known
 
 
 @dataclass(frozen=True)
@@ -23,9 +58,37 @@ class Decision:
     ending: Ending | None = None
     ended_ms: int | None = None
     post_id: str | None = None
-    """As the platform writes it. None for an account."""
+    """As a report lists it. None for an account."""
     written_ms: int | None = None
     url: str | None = None
+    kind: str | None = None
+    """Of a post that is not of the kind `post`."""
+    scope: str | None = None
+    reason: str | None = None
+    """Users' text."""
+
+    @classmethod
+    def of(cls, stored: Record, entry: Entry, through_ms: int) -> Self:
+        """From a `UthServedDecision`, as it is once the expiries `through_ms` have arrived."""
+        has_run_out = stored.endedMs is None and stored.expiresMs is not None and stored.expiresMs <= through_ms
+        return cls(
+            source=sources.reported(stored.source),
+            since_ms=stored.startedMs,
+            until_ms=None if has_run_out or stored.endedMs else stored.expiresMs,
+            ending=Ending.EXPIRED if has_run_out else stored.endedAs and Ending(stored.endedAs),
+            ended_ms=stored.expiresMs if has_run_out else stored.endedMs,
+            post_id=None if stored.postId is None else stored.postIdText or str(stored.postId),
+            written_ms=stored.postCreatedMs,
+            url=stored.url,
+            kind=stored.postKind,
+            scope=stored.scope,
+            reason=None if entry.withhold_ids else stored.reason,
+        )
+
+    @property
+    def own_post_id(self) -> str | None:
+        """As the platform writes it."""
+        return self.post_id.removeprefix(self.kind + KIND_SEPARATOR) if self.post_id and self.kind else self.post_id
 
 
 @dataclass(frozen=True)
@@ -35,57 +98,72 @@ class LabelDecisions:
     count: int
     """Of subjects, also those that are not listed."""
     decisions: list[Decision]
-    """One for each subject, newest post first."""
+    """One for each post, newest first, or for each scope on the account."""
 
     @property
     def named_posts(self) -> list[Decision]:
         return [] if self.entry.withhold_ids else self.decisions[:MAX_POST_IDS]
 
 
-def as_of(standing: StoredMonth) -> date:
-    return from_yyyymmdd(codec.decode(rows.UthUserDecisions, standing.coverage).asOfYyyymmdd)
-
-
-def silent_since(standing: StoredMonth) -> date | None:
-    day = codec.decode(rows.UthUserDecisions, standing.coverage).silentSinceYyyymmdd
-    return from_yyyymmdd(day) if day else None
-
-
-def _merged(on_one_subject: list[Record]) -> Decision:
+def _merged(on_one_subject: list[Decision]) -> Decision:
     """Two spellings of a label may be on one subject. It holds while either does, and dates from the first of those."""
-    holding = [stored for stored in on_one_subject if stored.endedMs is None]
-    if holding:
-        shown = min(holding, key=lambda stored: (stored.startedMs, stored.source or ""))
-    else:
-        shown = max(on_one_subject, key=lambda stored: (stored.endedMs, stored.endedAs))
-    expiries = [stored.expiresMs for stored in holding]
-    return Decision(
-        source=sources.reported(shown.source),
-        since_ms=shown.startedMs,
-        until_ms=None if None in expiries else max(expiries, default=None),
-        ending=None if holding else Ending(shown.endedAs),
-        ended_ms=shown.endedMs,
-        post_id=None if shown.postId is None else shown.postIdText or str(shown.postId),
-        written_ms=shown.postCreatedMs,
-        url=shown.url,
-    )
+    holding = [decision for decision in on_one_subject if decision.ending is None]
+    if not holding:
+        return max(on_one_subject, key=lambda decision: (decision.ended_ms, decision.ending))
+    expiries = [decision.until_ms for decision in holding]
+    first = min(holding, key=lambda decision: (decision.since_ms, decision.source))
+    return replace(first, until_ms=None if None in expiries else max(filter(None, expiries)))
 
 
-def _label_decisions(name: str, entry: Entry, lists: Iterable[Record]) -> LabelDecisions:
-    by_subject: dict[tuple[int, int], list[Record]] = defaultdict(list)
-    counts = []
-    for listed in lists:
-        counts.append(listed.count)
-        for stored in listed.decisions:
-            by_subject[stored.postCreatedMs, stored.postId].append(stored)
-    decisions = [_merged(by_subject[subject]) for subject in sorted(by_subject, reverse=True)]
-    return LabelDecisions(name, entry, max(len(decisions), *counts), decisions)
+def _count(listed: Record, through_ms: int) -> int:
+    return int(listed.count - sum(ms <= through_ms for ms in listed.expiriesMs or ()))
 
 
-def by_label(stored: StoredMonth | None, listing: Listing, labels: Labels) -> list[LabelDecisions]:
-    """In order of name, and only those of the catalog."""
-    groups: dict[str, list[Record]] = defaultdict(list)
+def _decisions_in(lists: Iterable[Record], entry: Entry, through_ms: int) -> list[Decision]:
+    return [Decision.of(stored, entry, through_ms) for listed in lists for stored in listed.decisions]
+
+
+def _label_decisions(name: str, entry: Entry, found: Iterable[Decision], at_least: int) -> LabelDecisions:
+    by_subject: dict[str, list[Decision]] = defaultdict(list)
+    for decision in found:
+        by_subject[decision.post_id or decision.scope or ""].append(decision)
+    merged = {subject: _merged(some) for subject, some in by_subject.items()}
+    order = sorted(merged, key=lambda subject: (-(merged[subject].written_ms or 0), subject))
+    return LabelDecisions(name, entry, max(len(merged), at_least), [merged[subject] for subject in order])
+
+
+def _by_countries(reason: str, found: Iterable[Decision]) -> dict[str, list[Decision]]:
+    """As a report names them: each subject under the countries in which it is withheld."""
+    by_subject: dict[str | None, list[Decision]] = defaultdict(list)
+    for decision in found:
+        by_subject[decision.post_id].append(decision)
+    named: dict[str, list[Decision]] = defaultdict(list)
+    for some in by_subject.values():
+        countries = {decision.scope for decision in some if decision.scope and decision.ending is None}
+        named[takedown_name(reason, sorted(countries))] += [replace(decision, scope=None) for decision in some]
+    return named
+
+
+def by_label(
+    stored: StoredMonth | None,
+    listing: Listing,
+    labels: Labels,
+    takedowns: Labels | None = None,
+    through_ms: int = 0,
+    *,
+    only_in_force: bool = False,
+) -> list[LabelDecisions]:
+    """In order of name, and only those that the catalog shows."""
+    groups: dict[tuple[Labels, str], list[Record]] = defaultdict(list)
     for listed in codec.decode(rows.UthUserDecisions, stored.value).labels if stored and stored.value else ():
-        if listed.listing == listing and (name := labels.name_of(listed.label)):
-            groups[name].append(listed)
-    return [_label_decisions(name, labels.entries[name], groups[name]) for name in sorted(groups)]
+        known = takedowns if listed.isTakedown else labels
+        if listed.listing == listing and known and (name := known.name_of(listed.label)):
+            groups[known, name].append(listed)
+    found = []
+    for (known, name), lists in groups.items():
+        entry = known.entry_of(name)
+        decisions = [one for one in _decisions_in(lists, entry, through_ms) if not (only_in_force and one.ending)]
+        at_least = max((_count(one, through_ms) for one in lists if one.count > len(one.decisions)), default=0)
+        named = _by_countries(name, decisions) if known is takedowns else {}
+        found += [_label_decisions(one, entry, some, at_least) for one, some in (named or {name: decisions}).items()]
+    return sorted((label for label in found if label.count), key=lambda label: label.name)

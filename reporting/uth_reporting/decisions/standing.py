@@ -5,17 +5,17 @@ from dataclasses import dataclass
 from datetime import date, datetime
 from typing import Any
 
-from uth_idl.days import from_ms, iso_seconds
+from uth_idl.caveats import Caveat
+from uth_idl.days import end_ms, iso_seconds
 from uth_idl.decisions import Listing
-from uth_idl.errors import NoReport
 from uth_idl.sources import APPLIED_BY
 from uth_idl.text import counted, printable
-from uth_reporting.decisions.served import Decision, LabelDecisions, as_of, by_label, silent_since
-from uth_reporting.eligibility import age_check
-from uth_reporting.serving import AGE_UNKNOWN, Reporter, is_suspended, user_of
+from uth_reporting.caveats import IN_WORDS, WHY_NOTHING_IS_KNOWN
+from uth_reporting.decisions import audience, served
+from uth_reporting.decisions.served import Decision, LabelDecisions, by_label
+from uth_reporting.decisions.wording import moment, reason_line
+from uth_reporting.serving import Reporter
 from uth_reporting.store import Holdings
-
-WHY_NOTHING_IS_KNOWN = "Some of our records stopped arriving, so labels may have been added or lifted since."
 
 
 def _heading(label: LabelDecisions) -> dict[str, Any]:
@@ -26,22 +26,19 @@ def _terms(decision: Decision) -> dict[str, str]:
     terms = {"source": decision.source, "since": iso_seconds(decision.since_ms)}
     if decision.until_ms is not None:
         terms["until"] = iso_seconds(decision.until_ms)
-    return terms
+    return terms | {name: text for name, text in (("scope", decision.scope), ("reason", decision.reason)) if text}
 
 
 def _post(decision: Decision) -> dict[str, Any]:
-    post = {"id": decision.post_id} | _terms(decision)
-    if decision.url:
-        post["url"] = decision.url
-    return post
+    more = {name: text for name, text in (("url", decision.url), ("kind", decision.kind)) if text}
+    return {"id": decision.own_post_id} | _terms(decision) | more
 
 
 def _terms_in_words(decision: Decision) -> str:
-    def moment(ms: int) -> str:
-        return from_ms(ms).strftime("%Y-%m-%d %H:%M")
-
     until = "with no end set" if decision.until_ms is None else f"until {moment(decision.until_ms)}"
-    return f"since {moment(decision.since_ms)}, {until}; applied by {APPLIED_BY[decision.source]}"
+    place = f"in {decision.scope} " if decision.scope else ""
+    reason = f". {reason_line(decision.reason)}" if decision.reason else ""
+    return f"{place}since {moment(decision.since_ms)}, {until}; applied by {APPLIED_BY[decision.source]}{reason}"
 
 
 def _heading_in_words(label: LabelDecisions, place: str) -> list[str]:
@@ -56,12 +53,22 @@ class Standing:
     on_posts: list[LabelDecisions]
     nothing_known_since: date | None = None
     """The day from which a feed has been silent. The labels are then only the last that is known."""
+    as_of_ms: int | None = None
+    caveats: tuple[Caveat, ...] = ()
+    """What keeps it from being the whole truth, for everyone alike."""
+
+    @property
+    def refreshed_ms(self) -> int | None:
+        """The moment as of which it is, unless that is the end of its day."""
+        return None if self.as_of_ms == end_ms(self.as_of) - 1 else self.as_of_ms
 
     def as_json(self) -> dict[str, Any]:
         return {
             "asOf": str(self.as_of),
+            "asOfTime": iso_seconds(self.as_of_ms or end_ms(self.as_of) - 1),
             **({"nothingKnownSince": str(self.nothing_known_since)} if self.nothing_known_since else {}),
-            "accountLabels": [_heading(label) | _terms(label.decisions[0]) for label in self.on_account],
+            "caveats": list(self.caveats),
+            "accountLabels": [_heading(label) | _terms(one) for label in self.on_account for one in label.decisions],
             "postLabels": [
                 _heading(label) | {"count": label.count, "posts": list(map(_post, label.named_posts))}
                 for label in self.on_posts
@@ -69,18 +76,19 @@ class Standing:
         }
 
     def _lines(self) -> Iterator[str]:
+        when = moment(self.refreshed_ms) if self.refreshed_ms else f"the end of {self.as_of}"
         if self.nothing_known_since:
             yield f"Nothing is known since {self.nothing_known_since} (UTC). {WHY_NOTHING_IS_KNOWN}"
             has_labels = self.on_account or self.on_posts
             yield "These were last known to be in force." if has_labels else "Until then, we knew of none in force."
         elif self.on_account or self.on_posts:
-            yield f"In force at the end of {self.as_of}. Times are UTC."
+            yield f"In force at {when}. Times are UTC."
         else:
-            yield f"No label that reports show is known to have been in force at the end of {self.as_of} (UTC)."
-        yield "This does not cover takedowns."
+            yield f"No label that reports show is known to have been in force at {when} (UTC)."
+        yield from (IN_WORDS[caveat] for caveat in self.caveats)
         for label in self.on_account:
             yield from _heading_in_words(label, "your account")
-            yield f"  In force {_terms_in_words(label.decisions[0])}"
+            yield from (f"  In force {_terms_in_words(decision)}" for decision in label.decisions)
         for label in self.on_posts:
             yield from _heading_in_words(label, counted(label.count, "post"))
             yield from (f"  {post.url or post.post_id}  {_terms_in_words(post)}" for post in label.named_posts)
@@ -93,20 +101,11 @@ class Standing:
 
 def standing_of(holdings: Holdings, reporter: Reporter, now: datetime) -> Standing:
     """`holdings` must have been read `with_decisions`. Raises NoReport for someone who gets none."""
-    if is_suspended(holdings):
-        raise NoReport("no standing: the account is suspended")
-    if holdings.standing is None:
-        raise NoReport(
-            "no standing: none is published; that needs the section decisions and a run with it, "
-            "and after a rollback, the month published anew"
-        )
-    user = user_of(holdings)
-    for name, passed in age_check(user, now, reporter.settings).items():
-        if not passed:
-            raise NoReport(f"no standing: not eligible (needs: {name})" + ("" if user else f"; {AGE_UNKNOWN}"))
-    return Standing(
-        as_of(holdings.standing),
-        by_label(holdings.standing, Listing.ACCOUNT, reporter.catalog.accounts),
-        by_label(holdings.standing, Listing.POSTS, reporter.catalog.posts),
-        silent_since(holdings.standing),
+    stored, catalog = audience.require_told("standing", holdings, reporter.settings, now), reporter.catalog
+    on_account, on_posts = (
+        by_label(stored, listing, labels, catalog.takedowns, served.expiries_through(stored, now), only_in_force=True)
+        for listing, labels in ((Listing.ACCOUNT, catalog.accounts), (Listing.POSTS, catalog.posts))
     )
+    audience.require_known_if_empty("standing", holdings, is_empty=not (on_account or on_posts))
+    known = served.silent_since(stored), served.as_of_ms(stored), audience.caveats_of(stored, catalog)
+    return Standing(served.as_of(stored), on_account, on_posts, *known)

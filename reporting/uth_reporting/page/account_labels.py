@@ -6,8 +6,8 @@ from uth_idl.text import counted
 from uth_reporting.decisions.served import Decision, LabelDecisions
 from uth_reporting.page import words
 from uth_reporting.page.background import Background
-from uth_reporting.page.headings import headed_card, is_takedown, row_of
-from uth_reporting.page.parts import Card, Force
+from uth_reporting.page.headings import headed_card, is_takedown, row_of, standing_speaks_of
+from uth_reporting.page.parts import Card, Force, Reason
 from uth_reporting.page.reading import AccountRow
 from uth_reporting.percentages import is_above_100, percentage
 
@@ -15,18 +15,22 @@ _EXTENT = "your account"
 
 
 def _terms(decision: Decision) -> str:
-    until = "with no end set" if decision.until_ms is None else f"until {words.dated_ms(decision.until_ms)}"
+    until = "with no end set" if decision.until_ms is None else f"until {words.dated_expiry(decision.until_ms)}"
     who = "" if decision.source == UNKNOWN else f" It was applied by {APPLIED_BY[decision.source]}."
-    return f"In force since {words.dated_ms(decision.since_ms)}, {until}.{who}"
+    place = f" in {decision.scope}" if decision.scope else ""
+    return f"In force{place} since {words.dated_ms(decision.since_ms)}, {until}.{who}"
 
 
-def _force(row: AccountRow, period: Days, background: Background) -> tuple[Force, str]:
-    standing = background.standing
-    if standing and not is_takedown(row, background.catalog.accounts, background):
-        for label in standing.on_account:
-            if label.name == row.label:
-                return Force.IN_FORCE, _terms(label.decisions[0])
-        return Force.ENDED, f"It was no longer in force on {words.dated(standing.as_of)}."
+def _mark_in_force(card: Card, label: LabelDecisions) -> None:
+    card.force, card.status = Force.IN_FORCE, " ".join(map(_terms, label.decisions))
+    card.reasons = [Reason(decision.reason, decision.scope) for decision in label.decisions if decision.reason]
+    if all(scopes := [decision.scope or "" for decision in label.decisions]):
+        card.extent = f"{_EXTENT}, in {words.listed(scopes)}"
+
+
+def _force_outside_standing(row: AccountRow, period: Days, background: Background) -> tuple[Force, str]:
+    if background.standing and standing_speaks_of(row, background.catalog.accounts, background):
+        return Force.ENDED, f"It was no longer in force on {words.dated(background.judged_on)}."
     # A day counts by its first instant, so nothing is known of the last day's other hours.
     last_day = words.dated(period.last)
     if row.active_at_period_end is None:
@@ -48,7 +52,10 @@ def account_card(row: AccountRow, period: Days, background: Background | None = 
     card = headed_card(row, labels, background)
     card.extent = _EXTENT
     card.figure = _figure(row.days, row.days_in_period)
-    card.force, card.status = _force(row, period, background)
+    card.force, card.status = _force_outside_standing(row, period, background)
+    for label in background.standing.on_account if background.standing else ():
+        if label.name == row.label:
+            _mark_in_force(card, label)
     card.comparison = words.comparison(row.peers, "days")
     if not is_takedown(row, labels, background):
         card.shares = words.shares({part.source: part.days for part in row.sources}, "day")
@@ -63,5 +70,6 @@ def account_card(row: AccountRow, period: Days, background: Background | None = 
 def card_in_force(label: LabelDecisions, background: Background) -> Card:
     """For one that the month's report does not have."""
     card = headed_card(row_of(label, background), background.catalog.accounts, background)
-    card.extent, card.force, card.status = _EXTENT, Force.IN_FORCE, _terms(label.decisions[0])
+    card.extent = _EXTENT
+    _mark_in_force(card, label)
     return card

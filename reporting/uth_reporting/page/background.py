@@ -12,6 +12,7 @@ from uth_idl.sections import Section
 from uth_idl.settings import ReportSettings
 from uth_reporting.catalog import Catalog, load_catalog
 from uth_reporting.decisions.post_states import PostStates, post_states
+from uth_reporting.decisions.served import is_fresh
 from uth_reporting.decisions.standing import Standing, standing_of
 from uth_reporting.serving import Answer, Reporter, caveats_of, covered_days, final_months
 from uth_reporting.store import Holdings
@@ -30,6 +31,18 @@ class Background:
     """For someone with no report of this month, the newest for which they have one."""
     caveats: Sequence[Caveat] = ()
     """Of the month."""
+    is_unknown: bool = False
+    """Whether the person was erased, or `users` lacks them."""
+
+    @property
+    def is_fresh(self) -> bool:
+        """Whether there is a standing that can speak for now."""
+        return self.standing is not None and is_fresh(self.standing.as_of, self.today)
+
+    @property
+    def judged_on(self) -> date:
+        """The day as of which the standing's expiries have taken effect."""
+        return self.today if self.standing is None or self.is_fresh else self.standing.as_of
 
 
 def background_of(holdings: Holdings, reporter: Reporter, answer: Answer, now: datetime) -> Background:
@@ -39,9 +52,19 @@ def background_of(holdings: Holdings, reporter: Reporter, answer: Answer, now: d
         with suppress(NoReport):
             standing = standing_of(holdings, reporter, now)
     if answer.report is not None:
-        posts = post_states(holdings, reporter, answer)
+        posts = post_states(holdings, reporter, answer, now)
     else:
         with_report = (month for month in final_months(holdings) if reporter.answer(holdings, now, month).report)
         other_month = next(with_report, None)
     covered, caveats = covered_days(holdings, answer.month), caveats_of(holdings, answer.month)
-    return Background(reporter.settings, reporter.catalog, now.date(), covered, standing, posts, other_month, caveats)
+    return Background(
+        reporter.settings,
+        reporter.catalog,
+        now.date(),
+        covered,
+        standing,
+        posts,
+        other_month,
+        caveats,
+        holdings.is_unknown,
+    )

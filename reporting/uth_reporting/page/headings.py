@@ -2,6 +2,8 @@
 
 import re
 
+from uth_idl.caveats import Caveat
+from uth_idl.labels import FLAG_LABEL
 from uth_idl.sections import WORLDWIDE, Section
 from uth_reporting.catalog import Labels
 from uth_reporting.decisions.served import LabelDecisions
@@ -22,9 +24,21 @@ def _name_and_countries(row: Row) -> tuple[str, list[str]]:
 
 
 def is_takedown(row: Row, labels: Labels, background: Background) -> bool:
-    """A takedown has no source and is no decision, so a standing says nothing of it."""
+    """A takedown has no source."""
     name, countries = _name_and_countries(row)
-    return bool(countries or (background.catalog.takedowns.name_of(name) and not labels.name_of(name)))
+    return bool(countries or (background.catalog.takedowns.name_of(name) and not labels.lists(name)))
+
+
+def standing_speaks_of(row: Row, labels: Labels, background: Background) -> bool:
+    """Whether a label that the standing lacks is known to have ended."""
+    if background.standing is None:
+        return False
+    doubts = {Caveat.BEHIND}
+    if is_takedown(row, labels, background):
+        doubts |= {Caveat.TAKEDOWNS, Caveat.OLD_RECORDS}
+    elif labels is background.catalog.posts and row.label == labels.name_of(FLAG_LABEL):
+        doubts.add(Caveat.OLD_RECORDS)
+    return doubts.isdisjoint(background.standing.caveats)
 
 
 def headed_card(row: Row, labels: Labels, background: Background) -> Card:

@@ -28,6 +28,14 @@ def _suspended(background: Background) -> View:
     return View("", "Your account is suspended", "No report is given while it is.", how_to_appeal=appeal)
 
 
+def no_record() -> View:
+    lead = (
+        "So we cannot say whether anything limits it. Its records may have been erased, or it may be too new. "
+        "If that seems wrong, tell the site's support."
+    )
+    return View("", "We have no record of this account", lead)
+
+
 def _pending(answer: Answer, served: Sequence[Month], today: date) -> View:
     title = answer.month.title
     if any(month > answer.month for month in served):
@@ -75,6 +83,8 @@ def _not_eligible(answer: Answer, background: Background) -> View:
 def view_without_report(answer: Answer, served: Sequence[Month], background: Background) -> View:
     if answer.state is State.SUSPENDED:
         return _suspended(background)
+    if background.is_unknown and not background.other_month:
+        return no_record()
     is_pending = answer.state is State.PENDING
     view = _pending(answer, served, background.today) if is_pending else _not_eligible(answer, background)
     if other := background.other_month:

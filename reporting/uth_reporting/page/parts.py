@@ -36,6 +36,15 @@ class Post:
     state: str | None = None
     dossier_url: str | None = None
     """The evidence for a fact-check label."""
+    reason: str | None = None
+
+
+@dataclass(frozen=True)
+class Reason:
+    """Both are users' text."""
+
+    text: str
+    scope: str | None = None
 
 
 @dataclass
@@ -64,6 +73,8 @@ class Card:
     late_note: str | None = None
     other_posts: list[Post] = field(default_factory=list)
     """Those on which it is in force, and which the month's report does not list."""
+    reasons: list[Reason] = field(default_factory=list)
+    """Those given for a label on the account."""
 
     @property
     def limits_now(self) -> bool:

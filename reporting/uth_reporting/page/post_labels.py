@@ -7,13 +7,12 @@ from typing import NamedTuple
 
 from uth_idl.days import Days, from_ms
 from uth_idl.dossiers import dossier_urls
-from uth_idl.labels import FLAG_LABEL
 from uth_idl.text import counted, web_address
 from uth_reporting.decisions.post_states import ListedPost
 from uth_reporting.decisions.served import LabelDecisions
 from uth_reporting.page import posts, words
 from uth_reporting.page.background import Background
-from uth_reporting.page.headings import headed_card, is_takedown, row_of
+from uth_reporting.page.headings import headed_card, is_takedown, row_of, standing_speaks_of
 from uth_reporting.page.parts import Card, Force, Post, Share
 from uth_reporting.page.reading import PostRow, Row
 from uth_reporting.percentages import is_above_100, percentage
@@ -191,15 +190,14 @@ class PostCard:
             card.status += " Not all of them are listed." if label.named_posts else " They are not listed."
 
     def _standing_speaks_of_it(self) -> bool:
-        """Takedowns and the flag are no decisions, and a listed post may have none on record."""
+        """A listed post may have no decision on record."""
         card = self._card
-        is_flag = card.row.label == self._labels.name_of(FLAG_LABEL)
-        return not (self._is_takedown or is_flag) and all(post.state for post in card.posts)
+        return standing_speaks_of(card.row, self._labels, self._background) and all(post.state for post in card.posts)
 
     def _force_outside_standing(self) -> tuple[Force, str]:
-        standing, label = self._background.standing, self._label
-        if standing and self._standing_speaks_of_it():
-            return Force.ENDED, f"It was no longer in force on any post on {words.dated(standing.as_of)}."
+        label = self._label
+        if self._standing_speaks_of_it():
+            return Force.ENDED, f"It was no longer in force on any post on {words.dated(self._background.judged_on)}."
         if not label.late_rows and all((row.posts_removed or 0) >= row.posts for row in label.rows):
             return Force.ENDED, "It was lifted or ran out on every post that is counted here."
         return Force.UNKNOWN, "The report does not say whether it is still in force."

@@ -4,6 +4,7 @@ import re
 from datetime import date
 from urllib.parse import quote
 
+from uth_idl.cohorts import POST
 from uth_idl.days import SNOWFLAKE_EPOCH_MS, SNOWFLAKE_SHIFT, Days, from_ms
 from uth_idl.sources import APPLIED_BY, UNKNOWN
 from uth_idl.text import web_address
@@ -28,17 +29,21 @@ def from_file(post_id: str, url: str | None, period: Days | None) -> ListedPost:
 
 
 def _url(post: ListedPost, post_url: str) -> str | None:
+    """`post_url` is for posts alone: with a comment's id it would lead to somebody else's post."""
+    if post.decision and (post.decision.url or post.decision.kind):
+        return web_address(post.decision.url or post.url or "")
     return web_address(post.url or post_url.replace("{id}", quote(post.id, safe="", errors="replace")))
 
 
 def _name(post: ListedPost, has_link: bool) -> str:
-    is_readable = not _LONG_NUMBER.fullmatch(post.id)
+    kind, own_id = (post.decision.kind, post.decision.own_post_id) if post.decision else (None, post.id)
+    kind, is_readable = kind or POST, not _LONG_NUMBER.fullmatch(post.id)
     if post.written is None:
-        return f"Post {post.id}" if is_readable else "A post"
-    name = f"Post of {words.dated(post.written)}"
+        return f"{kind.capitalize()} {own_id}" if is_readable else f"A {kind}"
+    name = f"{kind.capitalize()} of {words.dated(post.written)}"
     # With no link, the platform's own id is the only way to tell the posts of a day apart.
     is_platforms = is_readable or _snowflake_day(post.id) == post.written
-    return f"{name} (id {post.id})" if is_platforms and not has_link else name
+    return f"{name} (id {own_id})" if is_platforms and not has_link else name
 
 
 def _state(post: ListedPost) -> tuple[Force, str | None]:
@@ -48,7 +53,7 @@ def _state(post: ListedPost) -> tuple[Force, str | None]:
     if decision.ended_ms is not None:
         how = "Lifted" if post.state is PostState.LIFTED else "Ran out"
         return Force.ENDED, f"{how} on {words.dated_ms(decision.ended_ms)}"
-    until = "" if decision.until_ms is None else f" until {words.dated_ms(decision.until_ms)}"
+    until = "" if decision.until_ms is None else f" until {words.dated_expiry(decision.until_ms)}"
     return Force.IN_FORCE, f"In force{until}"
 
 
@@ -65,4 +70,5 @@ def _who(post: ListedPost, counted_under: str | None) -> str | None:
 def shown_post(post: ListedPost, post_url: str, counted_under: str | None = None) -> Post:
     """`counted_under` is its source in the month's report."""
     url, (force, state) = _url(post, post_url), _state(post)
-    return Post(post.id, url, _who(post, counted_under), _name(post, bool(url)), force, state)
+    reason = post.decision.reason if post.decision else None
+    return Post(post.id, url, _who(post, counted_under), _name(post, bool(url)), force, state, reason=reason)

@@ -4,6 +4,7 @@ import textwrap
 from collections.abc import Iterator
 
 from uth_idl.text import printable
+from uth_reporting.decisions.wording import reason_line
 from uth_reporting.page.parts import Card, Post, View
 
 _WIDTH = 96
@@ -21,6 +22,8 @@ def _post(post: Post) -> Iterator[str]:
     yield _wrapped(f"- {name}{'' if post.url else who}", 4)
     if post.url:
         yield f"      {printable(post.url)}{who}"  # never wrapped, so that a terminal can follow it
+    if post.reason:
+        yield _wrapped(reason_line(post.reason), 6)
     if post.dossier_url:
         yield f"      The evidence: {printable(post.dossier_url)}"
 
@@ -33,6 +36,7 @@ def _effect(card: Card) -> str:
 
 def _details(card: Card) -> Iterator[str | Post | None]:
     yield card.status
+    yield from (f"In {one.scope}: " * bool(one.scope) + reason_line(one.text) for one in card.reasons)
     yield card.row.about
     yield card.row.effect and _effect(card)
     yield card.countries and f"Where: {card.countries}"

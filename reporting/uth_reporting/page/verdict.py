@@ -1,18 +1,23 @@
 """The first thing that a page says: whether anything limits the person."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from datetime import date
 
+from uth_idl.caveats import Caveat
 from uth_idl.days import Days
-from uth_idl.labels import FLAG_LABEL
 from uth_idl.text import counted
-from uth_reporting.decisions.standing import WHY_NOTHING_IS_KNOWN
+from uth_reporting.caveats import IN_WORDS, WHY_NOTHING_IS_KNOWN
+from uth_reporting.decisions import served
+from uth_reporting.decisions.standing import Standing
 from uth_reporting.page import words
 from uth_reporting.page.background import Background
 from uth_reporting.page.parts import Card, Force, View
 
-_DAYS_THAT_COUNT_AS_NOW = 2
-"""A daily run is through yesterday, and today's may not have ended."""
+_COVERED = {
+    Caveat.HIDDEN_LABELS: "disclose",
+    Caveat.UNPLACED: "can trace to you",
+    **dict.fromkeys((Caveat.UNREAD, Caveat.OLD_RECORDS, Caveat.BEHIND), "have on record"),
+}
 
 
 def _limiting(on_account: int, on_posts: int, verb: Callable[[int], str]) -> str:
@@ -28,11 +33,11 @@ def _without_effect(cards: list[Card]) -> str:
     return f"{counted(count, 'label')} below {'changes' if count == 1 else 'change'} nothing about who sees what."
 
 
-def _outside_standing(background: Background) -> str:
-    """Takedowns and the flag are no decisions, so an all-clear does not speak of those of other months."""
-    has_flag = background.catalog.posts.name_of(FLAG_LABEL)
-    flagged = ", or posts written while your account was marked sensitive" if has_flag else ""
-    return f"This does not cover what is withheld on legal grounds{flagged}."
+def _all_clear(caveats: Sequence[Caveat], claim: str) -> str:
+    """With no caveat it speaks of every label. Otherwise it says of which."""
+    covered = list(dict.fromkeys(_COVERED[caveat] for caveat in caveats if caveat in _COVERED))
+    which = f" that we {words.listed(covered)}" if covered else ""
+    return f"No label{which} {claim}" + ", apart from any takedowns" * (Caveat.TAKEDOWNS in caveats)
 
 
 def _sentences(*parts: str) -> str:
@@ -47,7 +52,7 @@ def _from_silence(since: date, on_account: int, on_posts: int) -> View:
 
 
 def from_standing(on_account: list[Card], on_posts: list[Card], as_of: date, background: Background) -> View:
-    is_fresh = (background.today - as_of).days <= _DAYS_THAT_COUNT_AS_NOW
+    standing, is_fresh = background.standing or Standing(as_of, [], []), served.is_fresh(as_of, background.today)
     when = "now" if is_fresh else f"on {words.dated(as_of)}"
 
     def verb(count: int) -> str:
@@ -55,19 +60,22 @@ def from_standing(on_account: list[Card], on_posts: list[Card], as_of: date, bac
 
     cards = on_account + on_posts
     counts = [sum(card.limits_now for card in some) for some in (on_account, on_posts)]
-    if background.standing and (since := background.standing.nothing_known_since):
+    if since := standing.nothing_known_since:
         return _from_silence(since, counts[0], counts[1])
     unknown = sum(card.limits and card.force is Force.UNKNOWN for card in cards)
-    lead = f"As of the end of {words.dated(as_of)} (UTC)." if is_fresh else "Nothing newer is known."
+    refreshed = standing.refreshed_ms
+    moment = words.timed_ms(refreshed) if refreshed else f"the end of {words.dated(as_of)} (UTC)"
+    lead = f"As of {moment}." if is_fresh else "Nothing newer is known."
     if any(counts):
         more = f"{counted(unknown, 'more label')} may still apply." if unknown else ""
         lead = _sentences(lead, more, _without_effect(cards))
         return View("", f"{_limiting(counts[0], counts[1], verb)} {when}", lead, is_limited=True)
     if unknown:
-        lead = f"No other is known to have limited you at the end of {words.dated(as_of)} (UTC)."
+        lead = f"No other is known to have limited you at {moment}."
         return View("", f"{counted(unknown, 'label')} may still limit you", _sentences(lead, _without_effect(cards)))
-    lead = _sentences(lead, _without_effect(cards), _outside_standing(background))
-    return View("", f"No label {verb(1)} you {when}", lead, is_clean=True)
+    lead = _sentences(lead, _without_effect(cards), *(IN_WORDS[caveat] for caveat in standing.caveats))
+    headline = _all_clear(standing.caveats, f"{verb(1)} you {when}")
+    return View("", headline, lead, is_clean=is_fresh and not standing.caveats)
 
 
 def from_month(on_account: list[Card] | None, on_posts: list[Card], days: Days, *, are_days_certain: bool) -> View:

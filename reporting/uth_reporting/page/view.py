@@ -10,10 +10,10 @@ from uth_idl.text import counted
 from uth_reporting.caveats import IN_WORDS
 from uth_reporting.page import cards, verdict, words
 from uth_reporting.page.background import Background
-from uth_reporting.page.no_report import view_without_report
+from uth_reporting.page.no_report import no_record, view_without_report
 from uth_reporting.page.parts import Card, Group, Step, View
 from uth_reporting.page.reading import Report
-from uth_reporting.serving import Answer
+from uth_reporting.serving import Answer, State
 
 __all__ = ["Group", "Step", "View", "view_of_answer", "view_of_report"]
 
@@ -52,14 +52,17 @@ def view_of_report(report: Report, post_url: str, background: Background | None 
     days, total = background.covered or period, None if report.only_labelled_posts_known else report.post_count
     on_account = cards.on_account(report.account_labels or (), days, background)
     on_posts = cards.on_posts(report.post_labels, report.late_labels or (), total, period, background)
+    if background.is_unknown and not (on_account or on_posts):
+        return no_record()
     speaks_of_account = report.account_labels is not None
     if background.standing:
         view = verdict.from_standing(on_account, on_posts, background.standing.as_of, background)
     else:
         account = on_account if speaks_of_account else None
-        is_certain = background.covered is not None and Caveat.LOST_ACCOUNT_EVENTS not in background.caveats
+        may_lack_labels = not {Caveat.LOST_ACCOUNT_EVENTS, Caveat.BEHIND}.isdisjoint(background.caveats)
+        is_certain = background.covered is not None and not may_lack_labels
         view = verdict.from_month(account, on_posts, days, are_days_certain=is_certain)
-        view.is_clean &= Caveat.LOST_ACCOUNT_EVENTS not in background.caveats
+        view.is_clean &= not may_lack_labels
     view.period = Month.of(period.first).title if words.is_whole_month(period) else str(period)
     view.scope, view.notes = _scope(report, period, background.covered), _notes(report)
     if on_account or on_posts:
@@ -87,4 +90,7 @@ def view_of_answer(
     on_posts = cards.on_posts((), (), None, None, background)
     view = verdict.from_standing(on_account, on_posts, background.standing.as_of, background)
     groups = [Group(title, "", found) for title, found in ((_ACCOUNT, on_account), (_POSTS, on_posts)) if found]
+    if answer.state is State.SUSPENDED:  # that is the news, whatever the labels are
+        why = "What is in force is listed below." if groups else "We have no record of the decision behind it."
+        return replace(no_report, lead=f"{why} No monthly report is given meanwhile.", groups=groups, is_limited=True)
     return replace(view, period=no_report.period, groups=groups, no_report=no_report)

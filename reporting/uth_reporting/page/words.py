@@ -7,7 +7,7 @@ from datetime import date
 import iso3166
 
 from uth_idl.cohorts import ALL
-from uth_idl.days import Days, Month, from_ms
+from uth_idl.days import DAY_MS, Days, Month, from_ms
 from uth_idl.sections import WORLDWIDE
 from uth_idl.sources import APPLIED_BY
 from uth_idl.text import counted
@@ -39,6 +39,15 @@ def dated(day: date) -> str:
 
 def dated_ms(ms: int) -> str:
     return dated(from_ms(ms).date())
+
+
+def timed_ms(ms: int) -> str:
+    return f"{from_ms(ms):%H:%M} on {dated_ms(ms)} (UTC)"
+
+
+def dated_expiry(ms: int) -> str:
+    """With its time, since a limit may last only hours."""
+    return dated_ms(ms) if ms % DAY_MS == 0 else timed_ms(ms)
 
 
 def days_in_words(days: Days) -> str:

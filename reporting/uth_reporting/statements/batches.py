@@ -5,7 +5,7 @@ import json
 import re
 import tempfile
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from datetime import date
 from pathlib import Path
@@ -36,9 +36,15 @@ class Written:
     left_out: Counter[Omission] = field(default_factory=Counter)
 
 
-def _write_day(folder: Path, day: date, decisions: Iterable[Decided], drafter: Drafter, written: Written) -> None:
+_UNPLACED = Omission("post", "", "", "an action is on a post whose author is not known")
+
+
+def _write_day(
+    folder: Path, day: date, decisions: Iterable[Decided], unplaced: int, drafter: Drafter, written: Written
+) -> None:
     statements: list[dict[str, Any]] = []
-    left_out: list[dict[str, str]] = []
+    left_out: list[dict[str, str]] = [{"puid": "", "started": str(day)} | _UNPLACED._asdict()] * unplaced
+    written.left_out += Counter({_UNPLACED: unplaced})
     for decided in sorted(decisions, key=drafter.puid):  # so that the order tells nothing either
         try:
             statements.append(drafter.statement(decided))
@@ -57,13 +63,17 @@ def _write_day(folder: Path, day: date, decisions: Iterable[Decided], drafter: D
         (folder / f"left-out-{day}.csv").write_text(text, encoding="utf-8", newline="")
 
 
-def write_batches(folder: Path, days: Days, in_order: Iterable[Decided], drafter: Drafter) -> Written:
+def write_batches(
+    folder: Path, days: Days, in_order: Iterable[Decided], drafter: Drafter, unplaced: Mapping[date, int] | None = None
+) -> Written:
     """The decisions come in order of day. Files that an earlier call wrote for these days are replaced."""
-    written = Written()
+    written, unlisted = Written(), dict(unplaced or {})
     folder.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=folder, prefix=".") as scratch:  # a failed call leaves the old files whole
         for day, decisions in itertools.groupby(in_order, key=lambda decided: decided.day):
-            _write_day(Path(scratch), day, decisions, drafter, written)
+            _write_day(Path(scratch), day, decisions, unlisted.pop(day, 0), drafter, written)
+        for day, count in unlisted.items():
+            _write_day(Path(scratch), day, (), count, drafter, written)
         for file in list(folder.iterdir()):
             if (found := _OWN_FILE.fullmatch(file.name)) and str(days.first) <= found["day"] <= str(days.last):
                 file.unlink()

@@ -30,6 +30,8 @@ class Decided(NamedTuple):
     """As it was decided. What happened later is no part of the statement, so a rerun gives the same."""
     created_ms: int | None
     """Of the post, or of the account."""
+    scope: str | None = None
+    is_noted: bool = False
 
     @property
     def subject(self) -> str:
@@ -57,6 +59,8 @@ class Drafter:
     def puid(self, decided: Decided) -> str:
         """Submitted statements carry these, so this must never change."""
         identity = [decided.user_id, decided.post_id, decided.label, decided.started_ms]
+        if decided.scope or decided.is_noted:
+            identity += [decided.scope, decided.is_noted]
         return hmac.new(self._key, json.dumps(identity).encode(), "sha256").hexdigest()
 
     def _fields_of_label(self, subject: str, label: str, is_manual: bool) -> tuple[dict[str, Any], list[str]]:
@@ -71,6 +75,8 @@ class Drafter:
         found, lacking = self._of_label(decided.subject, decided.label, decided.source == MANUAL)
         if lacking:
             raise LeftOut(f"the catalog lacks {', '.join(lacking)}")
+        if decided.created_ms is None and decided.post_id is not None:
+            raise LeftOut("the dataset posts does not say when the post was written")
         if decided.created_ms is None:
             raise LeftOut("the dataset users does not say when the account was made")
         dates = {"content_date": from_ms(decided.created_ms).date(), "application_date": decided.day}

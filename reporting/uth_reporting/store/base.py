@@ -3,7 +3,6 @@
 Values are loaded under a new version, which no reader sees. One transaction then points a slot at it.
 """
 
-import time
 import uuid
 from abc import ABC, abstractmethod
 from collections import Counter
@@ -13,8 +12,9 @@ from types import TracebackType
 from typing import Any, Self
 
 from uth_idl.batches import in_batches
-from uth_idl.days import Month
+from uth_idl.days import Month, now_ms
 from uth_idl.errors import Refused, UthError
+from uth_idl.ids import erasure_digest
 from uth_idl.structs import COVERAGE_USER_ID
 from uth_reporting.store import released
 from uth_reporting.store.formats import STORE_FORMAT, TABLES, in_format, may_be_of_another_format
@@ -35,16 +35,18 @@ __all__ = [
 _PAGE_ROWS = 5_000
 _IDS_A_STATEMENT = 500
 
-_IS_FOR_REPORTS = f"kind IN ('{SlotKind.REPORTS}', '{SlotKind.USERS}')"
+_IS_FOR_REPORTS = f"kind IN ('{SlotKind.REPORTS}', '{SlotKind.USERS}', '{SlotKind.ERASURES}')"
 _IS_DECISIONS = f"kind IN ('{SlotKind.STANDING}', '{SlotKind.POST_STATES}')"
-_WITHDRAW_DECISIONS = f"DELETE FROM uth_served WHERE {_IS_DECISIONS}"
+_IS_HISTORY = f"kind = '{SlotKind.HISTORY}'"
+_WITHDRAW_DECISIONS = f"DELETE FROM uth_served WHERE {_IS_DECISIONS} OR {_IS_HISTORY}"
 
 # One statement, so that it sees one state of the store.
 _READ = f"""
     SELECT FALSE AS is_suspension, p.kind, p.month, p.version, s.published_at_ms,
-           (SELECT v.value FROM uth_values v WHERE v.version = p.version AND v.user_id = ?)
+           (SELECT v.value FROM uth_values v WHERE v.version = p.version AND v.user_id =
+                CASE WHEN p.kind = '{SlotKind.ERASURES}' THEN CAST(? AS BIGINT) ELSE CAST(? AS BIGINT) END)
     FROM {{served}} p JOIN uth_versions s ON s.version = p.version
-    WHERE p.{_IS_FOR_REPORTS} OR (? AND p.{_IS_DECISIONS})
+    WHERE p.{_IS_FOR_REPORTS} OR (? AND p.{_IS_DECISIONS}) OR (? AND p.{_IS_HISTORY})
     UNION ALL SELECT TRUE, NULL, NULL, NULL, NULL, NULL FROM uth_suspensions WHERE user_id = ?"""
 
 # A rollback deletes the values of the version `w`, but its row stays until the slot `p` is published again.
@@ -54,6 +56,10 @@ _WITHDRAWN = "w.kind = p.kind AND w.month = p.month AND w.version > p.version AN
 def _sql_lists(user_ids: Iterable[int]) -> Iterator[str]:
     for batch in in_batches(user_ids, _IDS_A_STATEMENT):
         yield f"({', '.join(f'{user_id:d}' for user_id in batch)})"
+
+
+def _erasure_key(digest: str) -> int:
+    return int(digest[:16], 16) >> 1
 
 
 class Store(ABC):
@@ -172,20 +178,27 @@ class Store(ABC):
                 raise
         return self._slot_query(query, *values)
 
-    def read(self, user_id: int | None, *, with_decisions: bool = False) -> Holdings:
+    def read(self, user_id: int | None, *, with_decisions: bool = False, with_history: bool = False) -> Holdings:
         """What is held for a user; for None, only which months there are."""
-        holdings, found = Holdings(), self._slot_query(_READ, user_id, bool(with_decisions), user_id)
+        digest = None if user_id is None else _erasure_key(erasure_digest(user_id))
+        wanted = bool(with_decisions or with_history), bool(with_history)
+        holdings, found = Holdings(), self._slot_query(_READ, digest, user_id, *wanted, user_id)
         for is_suspension, kind, month, version, published_at_ms, value in found:
             if is_suspension:
                 holdings.suspended = True
             elif kind == SlotKind.USERS:
-                holdings.user = value
+                holdings.user, holdings.has_users = value, True
+            elif kind == SlotKind.ERASURES:
+                holdings.is_erased = value is not None
             elif not (coverage := self._coverage((kind, month), (version, published_at_ms))):
-                return self.read(user_id, with_decisions=with_decisions)  # it was replaced between the two statements
+                # It was replaced between the two statements.
+                return self.read(user_id, with_decisions=with_decisions, with_history=with_history)
             elif kind == SlotKind.REPORTS:
                 holdings.months[Month.from_bucket(month)] = StoredMonth(coverage, value)
             elif kind == SlotKind.STANDING:
                 holdings.standing = StoredMonth(coverage, value)
+            elif kind == SlotKind.HISTORY:
+                holdings.history = StoredMonth(coverage, value)
             elif kind == SlotKind.POST_STATES:
                 holdings.post_states[Month.from_bucket(month)] = StoredMonth(coverage, value)
         return holdings
@@ -328,7 +341,7 @@ class Store(ABC):
             """UPDATE uth_versions SET kind = ?, month = ?, coverage = ?, published_at_ms = ?,
                users = (SELECT count(*) FROM uth_values WHERE version = ?) - ? WHERE version = ?""",
             *slot.columns,
-            *(coverage[0][0] if coverage else None, time.time_ns() // 10**6, version, len(coverage), version),
+            *(coverage[0][0] if coverage else None, now_ms(), version, len(coverage), version),
         )
         self._sql(
             """INSERT INTO uth_served (kind, month, version) VALUES (?, ?, ?) ON CONFLICT (kind, month) DO UPDATE
@@ -387,7 +400,7 @@ class Store(ABC):
                 self._sql("DELETE FROM uth_served WHERE kind = ? AND month = ?", *slot.columns)
 
     def withdraw_decisions(self) -> None:
-        """Stop serving the standing and the states of posts, and delete them."""
+        """Stop serving the standing, the history and the states of posts, and delete them."""
         with self._withdrawing():
             self._sql(_WITHDRAW_DECISIONS)
 
@@ -403,6 +416,25 @@ class Store(ABC):
                     for (version,), count in Counter(held).items():
                         self._sql("UPDATE uth_versions SET users = users - ? WHERE version = ?", count, version)
             self._scrub()
+
+    def note_erased(self, digests: Collection[str]) -> None:
+        """Every `erasure_digest` of the warehouse, so that those people are not taken for ones with no label."""
+        slot = Slot(SlotKind.ERASURES)
+        if digests and self.size(self.served_version(slot)) != len(digests):
+            with self.publishing([slot]) as versions:
+                self.load(versions[slot], ((_erasure_key(digest), b"") for digest in digests))
+
+    def every_value_of(self, user_id: int) -> list[tuple[Slot, bool, bytes]]:
+        """Each with its slot and whether it is served, for a version may be kept for a rollback."""
+        found = self._slot_query(
+            """SELECT p.kind, p.month, v.version = p.version, v.value FROM {served} p
+               JOIN uth_values v ON v.version IN (p.version, p.previous) AND v.user_id = ? ORDER BY 1, 2, 3""",
+            user_id,
+        )
+        return [
+            (Slot(SlotKind(kind), Month.from_bucket(month) if month else None), bool(is_served), value)
+            for kind, month, is_served, value in found
+        ]
 
     def set_suspended(self, user_id: int, suspended: bool) -> None:
         """A suspension set here holds whatever `users` says, until it is lifted here."""

@@ -29,6 +29,14 @@ class Holdings:
     standing: StoredMonth | None = None
     """`UthUserDecisions` values, like the next. Both are read only when they are asked for."""
     post_states: dict[Month, StoredMonth] = field(default_factory=dict)
+    history: StoredMonth | None = None
+    has_users: bool = False
+    is_erased: bool = False
+
+    @property
+    def is_unknown(self) -> bool:
+        """Whether the user was erased, or there is a `users` that lacks them."""
+        return self.is_erased or (self.has_users and self.user is None)
 
 
 @dataclass(frozen=True)

@@ -13,6 +13,9 @@ class SlotKind(StrEnum):
     USERS = "users"
     STANDING = "standing"
     POST_STATES = "post_states"
+    HISTORY = "history"
+    ERASURES = "erasures"
+    """Its keys are digests of the ids of erased users."""
 
 
 @dataclass(frozen=True)
@@ -33,6 +36,10 @@ class Slot:
     @classmethod
     def standing(cls) -> "Slot":
         return cls(SlotKind.STANDING)
+
+    @classmethod
+    def history(cls) -> "Slot":
+        return cls(SlotKind.HISTORY)
 
     @classmethod
     def post_states(cls, month: Month) -> "Slot":

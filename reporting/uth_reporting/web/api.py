@@ -2,20 +2,24 @@
 
 import json
 import logging
+import re
 from datetime import UTC, date, datetime
 from typing import Annotated, Any
 
 from fastapi import FastAPI, HTTPException, Path, Request, Response
 from pydantic import BaseModel, Field
 
+from uth_idl.caveats import Caveat
 from uth_idl.days import iso_seconds, to_ms
 from uth_idl.errors import Refused
 from uth_idl.ids import parse_id
 from uth_idl.sections import Section
+from uth_reporting.decisions.audience import is_barred
+from uth_reporting.decisions.history import history_of
 from uth_reporting.decisions.post_states import post_states
 from uth_reporting.decisions.standing import standing_of
 from uth_reporting.report import compact_json
-from uth_reporting.serving import Answer, is_suspended
+from uth_reporting.serving import Answer, Reporter, is_suspended
 from uth_reporting.web.responses import tagged
 from uth_reporting.web.service import MONTH_PATTERN, Service, Visit
 
@@ -28,6 +32,17 @@ _MONTH_PARAMETER = {
     "description": "YYYY-MM. By default, the newest that is due and final.",
     "schema": {"type": "string", "pattern": f"^({MONTH_PATTERN})?$"},
 }
+_USUAL_PAGE, _LONGEST_PAGE = 100, 1_000
+_CURSOR = "([0-9]{15}-[0-9a-f]{24})?"
+_PAGE_PARAMETERS = [
+    {"name": "after", "in": "query", "schema": {"type": "string", "pattern": f"^{_CURSOR}$"}},
+    {
+        "name": "limit",
+        "in": "query",
+        "schema": {"type": "integer", "minimum": 1, "maximum": _LONGEST_PAGE, "default": _USUAL_PAGE},
+    },
+]
+_UserId = Annotated[str, Path(description="A user id, a DID, or with text ids any text.", examples=["1001"])]
 
 
 class Problem(BaseModel):
@@ -45,12 +60,23 @@ class ReportAnswer(BaseModel):
 
 
 class StandingAnswer(BaseModel):
-    asOf: date = Field(description="The last day run.")
+    asOf: date = Field(description="The last day run, or that of the last refresh.")
+    asOfTime: datetime
     nothingKnownSince: date | None = Field(
         default=None, description="Only while a feed is silent: its first day with no row. Labels may have changed."
     )
+    caveats: list[Caveat] = Field(description="What it may lack. Empty lists are an all-clear only if there is none.")
     accountLabels: list[dict[str, Any]]
     postLabels: list[dict[str, Any]]
+
+
+class HistoryAnswer(BaseModel):
+    asOf: datetime
+    nothingKnownSince: date | None = Field(default=None, description="As in the standing.")
+    deletedThrough: date | None = Field(default=None, description="Decisions that had ended by then are not kept.")
+    caveats: list[Caveat]
+    decisions: list[dict[str, Any]]
+    next: str | None = Field(default=None, description="Only if there are more: give it as `after`.")
 
 
 class Months(BaseModel):
@@ -62,7 +88,7 @@ class Months(BaseModel):
 _PROBLEMS = {
     401: "There is no token, or it does not verify.",
     403: "The account is suspended, or the token lacks the operator scope.",
-    404: "There is no such report or standing.",
+    404: "There is no such report, standing or history.",
     422: "A parameter is wrong.",
     503: "The store or the JWKS cannot be reached.",
 }
@@ -72,6 +98,7 @@ _SHARED: dict[str, Any] = {
     "openapi_extra": {"security": [{"bearer": []}]},
 }
 _BY_MONTH = _SHARED | {"openapi_extra": _SHARED["openapi_extra"] | {"parameters": [_MONTH_PARAMETER]}}
+_IN_PAGES = _SHARED | {"openapi_extra": _SHARED["openapi_extra"] | {"parameters": _PAGE_PARAMETERS}}
 
 
 def month_asked(request: Request) -> str:
@@ -90,12 +117,41 @@ def _allowed(service: Service, visit: Visit, month: str) -> Answer:
     return answer
 
 
-async def _visit_with_decisions(service: Service, request: Request) -> Visit:
-    visit = await service.own_visit(request, with_decisions=True)
-    _refuse_if_suspended(visit)
+def _with_decisions(service: Service, visit: Visit, reporter: Reporter) -> Visit:
+    if is_barred(visit.holdings, reporter.settings):
+        raise HTTPException(403, "the account is suspended")
     if Section.DECISIONS not in service.settings.report.sections:
         raise HTTPException(404, "this needs the section decisions, which is off")
     return visit
+
+
+def _standing(request: Request, service: Service, visit: Visit, reporter: Reporter) -> Response:
+    holdings = _with_decisions(service, visit, reporter).holdings
+    return tagged(request, compact_json(standing_of(holdings, reporter, visit.now).as_json()))
+
+
+def _history(request: Request, service: Service, visit: Visit, reporter: Reporter) -> Response:
+    after, limit = request.query_params.get("after", ""), request.query_params.get("limit") or str(_USUAL_PAGE)
+    if not re.fullmatch(_CURSOR, after):
+        raise HTTPException(422, "after must be the `next` of an earlier answer")
+    if not (re.fullmatch("[0-9]{1,4}", limit) and 1 <= int(limit) <= _LONGEST_PAGE):
+        raise HTTPException(422, f"limit must be from 1 to {_LONGEST_PAGE}")
+    found = history_of(visit.user_id, _with_decisions(service, visit, reporter).holdings, reporter, visit.now)
+    return tagged(request, compact_json(found.page(after, int(limit)).as_json()))
+
+
+async def _user_for_operator(service: Service, request: Request, id: str, what: str) -> int:
+    """Logs the use, also one that is refused."""
+    caller, month = await service.caller(request), month_asked(request)
+    use = {"caller": caller.subject, "user": id[:256], "month": month[:16] or None, "allowed": caller.is_operator}
+    now = iso_seconds(to_ms(datetime.now(UTC)))
+    audit.info("%s", json.dumps({"time": now, "event": "operator_read"} | use | {"what": what}))
+    if not caller.is_operator:
+        raise HTTPException(403, f"this needs a token that grants {service.settings.serve.operator_scope}")
+    try:
+        return parse_id(id, text_ids=service.settings.inputs.text_ids)
+    except Refused as error:
+        raise HTTPException(404, str(error)) from error
 
 
 def _respond(request: Request, answer: Answer) -> Response:
@@ -120,15 +176,19 @@ def add_routes(app: FastAPI, service: Service) -> None:
     @app.get("/v1/me/report/posts", response_model=dict[str, Any], **_BY_MONTH)
     async def my_posts(request: Request) -> Response:
         """Each post that the report lists, with its date and whether its label holds, and the posts of late labels."""
-        visit = await _visit_with_decisions(service, request)
+        visit = _with_decisions(service, await service.own_visit(request, with_decisions=True), service.reporter)
         answer = _allowed(service, visit, month_asked(request))
-        return tagged(request, compact_json(post_states(visit.holdings, service.reporter, answer).as_json()))
+        return tagged(request, compact_json(post_states(visit.holdings, service.reporter, answer, visit.now).as_json()))
 
     @app.get("/v1/me/standing", response_model=StandingAnswer, **_SHARED)
     async def my_standing(request: Request) -> Response:
-        """What is in force on the user's account and posts, as of the last day run."""
-        visit = await _visit_with_decisions(service, request)
-        return tagged(request, compact_json(standing_of(visit.holdings, service.reporter, visit.now).as_json()))
+        """What is in force on the user's account and posts, as of the last run or refresh."""
+        return _standing(request, service, await service.own_visit(request, with_decisions=True), service.reporter)
+
+    @app.get("/v1/me/history", response_model=HistoryAnswer, **_IN_PAGES)
+    async def my_history(request: Request) -> Response:
+        """Every decision about the user, newest first."""
+        return _history(request, service, await service.own_visit(request, with_history=True), service.reporter)
 
     @app.get("/v1/me/months", response_model=Months, **_SHARED)
     async def my_months(request: Request) -> Response:
@@ -144,18 +204,21 @@ def add_routes(app: FastAPI, service: Service) -> None:
 
     @app.get("/v1/users/{id:path}/report", include_in_schema=False)  # a text id may have a slash in it
     @app.get("/v1/users/{id}/report", response_model=ReportAnswer, **_BY_MONTH)
-    async def user_report(
-        request: Request,
-        id: Annotated[str, Path(description="A user id, a DID, or with text ids any text.", examples=["1001"])],
-    ) -> Response:
+    async def user_report(request: Request, id: _UserId) -> Response:
         """Any user's report, for a token with the operator scope. Each use is logged."""
-        caller, month = await service.caller(request), month_asked(request)
-        use = {"caller": caller.subject, "user": id[:256], "month": month[:16] or None, "allowed": caller.is_operator}
-        audit.info("%s", json.dumps({"time": iso_seconds(to_ms(datetime.now(UTC))), "event": "operator_read"} | use))
-        if not caller.is_operator:
-            raise HTTPException(403, f"this needs a token that grants {service.settings.serve.operator_scope}")
-        try:
-            user_id = parse_id(id, text_ids=service.settings.inputs.text_ids)
-        except Refused as error:
-            raise HTTPException(404, str(error)) from error
-        return _respond(request, _allowed(service, await service.visit(user_id), month))
+        visit = await service.visit(await _user_for_operator(service, request, id, "report"))
+        return _respond(request, _allowed(service, visit, month_asked(request)))
+
+    @app.get("/v1/users/{id:path}/standing", include_in_schema=False)
+    @app.get("/v1/users/{id}/standing", response_model=StandingAnswer, **_SHARED)
+    async def user_standing(request: Request, id: _UserId) -> Response:
+        """Any user's standing, even a suspended one's, for a token with the operator scope. Each use is logged."""
+        visit = await service.visit(await _user_for_operator(service, request, id, "standing"), with_decisions=True)
+        return _standing(request, service, visit, service.reporter.for_support())
+
+    @app.get("/v1/users/{id:path}/history", include_in_schema=False)
+    @app.get("/v1/users/{id}/history", response_model=HistoryAnswer, **_IN_PAGES)
+    async def user_history(request: Request, id: _UserId) -> Response:
+        """Any user's history, even a suspended one's, for a token with the operator scope. Each use is logged."""
+        visit = await service.visit(await _user_for_operator(service, request, id, "history"), with_history=True)
+        return _history(request, service, visit, service.reporter.for_support())

@@ -13,6 +13,8 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from uth_idl.days import end_ms, to_ms
 from uth_idl.errors import UthError
+from uth_idl.sections import Section
+from uth_reporting.decisions.served import as_of_ms
 from uth_reporting.month_choice import expected_month
 from uth_reporting.serving import final_months, window_of
 from uth_reporting.store import Store
@@ -52,15 +54,21 @@ def add_routes(app: FastAPI, service: Service) -> None:
     publish_age = gauge("uth_last_publish_age_seconds", "Time since any month was published.")
     is_pending = gauge("uth_expected_month_pending", "1 if the month that is due is not served.")
 
+    standing_age = gauge(
+        "uth_standing_age_seconds", "Time since the moment as of which the standing is. 0 if it is off."
+    )
+    no_standing_age = math.inf if Section.DECISIONS in service.settings.report.sections else 0
+
     collected = MultiProcessCollector(None) if SHARED_FOLDER_VARIABLE in os.environ else registry
 
     def measure(store: Store) -> None:
-        holdings, now = store.read(None), service.now()
+        holdings, now = store.read(None, with_decisions=bool(no_standing_age)), service.now()
         months = final_months(holdings)
         published = [publication.published_at_ms for publication in store.publications()]
         month_age.set((to_ms(now) - end_ms(months[0].last)) / 1000 if months else math.inf)
         publish_age.set(time.time() - max(published) / 1000 if published else math.inf)
         is_pending.set(expected_month(now, window_of(holdings)) not in months)
+        standing_age.set((to_ms(now) - as_of_ms(holdings.standing)) / 1000 if holdings.standing else no_standing_age)
 
     @app.get("/healthz", response_class=PlainTextResponse)
     async def health() -> str:
@@ -84,5 +92,6 @@ def add_routes(app: FastAPI, service: Service) -> None:
             is_up.set(0)
             month_age.set(math.inf)
             publish_age.set(math.inf)
+            standing_age.set(no_standing_age)
             is_pending.set(1)
         return Response(generate_latest(collected), media_type=CONTENT_TYPE_LATEST)

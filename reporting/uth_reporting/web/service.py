@@ -18,6 +18,7 @@ from uth_idl.settings import Settings
 from uth_reporting.month_choice import expected_month
 from uth_reporting.serving import Answer, Reporter, final_months, require_kind_of_ids, window_of
 from uth_reporting.store import Holdings, Store, open_store
+from uth_reporting.web.live_catalog import LiveReporters
 from uth_reporting.web.sign_in.sessions import Sessions
 from uth_reporting.web.sign_in.vault import open_vault
 from uth_reporting.web.sign_in.ways import Way, ways_of
@@ -49,6 +50,7 @@ class Visit:
 
     holdings: Holdings
     now: datetime
+    user_id: int = 0
 
     @property
     def months(self) -> list[Month]:
@@ -76,12 +78,19 @@ def user_of(caller: Caller, *, text_ids: bool = False) -> int:
 class Service:
     def __init__(self, warehouse: str, settings: Settings, gate: Verifier | Demo, now: datetime | None = None) -> None:
         self.warehouse, self.settings, self.gate, self._now = warehouse, settings, gate, now
-        self.reporter = Reporter(settings.report)
-        self.page_reporter = Reporter.for_page(settings.report)
+        self._reporters = LiveReporters(settings.report)
         self.ways: Sequence[Way] = () if isinstance(gate, Demo) else ways_of(settings)
         self.sessions = Sessions(settings.serve, open_vault(settings.serve.sessions_url), self.verify)
         self._store: Store | None = None
         self._opening = threading.Lock()
+
+    @property
+    def reporter(self) -> Reporter:
+        return self._reporters.current()[0]
+
+    @property
+    def page_reporter(self) -> Reporter:
+        return self._reporters.current()[1]
 
     def now(self) -> datetime:
         return self._now or datetime.now(UTC)
@@ -104,15 +113,24 @@ class Service:
     async def caller(self, request: Request) -> Caller:
         return (await self.sessions.identify(request)).caller
 
-    async def visit(self, user_id: int, *, with_decisions: bool = False) -> Visit:
+    async def visit(self, user_id: int, *, with_decisions: bool = False, with_history: bool = False) -> Visit:
         """Decisions are read only where their section is on."""
-        with_decisions = with_decisions and Section.DECISIONS in self.settings.report.sections
-        holdings = await self.ask(lambda store: store.read(user_id, with_decisions=with_decisions))
+        is_on = Section.DECISIONS in self.settings.report.sections
+        holdings = await self.ask(
+            lambda store: store.read(
+                user_id, with_decisions=with_decisions and is_on, with_history=with_history and is_on
+            )
+        )
         require_kind_of_ids(holdings, self.settings.inputs.text_ids)
-        return Visit(holdings, self.now())
+        return Visit(holdings, self.now(), user_id)
 
-    async def visit_of(self, caller: Caller, *, with_decisions: bool = False) -> Visit:
-        return await self.visit(user_of(caller, text_ids=self.settings.inputs.text_ids), with_decisions=with_decisions)
+    async def visit_of(self, caller: Caller, *, with_decisions: bool = False, with_history: bool = False) -> Visit:
+        text_ids = self.settings.inputs.text_ids
+        user_id = user_of(caller, text_ids=text_ids)
+        visit = await self.visit(user_id, with_decisions=with_decisions, with_history=with_history)
+        if visit.holdings.is_erased:  # `uth erase` cannot reach the sessions that this process keeps in memory
+            await run_in_threadpool(self.sessions.vault.erase, [user_id], text_ids=text_ids)
+        return visit
 
-    async def own_visit(self, request: Request, *, with_decisions: bool = False) -> Visit:
-        return await self.visit_of(await self.caller(request), with_decisions=with_decisions)
+    async def own_visit(self, request: Request, *, with_decisions: bool = False, with_history: bool = False) -> Visit:
+        return await self.visit_of(await self.caller(request), with_decisions=with_decisions, with_history=with_history)

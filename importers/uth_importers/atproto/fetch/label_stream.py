@@ -3,11 +3,11 @@
 The stream is in order, which the pages of `queryLabels` are not: Ozone's can skip any number of labels.
 """
 
-import time
 from collections.abc import Generator, Iterator
 from contextlib import closing, suppress
 from typing import Any
 
+from uth_idl.days import now_ms
 from uth_idl.text import printable
 from uth_importers import fields
 from uth_importers.atproto.fetch.frames import Frame, frames
@@ -22,14 +22,10 @@ _LABELS_IN_A_PAGE = 1_000
 _CLOCK_SKEW_MS = 60_000
 
 
-def _now_ms() -> int:
-    return time.time_ns() // 1_000_000
-
-
 class LabelStream:
     def __init__(self, web: PublicWeb, server: str) -> None:
         self._web, self._url = web, f"{server}/xrpc/com.atproto.label.subscribeLabels"
-        self._number, self._started_ms, self._is_live = 0, _now_ms(), False
+        self._number, self._started_ms, self._is_live = 0, now_ms(), False
         self.lacks_old_labels = False
         """Whether the server has said that it no longer has all that was asked for."""
         self.may_have_more = False
@@ -94,5 +90,5 @@ class LabelStream:
     def _is_new(self, label: Any) -> bool:
         """Whether it was made during this fetch. A busy labeler's stream never falls silent."""
         with suppress(fields.Skip):
-            return self._started_ms <= fields.time_ms(fields.as_object(label), "cts") <= _now_ms() + _CLOCK_SKEW_MS
+            return self._started_ms <= fields.time_ms(fields.as_object(label), "cts") <= now_ms() + _CLOCK_SKEW_MS
         return False

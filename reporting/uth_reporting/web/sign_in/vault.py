@@ -2,6 +2,8 @@
 
 import sqlite3
 import threading
+from collections.abc import Collection, Iterator
+from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -37,8 +39,21 @@ class SqliteVault(Vault):
         except sqlite3.Error as error:
             raise self._failed(error) from error
 
+    def erase(self, user_ids: Collection[int], *, text_ids: bool) -> None:
+        """Deleted rows are overwritten, but the log may still hold their pages."""
+        super().erase(user_ids, text_ids=text_ids)
+        self._sql("PRAGMA wal_checkpoint(TRUNCATE)")
+
     def close(self) -> None:
         self._db.close()
+
+
+@contextmanager
+def lasting_vault(url: str | None) -> Iterator[Vault]:
+    """For a command. Where no server has made a file yet, none is made, since the server might not read it."""
+    file = local_path(url) if url and not is_postgres(url) else None
+    with closing(open_vault(None if file and not file.exists() else url)) as vault:
+        yield vault
 
 
 def open_vault(url: str | None) -> Vault:

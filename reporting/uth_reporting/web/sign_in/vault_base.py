@@ -7,10 +7,15 @@ import hashlib
 import json
 import time
 from abc import ABC, abstractmethod
+from collections.abc import Collection
+from contextlib import suppress
 from enum import StrEnum
 from typing import Any
 
 from starlette.concurrency import run_in_threadpool
+
+from uth_idl.errors import Refused
+from uth_idl.ids import parse_id
 
 Entry = dict[str, Any]
 
@@ -53,6 +58,23 @@ class Vault(ABC):
     async def take(self, kind: Kind, secret: str) -> Entry | None:
         """Deletes it, so that of two callers only one gets it."""
         return await self._entry("DELETE FROM uth_sessions WHERE key = ? RETURNING entry, expires", _key(kind, secret))
+
+    def entries_of(self, user_ids: Collection[int], *, text_ids: bool) -> dict[str, Entry]:
+        """The sessions of these people and their sign-ins under way, by key."""
+
+        def is_theirs(entry: Entry) -> bool:
+            parts = (part for part in entry.values() if isinstance(part, dict))
+            for name in filter(None, (part.get("subject") or part.get("did") for part in parts)):
+                with suppress(Refused):
+                    return parse_id(name, text_ids=text_ids) in user_ids
+            return False
+
+        entries = {key: json.loads(entry) for key, entry in self._sql("SELECT key, entry FROM uth_sessions")}
+        return {key: entry for key, entry in entries.items() if is_theirs(entry)}
+
+    def erase(self, user_ids: Collection[int], *, text_ids: bool) -> None:
+        for key in self.entries_of(user_ids, text_ids=text_ids):
+            self._sql("DELETE FROM uth_sessions WHERE key = ?", key)
 
     async def _entry(self, statement: str, key: str) -> Entry | None:
         found = await run_in_threadpool(self._sql, statement, key)

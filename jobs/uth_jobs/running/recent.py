@@ -1,0 +1,48 @@
+"""The step of a refresh that writes `recent_actions`. It leaves the table `decisions` to the day's run."""
+
+from pyspark.sql import DataFrame
+from pyspark.sql import functions as F
+
+from uth_idl.days import Days, from_ms
+from uth_idl.decisions import IN_FORCE_YYYYMMDD, Action
+from uth_jobs.inputs import Inputs, datasets
+from uth_jobs.planning.manifest import Recent
+from uth_jobs.planning.reach import EVERY_DAY
+from uth_jobs.planning.steps import TakeInRecent
+from uth_jobs.running import changed_users, left_out
+from uth_jobs.running.actions import NewActions, recent_actions
+from uth_jobs.running.records import new_build
+from uth_jobs.staging import action_reading, reading
+from uth_jobs.tables import actions
+from uth_jobs.transforms.lost_rows import differences
+from uth_jobs.warehouse import Warehouse, tables
+
+
+def _touched_by_snapshots(warehouse: Warehouse, changes: DataFrame, recent: DataFrame) -> DataFrame:
+    """A snapshot ends the labels that it does not name."""
+    in_force = warehouse.read(tables.DECISIONS).where(F.col("endedYyyymmdd") == IN_FORCE_YYYYMMDD)
+    labelled = [one.where(F.isnull("postId")).select("userId", "postCreatedMs") for one in (in_force, recent)]
+    marks = changes.where(F.col("action") == Action.SNAPSHOT.value).select("action").distinct()
+    return labelled[0].union(labelled[1]).crossJoin(marks).drop("action")
+
+
+def take_in(warehouse: Warehouse, inputs: Inputs, step: TakeInRecent) -> None:
+    """It commits only if an action has come, gone or changed."""
+    manifest, settings, days = warehouse.manifest, warehouse.settings, Days(step.first, from_ms(step.until_ms).date())
+    found = action_reading.of_days(inputs, days, reading.posts(inputs, days)[1], settings, with_edits=False)
+    new = NewActions.of(warehouse, inputs, found, recent_actions(warehouse), [EVERY_DAY])
+    is_due, none = F.col("timeMs") <= step.until_ms, warehouse.empty(tables.ACTIONS)
+    rows, held = new.rows.where(is_due), warehouse.read(tables.RECENT_ACTIONS) if manifest.recent else none
+    changes = inputs.keep(differences(rows, held, none))
+    facts = changes.select(F.count("*")).crossJoin(new.rows.where(~is_due).select(F.min("timeMs")))
+    count, next_action_ms = facts.collect()[0]
+    if count or not manifest.recent:
+        touched = changes.select("userId", "postCreatedMs")
+        if inputs.has(datasets.ACCOUNT_LABEL_SNAPSHOT):
+            touched = touched.union(_touched_by_snapshots(warehouse, changes, rows))
+        changed_users.note(warehouse, touched)
+        warehouse.overwrite(tables.RECENT_ACTIONS, rows)
+    left_out.record(manifest, days, left_out.ON_READING, new.left_out)
+    build = new_build(manifest, actions.RECIPE.shape(settings), days.last)
+    manifest.recent = Recent(build, str(days.first), step.until_ms, next_action_ms)
+    warehouse.save_manifest()

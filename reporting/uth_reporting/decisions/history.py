@@ -1,0 +1,199 @@
+"""A person's history: every decision about them, newest first."""
+
+import hashlib
+import json
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from datetime import date, datetime
+from typing import Any, NamedTuple
+
+from uth_idl import codec, sources
+from uth_idl.caveats import Caveat
+from uth_idl.cohorts import ACCOUNT, POST
+from uth_idl.days import from_yyyymmdd, iso_seconds
+from uth_idl.decisions import Ending
+from uth_idl.errors import NoReport
+from uth_idl.sources import APPLIED_BY
+from uth_idl.structs import Record, rows
+from uth_idl.text import printable
+from uth_reporting.catalog import Catalog, Entry
+from uth_reporting.caveats import IN_WORDS, WHY_NOTHING_IS_KNOWN
+from uth_reporting.decisions import audience, served
+from uth_reporting.decisions.served import Decision
+from uth_reporting.decisions.wording import moment, reason_line
+from uth_reporting.serving import Reporter
+from uth_reporting.store import Holdings
+
+_STATES = {None: "inForce", Ending.REMOVED: "lifted", Ending.EXPIRED: "expired", Ending.NOTED: "noted"}
+
+
+class Appeal(NamedTuple):
+    state: str
+    opened_ms: int
+    closed_ms: int | None
+
+    @classmethod
+    def of(cls, stored: Record) -> "Appeal | None":
+        if stored.appealOpenedMs is None:
+            return None
+        state = "open" if stored.appealClosedMs is None else "granted" if stored.isAppealGranted else "denied"
+        return cls(state, stored.appealOpenedMs, stored.appealClosedMs)
+
+
+def _present(values: dict[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in values.items() if value is not None}
+
+
+def _time(ms: int | None) -> str | None:
+    return None if ms is None else iso_seconds(ms)
+
+
+@dataclass(frozen=True)
+class HistoryEntry:
+    id: str
+    kind: str
+    label: str
+    entry: Entry
+    decision: Decision
+    """Without its post and link where the catalog withholds them."""
+    ended_by: str | None
+    is_confirmed: bool
+    appeal: Appeal | None
+
+    @property
+    def cursor(self) -> str:
+        """Entries are in descending order of this."""
+        return f"{self.decision.since_ms:015d}-{self.id}"
+
+    def as_json(self) -> dict[str, Any]:
+        decision, appeal = self.decision, self.appeal
+        times = {"opened": appeal and _time(appeal.opened_ms), "closed": appeal and _time(appeal.closed_ms)}
+        return _present(
+            {
+                "id": self.id,
+                "kind": self.kind,
+                "postId": decision.own_post_id,
+                "url": decision.url,
+                "scope": decision.scope,
+                "label": self.label,
+                "about": self.entry.about,
+                "effect": self.entry.effect,
+                "source": decision.source,
+                "since": _time(decision.since_ms),
+                "state": _STATES[decision.ending],
+                "until": _time(decision.until_ms),
+                "ended": None if decision.ending is Ending.NOTED else _time(decision.ended_ms),
+                "endedBy": self.ended_by,
+                "reason": decision.reason,
+                "isConfirmed": self.is_confirmed,
+                "appeal": appeal and _present({"state": appeal.state} | times),
+            }
+        )
+
+    def _state_in_words(self) -> str:
+        decision = self.decision
+        if decision.ending is Ending.NOTED:
+            return "It was noted, and has no duration."
+        if decision.ended_ms is None:
+            return f"In force until {moment(decision.until_ms)}." if decision.until_ms else "In force, with no end set."
+        if self.ended_by:
+            return f"Lifted on {moment(decision.ended_ms)} by {APPLIED_BY[self.ended_by]}."
+        return f"It ran out on {moment(decision.ended_ms)}."
+
+    def lines(self) -> Iterator[str]:
+        decision = self.decision
+        post = decision.url or decision.own_post_id
+        subject = "your account" if self.kind == ACCOUNT else f"your {self.kind} {post or '(not named)'}"
+        place = f", in {decision.scope}" if decision.scope else ""
+        yield f"{moment(decision.since_ms)}  {self.entry.title or self.label}, on {subject}{place}"
+        confirmed = ", and confirmed by a person" if self.is_confirmed else ""
+        yield f"  Decided by {APPLIED_BY[decision.source]}{confirmed}. {self._state_in_words()}"
+        if decision.reason:
+            yield f"  {reason_line(decision.reason)}"
+        if appeal := self.appeal:
+            outcome = f"was {appeal.state} on {moment(appeal.closed_ms)}" if appeal.closed_ms else "is open"
+            yield f"  Your appeal of {moment(appeal.opened_ms)} {outcome}."
+
+
+@dataclass(frozen=True)
+class History:
+    as_of_ms: int
+    entries: list[HistoryEntry]
+    caveats: tuple[Caveat, ...] = ()
+    nothing_known_since: date | None = None
+    deleted_through: date | None = None
+    """Retention has deleted the decisions that had ended by this day."""
+    next: str | None = None
+    """The cursor after which the next page begins."""
+
+    def page(self, after: str | None, limit: int) -> "History":
+        rest = [entry for entry in self.entries if not after or entry.cursor < after]
+        return replace(self, entries=rest[:limit], next=rest[limit - 1].cursor if rest[limit:] else None)
+
+    def as_json(self) -> dict[str, Any]:
+        days = {"nothingKnownSince": self.nothing_known_since, "deletedThrough": self.deleted_through}
+        return _present(
+            {"asOf": iso_seconds(self.as_of_ms)}
+            | {name: day and str(day) for name, day in days.items()}
+            | {"caveats": list(self.caveats), "decisions": [one.as_json() for one in self.entries], "next": self.next}
+        )
+
+    def _lines(self) -> Iterator[str]:
+        known = "The decisions about you" if self.entries else "No decision about you is known"
+        yield f"{known}, as of {moment(self.as_of_ms)}. Times are UTC."
+        if self.nothing_known_since:
+            yield f"Nothing is known since {self.nothing_known_since}. {WHY_NOTHING_IS_KNOWN}"
+        if self.deleted_through:
+            yield f"Those that had ended by {self.deleted_through} are no longer kept."
+        yield from (IN_WORDS[caveat] for caveat in self.caveats)
+        for entry in self.entries:
+            yield from ("", *entry.lines())
+
+    def as_text(self) -> str:
+        return "".join(f"{printable(line)}\n" for line in self._lines())
+
+
+def _entries(user_id: int, stored_entries: list[Record], catalog: Catalog, through_ms: int) -> Iterator[HistoryEntry]:
+    alike: Counter[str] = Counter()
+    for stored in sorted(stored_entries, key=lambda one: one.decision.postId or 0):
+        post_id, started_ms = stored.decision.postId, stored.decision.startedMs
+        labels = catalog.takedowns if stored.isTakedown else catalog.labels_of(ACCOUNT if post_id is None else POST)
+        if (name := labels.name_of(stored.label)) is None:
+            continue
+        entry = labels.entry_of(name)
+        decision = Decision.of(stored.decision, entry, through_ms)
+        # Programs keep these ids, so this must never change.
+        identity = json.dumps([user_id, stored.label, decision.scope, started_ms, decision.ending is Ending.NOTED])
+        subject = str(post_id)
+        if entry.withhold_ids and post_id is not None:  # or its author could try each of their posts against the id
+            alike[identity] += 1
+            decision, subject = replace(decision, post_id=None, url=None, written_ms=None), f"#{alike[identity]}"
+        yield HistoryEntry(
+            id=hashlib.sha256(f"{identity} {subject}".encode()).hexdigest()[:24],
+            kind=ACCOUNT if post_id is None else decision.kind or POST,
+            label=name,
+            entry=entry,
+            decision=decision,
+            ended_by=sources.reported(stored.endedBy) if decision.ending is Ending.REMOVED else None,
+            is_confirmed=bool(stored.isConfirmed),
+            appeal=Appeal.of(stored),
+        )
+
+
+def history_of(user_id: int, holdings: Holdings, reporter: Reporter, now: datetime) -> History:
+    """`holdings` must have been read `with_history`. Raises NoReport for someone who gets none."""
+    standing = audience.require_told("history", holdings, reporter.settings, now)
+    if holdings.history is None:
+        raise NoReport("no history: an earlier release published the standing; the next run adds it")
+    stored = codec.decode(rows.UthUserHistory, holdings.history.value).entries if holdings.history.value else []
+    entries = list(_entries(user_id, stored, reporter.catalog, served.expiries_through(standing, now)))
+    audience.require_known_if_empty("history", holdings, is_empty=not entries)
+    deleted_through = codec.decode(rows.UthUserDecisions, standing.coverage).expiredThroughYyyymmdd
+    return History(
+        served.as_of_ms(standing),
+        sorted(entries, key=lambda entry: entry.cursor, reverse=True),
+        audience.caveats_of(standing, reporter.catalog),
+        served.silent_since(standing),
+        deleted_through and from_yyyymmdd(deleted_through),
+    )

@@ -1,0 +1,12 @@
+"""What the texts of the standing and of the history share."""
+
+from uth_idl.days import from_ms
+
+
+def moment(ms: int) -> str:
+    return from_ms(ms).strftime("%Y-%m-%d %H:%M")
+
+
+def reason_line(reason: str) -> str:
+    """On one line and in quotes, so that users' text cannot pass for ours."""
+    return f'The reason given: "{" ".join(reason.split())}"'
