@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from bench import cold, load
+from bench import cold, load, refresh
 from bench.scenarios import Bench
 from uth_idl.settings import ENGINES
 
@@ -18,6 +18,8 @@ SCENARIOS = {
         cold.publish,
         cold.routine_night,
         cold.folders,
+        refresh.refresh,
+        refresh.many_refreshes,
         cold.import_atproto,
         cold.ten_days_in_one,
         Bench.day,
