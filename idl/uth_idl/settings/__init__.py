@@ -47,6 +47,7 @@ class ReportSettings:
     post_url: str = "https://x.com/i/status/{id}"
     dossier_url: str | None = None
     tell_suspended: bool = False
+    translations: str | None = path_field()
 
     def __post_init__(self) -> None:
         require_web_address(self, "dossier_url")

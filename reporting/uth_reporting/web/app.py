@@ -5,8 +5,10 @@ from starlette.datastructures import MutableHeaders
 from starlette.middleware.trustedhost import TrustedHostMiddleware
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from uth_reporting.language import speak
+from uth_reporting.language.choice import Languages
 from uth_reporting.web import api, monitoring, pages, problems
-from uth_reporting.web.responses import NEVER_KEPT, is_from_browser
+from uth_reporting.web.responses import NEVER_KEPT, is_from_browser, language_asked
 from uth_reporting.web.service import Demo, Service
 from uth_reporting.web.sign_in import routes as sign_in
 
@@ -33,6 +35,17 @@ class _Private:
         await self.app(scope, receive, mark if scope["type"] == "http" else send)
 
 
+class _InTheirLanguage:
+    def __init__(self, app: ASGIApp, languages: Languages) -> None:
+        self.app, self.languages = app, languages
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] == "http":
+            request = Request(scope)
+            speak(self.languages.for_request(language_asked(request), request.headers.get("accept-language", "")))
+        await self.app(scope, receive, send)
+
+
 def create_app(service: Service) -> FastAPI:
     # FastAPI's documentation pages are off, since they load scripts from elsewhere.
     app = FastAPI(title="uth", version="1", summary="Monthly label reports.", docs_url=None, redoc_url=None)
@@ -40,6 +53,7 @@ def create_app(service: Service) -> FastAPI:
     for module in (api, pages, sign_in, monitoring):
         module.add_routes(app, service)
     app.add_middleware(_Private)
+    app.add_middleware(_InTheirLanguage, languages=service.languages)
     if isinstance(service.gate, Demo):  # or another site could point its own name at 127.0.0.1 and read the page
         app.add_middleware(TrustedHostMiddleware, allowed_hosts=LOOPBACK)
     bearer = {"type": "http", "scheme": "bearer", "bearerFormat": "JWT"}

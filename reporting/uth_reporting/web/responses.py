@@ -34,6 +34,10 @@ def as_page(view: View, site: Site, status: int = 200) -> Response:
     return HTMLResponse(as_html(view, site).encode(errors="replace"), status, headers)
 
 
+def language_asked(request: Request) -> str:
+    return request.query_params.get("lang", "")
+
+
 def root_of(request: Request, month: str | None = None) -> str:
     """The page's address from that of the request. It is relative, so it holds under any prefix that a proxy adds."""
     depth = request.scope.get("raw_path", b"/").partition(b"?")[0].count(b"/") - 1

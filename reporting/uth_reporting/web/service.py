@@ -15,6 +15,7 @@ from uth_idl.errors import Refused
 from uth_idl.ids import parse_id
 from uth_idl.sections import Section
 from uth_idl.settings import Settings
+from uth_reporting.language.choice import languages
 from uth_reporting.month_choice import expected_month
 from uth_reporting.serving import Answer, Reporter, final_months, require_kind_of_ids, window_of
 from uth_reporting.store import Holdings, Store, open_store
@@ -79,6 +80,7 @@ class Service:
     def __init__(self, warehouse: str, settings: Settings, gate: Verifier | Demo, now: datetime | None = None) -> None:
         self.warehouse, self.settings, self.gate, self._now = warehouse, settings, gate, now
         self._reporters = LiveReporters(settings.report)
+        self.languages = languages(settings.report.translations)
         self.ways: Sequence[Way] = () if isinstance(gate, Demo) else ways_of(settings)
         self.sessions = Sessions(settings.serve, open_vault(settings.serve.sessions_url), self.verify)
         self._store: Store | None = None
