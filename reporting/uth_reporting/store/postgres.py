@@ -18,6 +18,7 @@ from uth_reporting.store.postgres_connections import (
     WAIT_SECONDS,
     connect,
     failures_of,
+    live_connection,
     name_and_address,
     open_pool,
     run_timed,
@@ -65,12 +66,10 @@ class PostgresStore(Store):
             with self._errors():
                 yield held
             return
-        with self._errors(), self._pool.connection() as self._held.connection:
+        with self._errors(), live_connection(self._pool) as self._held.connection:
             try:
                 yield self._held.connection
             finally:
-                if self._held.connection.broken:  # the server restarted, so the idle ones are dead too
-                    self._pool.check()
                 self._held.connection = None
 
     def _sql(self, statement: str, *values: Any) -> list[tuple[Any, ...]]:

@@ -68,6 +68,29 @@ def open_pool(url: str) -> ConnectionPool:
     )
 
 
+def _is_alive(connection: psycopg.Connection[Any]) -> bool:
+    try:
+        ConnectionPool.check_connection(connection)
+    except psycopg.Error:
+        return False
+    return True
+
+
+@contextmanager
+def live_connection(pool: ConnectionPool) -> Iterator[psycopg.Connection[Any]]:
+    """Tried before it is used, because a write that fails halfway cannot safely be sent again.
+
+    After a restart every idle connection is dead. The pool's own `check` would pause after each, past a request's wait.
+    """
+    with pool.connection() as connection:
+        if _is_alive(connection):
+            yield connection
+            return
+    pool.check()
+    with pool.connection() as connection:
+        yield connection
+
+
 def run_timed(
     connection: psycopg.Connection[Any], seconds: int, statement: str, values: tuple[Any, ...]
 ) -> list[tuple[Any, ...]]:

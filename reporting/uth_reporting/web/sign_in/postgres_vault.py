@@ -9,6 +9,7 @@ from uth_reporting.store.postgres_connections import (
     WAIT_SECONDS,
     connect,
     failures_of,
+    live_connection,
     name_and_address,
     open_pool,
     run_timed,
@@ -38,12 +39,8 @@ class PostgresVault(Vault):
         return failures_of(f"the sessions in {self._name}")
 
     def _sql(self, statement: str, *values: Any) -> list[tuple[Any, ...]]:
-        with self._errors(), self._pool.connection() as connection:
-            try:
-                return run_timed(connection, WAIT_SECONDS, statement, values)
-            finally:
-                if connection.broken:  # the server restarted, so the idle ones are dead too
-                    self._pool.check()
+        with self._errors(), live_connection(self._pool) as connection:
+            return run_timed(connection, WAIT_SECONDS, statement, values)
 
     def close(self) -> None:
         self._pool.close()
