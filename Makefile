@@ -15,10 +15,13 @@ $(VENV)/.has-%: pyproject.toml constraints.txt
 
 .PRECIOUS: $(VENV)/.has-%
 
-demo: $(VENV)/.has-$(if $(filter sail,$(ENGINE)),sail,base)
-	UTH_ENGINE=$(ENGINE) $(BIN)/uth demo --out $(DEMO)
+demo serve: export UTH_ENGINE := $(ENGINE)
+demo serve: $(VENV)/.has-$(if $(filter sail,$(ENGINE)),sail,base)
 
-serve: $(VENV)/.has-base
+demo:
+	$(BIN)/uth demo --out $(DEMO)
+
+serve:
 	$(BIN)/uth report --warehouse $(DEMO)/warehouse --user 1001 --month 2026-07 >/dev/null 2>&1 || $(BIN)/uth demo --out $(DEMO) >/dev/null
 	$(BIN)/uth serve --demo --port $(PORT) --warehouse $(DEMO)/warehouse --config $(DEMO)/uth.toml
 
@@ -36,7 +39,7 @@ test-on-spark: $(VENV)/.has-test
 test-factcheck: $(VENV)/.has-test
 	UTH_ENGINE=sail $(BIN)/pytest tests/factcheck
 
-# Needs PostgreSQL, PgBouncer, promtool, Chromium, Node.js 20 and Redis.
+# Needs PostgreSQL, PgBouncer, promtool, Chromium, Firefox, Node.js 20 and Redis.
 test-system: $(VENV)/.has-dev
 	UTH_ENGINE=sail $(BIN)/pytest -m 'postgres or faults or web or bluesky or install or released'
 	UTH_ENGINE=spark $(BIN)/pytest -m on_spark
