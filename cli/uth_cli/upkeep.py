@@ -94,15 +94,16 @@ def erase(warehouse: str, users: tuple[str, ...], file: TextIO | None, settings:
         raise click.UsageError("give --user or --file")
     everyone = sorted({*(stored_id(user, settings) for user in users), *(_ids_in(file, settings) if file else ())})
     from uth_jobs.running.erase import erase
-    from uth_reporting.web.sign_in.vault import lasting_vault
+    from uth_reporting.web.sign_in.vault_places import lasting_vaults
 
     with (
         opened_to_write(warehouse, settings, [STORE_URL]) as house,
-        lasting_vault(settings.serve.sessions_url) as vault,
+        lasting_vaults(warehouse, settings) as vaults,
     ):
         house.require_kind_of_ids()
         erase(house, everyone)
-        vault.erase(set(everyone), text_ids=settings.inputs.text_ids)
+        for vault in vaults:
+            vault.erase(set(everyone), text_ids=settings.inputs.text_ids)
     click.echo(f"erased {counted(len(everyone), 'user')}")
 
 

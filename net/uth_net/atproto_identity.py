@@ -23,6 +23,10 @@ class NoSuchAccount(Refused):
     """The name leads to no account, or no longer does."""
 
 
+class OtherHandle(NoSuchAccount):
+    """The handle leads to an account that does not claim it."""
+
+
 class DirectoryDown(WebError):
     """The PLC directory has failed, which says nothing about the account."""
 
@@ -82,7 +86,7 @@ class Identities:
             raise NoSuchAccount(f"no account was found for the handle {name}")
         identity = self.of_did(did)
         if identity.claimed_handle != name:
-            raise NoSuchAccount(f"the handle {name} points to an account that has another handle")
+            raise OtherHandle(f"the handle {name} points to an account that has another handle")
         return replace(identity, handle=name)
 
     def of_did(self, did: str) -> Identity:

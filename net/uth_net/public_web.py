@@ -16,12 +16,13 @@ import httpcore
 import httpx
 
 from uth_idl.errors import UthError
+from uth_net import USER_AGENT
 
 Address = IPv4Address | IPv6Address
 
 _LOOPBACK = (ip_address("127.0.0.1"), ip_address("::1"))
 _GLOBAL_UNICAST, _NAT64 = IPv6Network("2000::/3"), IPv6Network("64:ff9b::/96")
-_HEADERS = {"User-Agent": "uth", "Accept-Encoding": "identity"}  # a small compressed reply can unpack to any size
+_HEADERS = {"User-Agent": USER_AGENT, "Accept-Encoding": "identity"}  # a small compressed reply can unpack to any size
 _CONNECTION_FAILURES = (httpcore.NetworkError, httpcore.ProtocolError, OSError)
 
 _deadline: ContextVar[float] = ContextVar("deadline")

@@ -1,9 +1,12 @@
-"""Sessions and links, over HTTP. tests/system/test_web_sign_in.py has them in a browser, with OpenID Connect."""
+"""Sessions and links, over HTTP. tests/system/test_web_sign_in.py has them in browsers."""
 
 import asyncio
+import gettext
+import re
 import sqlite3
 import time
 from contextlib import closing
+from urllib.parse import urljoin
 
 import httpx
 import psycopg
@@ -11,15 +14,18 @@ import pytest
 from fastapi.testclient import TestClient
 
 from tests.command import attempt, uth
-from tests.processes import SECRET, free_port, serving
+from tests.processes import SECRET, serving
 from tests.site import CLEAN, LABELLED, bearer, build_site, in_process, token
 from tests.stored import month_record, publish
-from uth_idl.settings import ServeSettings, StoreSettings, load_settings
+from uth_idl.settings import ServeSettings, Settings, StoreSettings, load_settings
+from uth_reporting.language import Language
+from uth_reporting.language.choice import Languages
 from uth_reporting.store import open_store
 from uth_reporting.web.app import create_app
 from uth_reporting.web.service import Demo, Service
 from uth_reporting.web.sign_in.links import make_link
 from uth_reporting.web.sign_in.vault import Kind, open_vault
+from uth_reporting.web.sign_in.vault_places import lasting_vaults
 
 
 @pytest.fixture(scope="module")
@@ -133,6 +139,60 @@ def test_a_link_works_once_for_its_time_and_is_no_token(client, monkeypatch):
         assert f"This link {cause}" in client.post("/sign-in/link", data=given).text
 
 
+def opened_link(client, user=CLEAN):
+    code = code_of(make_link("", SECRET, str(user), 5))
+    client.get("/sign-in/link", params=code)
+    return code
+
+
+def test_a_second_click_signs_in_whether_or_not_the_first_answer_arrived_but_only_in_that_browser(client):
+    code, other = opened_link(client), TestClient(client.app)
+    other.get("/sign-in/link", params=code)
+    client.post("/sign-in/link", data=code)
+    client.cookies.delete("uth_session")
+    assert ["account 2" in client.post("/sign-in/link", data=code).text for _ in range(2)] == [True, True]
+    assert (other.post("/sign-in/link", data=code).status_code, shown_to(other)) == (401, 401)
+
+
+def test_a_link_is_used_up_in_its_own_browser_too_after_a_sign_out_or_a_minute(client, monkeypatch):
+    client.post("/sign-in/link", data=(code := opened_link(client)))
+    client.post("/sign-out")
+    assert "has been used" in client.post("/sign-in/link", data=code).text
+    client.post("/sign-in/link", data=(code := opened_link(client)))
+    later = time.time() + 60
+    monkeypatch.setattr(time, "time", lambda: later)
+    assert "has been used" in client.post("/sign-in/link", data=code).text
+
+
+def test_the_month_that_one_person_asked_for_is_not_the_next_ones_but_outlasts_a_failed_try(client):
+    def month_after(sign_in):
+        client.get("/?month=2026-06")
+        query = sign_in().url.query
+        client.post("/sign-out")
+        return query
+
+    def by_token():
+        return client.post("/sign-in", data={"token": token(LABELLED)})
+
+    assert month_after(lambda: client.post("/sign-in/link", data=opened_link(client))) == b""
+    assert month_after(lambda: client.get("/") and by_token()) == b""
+    assert month_after(lambda: client.post("/sign-in", data={"token": "wrong"}) and by_token()) == b"month=2026-06"
+
+
+def test_a_slash_at_the_end_of_any_route_leads_to_it_under_a_proxys_prefix(client):
+    site = "https://site.example/my/labels"
+    routes = [route for route in client.app.routes if not route.path.endswith("/")]
+    asked = {(method, route.path) for route in routes for method in route.methods} - {("GET", "/sign-in")}
+    assert len(asked) > 10
+    for method, template in asked:
+        path = re.sub("{.*?}", "did%3Aplc%2Fx", template)
+        answer = client.request(method, f"{path}/?a=b%26c", follow_redirects=False)
+        assert (answer.status_code, urljoin(f"{site}{path}/", answer.headers["location"])) == (
+            307,
+            f"{site}{path}?a=b%26c",
+        )
+
+
 def test_a_sign_in_that_fails_does_not_look_signed_out_to_someone_who_is_signed_in(client):
     code = code_of(make_link("", SECRET, str(CLEAN), 5))
 
@@ -145,6 +205,23 @@ def test_a_sign_in_that_fails_does_not_look_signed_out_to_someone_who_is_signed_
     assert failures() == {True}
     client.post("/sign-out")
     assert failures() == {False}
+
+
+class Shouting(gettext.NullTranslations):
+    def gettext(self, message):
+        return re.sub("{.*?}|[a-z]", lambda found: found[0] if found[0][0] == "{" else found[0].upper(), message)
+
+
+def test_what_the_pages_say_is_in_the_language_of_the_request_and_what_programs_get_is_not(client, monkeypatch):
+    monkeypatch.setattr(Languages, "for_request", lambda *_: Language("de", Shouting()))
+    assert "SIGN IN TO SEE YOUR REPORT" in client.get("/").text
+    assert "YOUR SIGN-IN HAS EXPIRED" in client.get("/", headers=bearer(CLEAN, exp=1)).text
+    assert "THE TOKEN HAS NO USABLE CLAIM sub." in client.get("/", headers=bearer(None)).text
+    assert "THE REASON: THE TOKEN IS NOT VALID." in client.post("/sign-in", data={"token": "wrong"}).text
+    assert client.get("/v1/me/report", headers=bearer(CLEAN, exp=1)).json() == {"detail": "the token has expired"}
+    client.post("/sign-in/link", data=(code := opened_link(client)))
+    assert "A NEW ONE. THIS BROWSER IS STILL SIGNED IN AS ACCOUNT 2." in client.get("/sign-in/link", params=code).text
+    assert "YOU HAVE SIGNED OUT" in client.post("/sign-out").text
 
 
 def test_the_demo_opens_in_a_browser_that_was_signed_in_to_an_earlier_service(site):
@@ -172,13 +249,6 @@ def test_a_link_needs_the_secret_and_an_id(monkeypatch):
 def test_settings_that_cannot_work_are_refused(settings, cause):
     with pytest.raises(ValueError, match=cause):
         ServeSettings(**settings)
-
-
-def test_a_provider_that_is_down_is_a_page_with_a_way_to_try_again(tmp_path):
-    pytest.importorskip("authlib")
-    settings = f'client_id = "uth"\nissuer = "http://127.0.0.1:{free_port()}"\npublic_url = "http://testserver"'
-    answer = in_process(build_site(tmp_path, settings)).get("/sign-in/oidc")
-    assert (answer.status_code, "does not answer" in answer.text, "../sign-in/oidc" in answer.text) == (503, True, True)
 
 
 @pytest.fixture(params=["sqlite", pytest.param("postgres", marks=pytest.mark.postgres)])
@@ -212,13 +282,48 @@ def test_the_file_of_sessions_is_private_and_holds_no_cookie_or_token(tmp_path):
     assert {file.stat().st_mode & 0o777 for file in tmp_path.glob("sessions*")} == {0o600}
 
 
-def test_a_browser_is_signed_out_even_while_the_sessions_cannot_be_written(tmp_path):
+def test_a_sign_out_that_fails_says_so_and_can_be_tried_again(tmp_path):
     client = in_process(build_site(tmp_path, 'sessions_url = "sessions"'))
     client.post("/sign-in", data={"token": token(CLEAN)})
+    copy = client.cookies["uth_session"]
     with closing(sqlite3.connect(tmp_path / "sessions")) as database:
-        database.execute("DROP TABLE uth_sessions")
-    assert shown_to(client) == 503
-    assert "You have signed out" in client.post("/sign-out").text and "uth_session" not in client.cookies
+        database.execute("ALTER TABLE uth_sessions RENAME TO away")
+        failed = client.post("/sign-out")
+        database.execute("ALTER TABLE away RENAME TO uth_sessions")
+    assert failed.status_code == 503 and "You are still signed in" in failed.text and "Sign out</button>" in failed.text
+    assert "You have signed out" in client.post("/sign-out").text
+    assert shown_to(client, uth_session=copy) == 401
+
+
+def signed_in_at(address, user=CLEAN):
+    return httpx.post(f"{address}sign-in", data={"token": token(user)}).cookies
+
+
+def sessions_found(warehouse, settings):
+    """How many a command finds in each place."""
+    with lasting_vaults(str(warehouse), settings) as vaults:
+        return [len(vault.entries_of([CLEAN], text_ids=False)) for vault in vaults]
+
+
+def test_by_default_a_restart_changes_nothing_and_commands_find_the_sessions(tmp_path):
+    site, code, form = build_site(tmp_path), code_of(make_link("", SECRET, str(CLEAN), 5)), {"token": token(LABELLED)}
+    assert (sessions_found(tmp_path, Settings()), list(tmp_path.glob("*sessions*"))) == ([], [])
+    with serving(*site) as address:
+        session = httpx.post(f"{address}sign-in/link", data=code).cookies
+        httpx.post(f"{address}sign-out", cookies=httpx.post(f"{address}sign-in", data=form).cookies)
+    with serving(*site, "--workers", 2) as address:
+        assert httpx.get(address, cookies=session, timeout=60).status_code == 200
+        assert "has been used" in httpx.post(f"{address}sign-in/link", data=code, timeout=60).text
+        assert "was signed out" in httpx.post(f"{address}sign-in", data=form, timeout=60).text
+    assert sessions_found(tmp_path, Settings()) == [1]
+
+
+def test_a_service_that_cannot_write_the_default_file_starts_and_warns(tmp_path):
+    site = build_site(tmp_path)
+    (tmp_path / "serving.sessions.sqlite").mkdir()  # permissions would not stop root
+    with (tmp_path / "log").open("w") as log, serving(*site, log=log) as address:
+        assert httpx.get(address, cookies=signed_in_at(address)).status_code == 200
+    assert "a restart signs everyone out" in (tmp_path / "log").read_text()
 
 
 @pytest.mark.postgres
@@ -232,18 +337,19 @@ def test_services_on_one_postgresql_store_share_sessions_and_one_that_may_only_r
         (tmp_path / "uth.toml").write_text(f'[store]\nurl = "{postgres_url.replace("//uth:", f"//{role}:")}"')
         return serving("--warehouse", tmp_path, "--config", tmp_path / "uth.toml", log=log)
 
-    def sign_in(address):
-        return httpx.post(f"{address}sign-in", data={"token": token(CLEAN)}).cookies
-
+    settings = Settings(store=StoreSettings(postgres_url))
+    assert sessions_found(tmp_path, settings) == []
     with (
         (tmp_path / "log").open("w") as log,
         service("uth") as one,
         service("uth") as other,
         service("page_reader", log) as reader,
     ):
-        session = sign_in(one)
+        session = signed_in_at(one)
+        assert sessions_found(tmp_path, settings) == [1, 0]
         assert httpx.get(other, cookies=session).status_code == 200
         httpx.post(f"{other}sign-out", cookies=session)
         assert httpx.get(one, cookies=session).status_code == 401
-        assert httpx.get(reader, cookies=sign_in(reader)).status_code == 200
+        assert httpx.get(reader, cookies=signed_in_at(reader)).status_code == 200
+        assert sessions_found(tmp_path, settings) == [0, 1]
         assert "a sign-in holds on this machine only" in (tmp_path / "log").read_text()

@@ -3,11 +3,13 @@
 import time
 from concurrent.futures import ThreadPoolExecutor
 
+import httpx
 import psycopg
 import pytest
 
 from tests.postgres import pgbouncer
-from tests.processes import free_port, wait_for
+from tests.processes import free_port, serving, wait_for
+from tests.site import token
 from tests.stored import JULY, month_record, publish
 from uth_idl.errors import UthError
 from uth_idl.settings import StoreSettings
@@ -59,3 +61,24 @@ def test_the_first_read_after_an_outage_is_answered(postgres_url):
         wait_for(fail_to_read)
         with pgbouncer(postgres_url, port):
             assert store.read(1).months[JULY].value
+
+
+def test_after_a_restart_no_request_fails_and_a_sign_out_ends_its_session(postgres_url, tmp_path):
+    with opened(postgres_url) as store:
+        publish(store, {1: month_record()})
+    (tmp_path / "uth.toml").write_text(f'[store]\nurl = "{postgres_url}"')
+
+    def end_every_connection():
+        """As a restart does, which the other tests of this server would not survive."""
+        others = "FROM pg_stat_activity WHERE datname = current_database() AND pid <> pg_backend_pid()"
+        with psycopg.connect(postgres_url) as admin:
+            assert admin.execute(f"SELECT pg_terminate_backend(pid, 60000) {others}").fetchall()
+
+    with serving("--warehouse", tmp_path, "--config", tmp_path / "uth.toml") as address, ThreadPoolExecutor(8) as pool:
+        session = dict(httpx.post(f"{address}sign-in", data={"token": token(1)}).cookies)
+        with httpx.Client(base_url=address, cookies=session, timeout=60) as client:
+            for _ in range(3):
+                assert set(pool.map(lambda _: client.get("/").status_code, range(40))) == {200}
+                end_every_connection()
+            assert client.post("/sign-out").status_code == 303
+        assert httpx.get(address, cookies=session).status_code == 401

@@ -9,7 +9,7 @@ from uth_idl.ids import erasure_digest
 from uth_idl.structs import inputs, rows
 from uth_jobs.warehouse import Warehouse, stores, tables
 from uth_reporting.store import SlotKind, Store
-from uth_reporting.web.sign_in.vault import lasting_vault
+from uth_reporting.web.sign_in.vault_places import lasting_vaults
 
 _STRUCTS = {
     SlotKind.REPORTS: rows.UthUserMonthAggregate,
@@ -59,8 +59,10 @@ def everything_about(warehouse: Warehouse, user_id: int) -> dict[str, Any]:
     manifest, settings = warehouse.manifest, warehouse.settings
     with stores.all_stores(warehouse.location, manifest, settings.store) as every_store:
         in_stores = [_in_store(store, user_id) for store in every_store]
-    with lasting_vault(settings.serve.sessions_url) as vault:
-        entries = vault.entries_of([user_id], text_ids=manifest.text_ids).values()
+    with lasting_vaults(warehouse.location, settings) as vaults:
+        entries = [
+            entry for vault in vaults for entry in vault.entries_of([user_id], text_ids=manifest.text_ids).values()
+        ]
     theirs = {table.name: warehouse.read(table).where(F.col("userId") == user_id) for table in tables.PERSONAL}
     return {
         "note": _BEFORE_SENDING,

@@ -1,6 +1,7 @@
 """Puts the ASGI application together."""
 
-from fastapi import FastAPI, Request
+from fastapi import FastAPI, Request, Response
+from fastapi.responses import RedirectResponse
 from starlette.datastructures import MutableHeaders
 from starlette.middleware.trustedhost import TrustedHostMiddleware
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
@@ -8,7 +9,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from uth_reporting.language import speak
 from uth_reporting.language.choice import Languages
 from uth_reporting.web import api, monitoring, pages, problems
-from uth_reporting.web.responses import NEVER_KEPT, is_from_browser, language_asked
+from uth_reporting.web.responses import NEVER_KEPT, is_from_browser, language_asked, root_of
 from uth_reporting.web.service import Demo, Service
 from uth_reporting.web.sign_in import routes as sign_in
 
@@ -46,12 +47,20 @@ class _InTheirLanguage:
         await self.app(scope, receive, send)
 
 
+async def _without_last_slash(request: Request) -> Response:
+    """FastAPI's own redirect is absolute, so behind a proxy it would lose the scheme and the prefix."""
+    path, query = request.scope["raw_path"].partition(b"?")[0].strip(b"/"), request.scope["query_string"]
+    return RedirectResponse(root_of(request) + (b"?".join([path, query]) if query else path).decode("latin-1"), 307)
+
+
 def create_app(service: Service) -> FastAPI:
     # FastAPI's documentation pages are off, since they load scripts from elsewhere.
     app = FastAPI(title="uth", version="1", summary="Monthly label reports.", docs_url=None, redoc_url=None)
     problems.add_handlers(app, service)
     for module in (api, pages, sign_in, monitoring):
         module.add_routes(app, service)
+    app.router.redirect_slashes = False
+    app.add_route("/{path:path}/", _without_last_slash, methods=["GET", "POST"], include_in_schema=False)
     app.add_middleware(_Private)
     app.add_middleware(_InTheirLanguage, languages=service.languages)
     if isinstance(service.gate, Demo):  # or another site could point its own name at 127.0.0.1 and read the page

@@ -8,7 +8,10 @@ import jwt
 
 from uth_idl.errors import Refused
 from uth_idl.places import local_path
+from uth_net import USER_AGENT
 from uth_reporting.web.last_good import FETCH_SECONDS, LastGood, Timing
+
+_HEADERS = {"User-Agent": USER_AGENT}
 
 
 class Keys(Protocol):
@@ -41,7 +44,8 @@ class RemoteKeys:
 
     def __init__(self, name: str, url: Callable[[], str], timing: Timing | None = None) -> None:
         def fetch() -> list[jwt.PyJWK]:
-            return _signing_keys(jwt.PyJWKClient(url(), cache_jwk_set=False, timeout=FETCH_SECONDS).get_jwk_set())
+            client = jwt.PyJWKClient(url(), cache_jwk_set=False, headers=_HEADERS, timeout=FETCH_SECONDS)
+            return _signing_keys(client.get_jwk_set())
 
         self._keys = LastGood(name, fetch, timing)
 

@@ -16,17 +16,18 @@ import uvicorn
 from fastapi import FastAPI
 
 from uth_idl import dossiers
-from uth_idl.errors import Refused, UthError
+from uth_idl.errors import Refused
 from uth_idl.places import local_path
 from uth_idl.sections import Section
 from uth_idl.settings import ReportSettings, Settings
 from uth_net.listening import address_of, listen
-from uth_reporting.store import NothingPublished, is_postgres
+from uth_reporting.store import NothingPublished
 from uth_reporting.web.api import audit
 from uth_reporting.web.app import LOOPBACK, create_app
 from uth_reporting.web.monitoring import SHARED_FOLDER_VARIABLE
 from uth_reporting.web.service import Demo, Service
 from uth_reporting.web.sign_in.vault import open_vault
+from uth_reporting.web.sign_in.vault_places import default_url
 from uth_reporting.web.sign_in.ways import ways_of
 from uth_reporting.web.tokens import SECRET_VARIABLE, Verifier
 
@@ -78,18 +79,6 @@ def _with_sessions_in(recipe: Recipe, url: str | None) -> Recipe:
     return replace(recipe, settings=replace(recipe.settings, serve=replace(recipe.settings.serve, sessions_url=url)))
 
 
-def _shared_sessions_url(settings: Settings) -> str | None:
-    """Machines that share a PostgreSQL store must share their sessions too."""
-    if settings.serve.sessions_url or not is_postgres(settings.store.url):
-        return settings.serve.sessions_url
-    try:
-        open_vault(settings.store.url).close()
-    except UthError as error:
-        log.warning("%s; so a sign-in holds on this machine only, until [serve] sessions_url is set", error)
-        return None
-    return settings.store.url
-
-
 def _check_dossier_links(settings: ReportSettings) -> None:
     """A weak secret is refused now, and not on someone's page."""
     if settings.dossier_url and not (dossiers.dossier_secret() and Section.POST_IDS in settings.sections):
@@ -113,12 +102,16 @@ def serve(recipe: Recipe, host: str, port: int, workers: int, on_listening: Call
     """Until the process is told to stop."""
     if recipe.demo and host not in LOOPBACK:
         raise Refused(f"--demo asks for no token, so it listens only on {' or '.join(LOOPBACK)}")
-    recipe = _with_sessions_in(recipe, None if recipe.demo else _shared_sessions_url(recipe.settings))
+    if recipe.demo:
+        recipe = _with_sessions_in(recipe, None)
     service = recipe.service()
     if isinstance(service.gate, Verifier):
         service.gate.warn_of_risks()
     _check_dossier_links(recipe.settings.report)
     _check_store(service)
+    if not (recipe.demo or recipe.settings.serve.sessions_url):  # last, so that a refused start leaves no file
+        recipe = _with_sessions_in(recipe, default_url(recipe.warehouse, recipe.settings))
+        service.sessions.vault = open_vault(recipe.settings.serve.sessions_url)
     listener = listen(host, port)
     on_listening(address_of(host, listener))
     if workers == 1:

@@ -10,6 +10,7 @@ import jwt
 
 from uth_idl.errors import Refused
 from uth_idl.settings import ServeSettings
+from uth_reporting.language import N_
 from uth_reporting.web.keys import Keys, RemoteKeys, keys_at
 
 log = logging.getLogger(__name__)
@@ -22,12 +23,18 @@ _LARGEST_EXACT_NUMBER = 2**53
 
 
 class BadToken(Exception):
-    """There is no token, or it does not verify."""
+    """There is no token, or it does not verify. The message is in English, since programs get it too."""
 
 
 class NoToken(BadToken):
     def __init__(self) -> None:
-        super().__init__("a token is needed")
+        super().__init__(N_("a token is needed"))
+
+
+class NoUserClaim(BadToken):
+    def __init__(self, claim: str) -> None:
+        super().__init__(f"the token has no usable claim {claim}")
+        self.claim = claim
 
 
 class Expired(BadToken):
@@ -69,14 +76,20 @@ def _grants(claims: Mapping[str, Any], name: str | None) -> list[Any]:
 
 
 def verified_claims(
-    token: str, keys: Keys | None, secret: str | bytes | None, *, issuer: str | None, audience: str | None
+    token: str,
+    keys: Keys | None,
+    secret: str | bytes | None,
+    *,
+    issuer: str | None,
+    audience: str | None,
+    secret_algorithm: str = "HS256",
 ) -> dict[str, Any]:
     """A token may choose among the keys, but never how one is used."""
     try:
-        header = jwt.get_unverified_header(token) if keys else {"alg": "HS256"}
+        header = jwt.get_unverified_header(token) if keys else {"alg": secret_algorithm}
         key: str | bytes | jwt.PyJWK
-        if secret and header.get("alg") == "HS256":
-            key, algorithm = secret, "HS256"
+        if secret and header.get("alg") == secret_algorithm:
+            key, algorithm = secret, secret_algorithm
         elif keys and (found := keys.find(header.get("kid"))):
             key, algorithm = found, found.algorithm_name
         else:
@@ -91,9 +104,9 @@ def verified_claims(
             options={"require": ["exp"], "verify_aud": audience is not None},
         )
     except jwt.ExpiredSignatureError as error:
-        raise Expired("the token has expired") from error
+        raise Expired(N_("the token has expired")) from error
     except (jwt.PyJWTError, ValueError, TypeError, OverflowError) as error:
-        raise BadToken("the token is not valid") from error
+        raise BadToken(N_("the token is not valid")) from error
 
 
 class Verifier:
@@ -134,5 +147,5 @@ class Verifier:
         user = text_claim(claims, settings.user_claim)
         subject = user or (text_claim(claims, "sub") if is_operator else None)
         if subject is None:
-            raise BadToken(f"the token has no usable claim {settings.user_claim}")
+            raise NoUserClaim(settings.user_claim)
         return Caller(subject, is_operator, is_user=user is not None, expires_at=float(claims["exp"]))

@@ -15,6 +15,7 @@ from uth_idl.errors import Refused
 from uth_idl.settings import Settings
 from uth_idl.text import printable
 from uth_net.public_web import WebError
+from uth_reporting.language import N_, _
 from uth_reporting.page.html import Offer, Question
 from uth_reporting.web.sign_in.bluesky_oauth import Attempt, BlueskyOAuth, Client
 from uth_reporting.web.sign_in.forms import posted_form
@@ -36,7 +37,7 @@ MOST_AT_ONCE = 16
 
 
 class BlueskySignIn:
-    offer = Offer("Sign in with Bluesky", _START, Question("handle", "Your Bluesky handle", "name.bsky.social"))
+    offer = Offer(N_("Sign in with Bluesky"), _START, Question("handle", N_("Your Bluesky handle"), "name.bsky.social"))
 
     def __init__(self, settings: Settings) -> None:
         self._site = settings.serve.public_address()
@@ -52,7 +53,7 @@ class BlueskySignIn:
 
         @app.post(f"/{_START}", include_in_schema=False)
         async def start(request: Request) -> Response:
-            handle, must_ask = (await posted_form(request)).get("handle", ""), sessions.was_signed_out(request)
+            handle, must_ask = (await posted_form(request)).get("handle", ""), sessions.must_ask(request)
             url, attempt = await self._ask(partial(self._oauth.start, self._client(request), handle, must_ask=must_ask))
             return await sessions.send_away(request, url, attempt.state, {_START: asdict(attempt)})
 
@@ -60,7 +61,7 @@ class BlueskySignIn:
         async def callback(request: Request) -> Response:
             kept = await sessions.take_kept(request, request.query_params.get("state", ""))
             if _START not in kept:
-                raise SignInFailed("That sign-in was not begun with Bluesky. Try again.", 400)
+                raise SignInFailed(_("That sign-in was not begun with Bluesky. Try again."), 400)
             attempt = Attempt(**kept[_START])
             await self._ask(partial(self._oauth.finish, self._client(request), attempt, request.query_params))
             return await sessions.start(request, Caller(attempt.did, name=attempt.handle and f"@{attempt.handle}"))
@@ -74,18 +75,19 @@ class BlueskySignIn:
         """With no `public_url`, only someone at this machine can sign in."""
         if (request.url.scheme, request.url.hostname) != ("http", _LOOPBACK):
             place = f"http://{_LOOPBACK}:{request.scope['server'][1]}/"
-            raise SignInFailed(f"Until its operator sets [serve] public_url, this site signs in only at {place}", 400)
+            message = _("Until its operator sets [serve] public_url, this site signs in only at {url}", url=place)
+            raise SignInFailed(message, 400)
         return str(request.base_url)
 
     async def _ask(self, step: Callable[[], T]) -> T:
         """In threads of its own, so that slow servers hold up no report."""
         if not self._threads.available_tokens:
-            raise SignInFailed("Too many people are signing in just now. Try again in a minute.", 503)
+            raise SignInFailed(_("Too many people are signing in just now. Try again in a minute."), 503)
         try:
             return await to_thread.run_sync(step, limiter=self._threads)
         except Refused as error:
-            cause = str(error)
-            raise SignInFailed(f"{cause[0].upper()}{cause[1:]}.", 400) from error
+            raise SignInFailed(str(error), 400) from error
         except WebError as error:  # the cause could tell a stranger which names exist on our own network
             log.warning("a sign-in with Bluesky failed: %s", printable(str(error)[:300]))
-            raise SignInFailed("Your account's server did not answer as it should. Try again later.", 502) from error
+            message = _("Your account's server did not answer as it should. Try again later.")
+            raise SignInFailed(message, 502) from error

@@ -13,8 +13,9 @@ from requests_oauth2client import DPoPKey, EndpointError, OAuth2Client
 
 from uth_idl.errors import Refused
 from uth_idl.settings import AtprotoSettings
-from uth_net.atproto_identity import Identities, Identity, parse_name
+from uth_net.atproto_identity import Identities, Identity, NoSuchAccount, OtherHandle, parse_name
 from uth_net.public_web import PublicWeb, WebError, json_object
+from uth_reporting.language import _
 
 SCOPE = "atproto"
 """It tells who the person is, and allows nothing."""
@@ -97,7 +98,7 @@ def _speaking_to(issuer: str) -> Iterator[None]:
 
 
 class BlueskyOAuth:
-    """Its methods wait for other servers. They raise `Refused` with words for the person, or `WebError`."""
+    """Its methods wait for other servers. They raise `Refused` with sentences for the person, or `WebError`."""
 
     def __init__(self, settings: AtprotoSettings) -> None:
         self._allows_http = settings.allow_loopback
@@ -106,7 +107,7 @@ class BlueskyOAuth:
 
     def start(self, client: Client, typed_name: str, *, must_ask: bool = False) -> tuple[str, Attempt]:
         """Gives the address to send the person to. `must_ask` asks their server not to rely on an earlier sign-in."""
-        identity = self._identities.find(parse_name(typed_name))
+        identity = self._identity(typed_name)
         issuer = self._issuer_of(identity)
         hints: dict[str, Any] = {"login_hint": identity.handle or identity.did, "prompt": "login" if must_ask else None}
         with _speaking_to(issuer):
@@ -122,9 +123,9 @@ class BlueskyOAuth:
     def finish(self, client: Client, attempt: Attempt, query: Mapping[str, str]) -> None:
         """Returns only if the callback with this query proves that the person is `attempt.did`."""
         if (query.get("state"), query.get("iss")) != (attempt.state, attempt.issuer):
-            raise Refused("that answer is not for the sign-in that was started in this browser")
+            raise Refused(_("That answer is not for the sign-in that was started in this browser."))
         if not query.get("code"):
-            raise Refused("the sign-in was cancelled, or your server turned it down")
+            raise Refused(_("The sign-in was cancelled, or your server turned it down."))
         with _speaking_to(attempt.issuer):
             server = self._server(client, attempt.issuer)
             token = server.authorization_code(
@@ -137,10 +138,24 @@ class BlueskyOAuth:
         with suppress(WebError), _speaking_to(attempt.issuer):  # we have no use for it, and it soon expires anyway
             server.revoke_access_token(token)
         # Any server can name any DID. Only the one that the DID's own document leads to, now, is believed.
-        if subject != attempt.did or self._issuer_of(self._identities.of_did(attempt.did)) != attempt.issuer:
-            raise Refused("your server signed in another account than the one that you named")
+        if subject != attempt.did or self._issuer_of(self._identity(attempt.did)) != attempt.issuer:
+            raise Refused(_("Your server signed in another account than the one that you named."))
         if SCOPE not in scopes:
-            raise Refused("your server did not confirm who you are")
+            raise Refused(_("Your server did not confirm who you are."))
+
+    def _identity(self, typed_name: str) -> Identity:
+        try:
+            name = parse_name(typed_name)
+        except Refused as error:
+            raise Refused(_("That is not a handle. Write all of it, like name.bsky.social.")) from error
+        try:
+            return self._identities.find(name)
+        except OtherHandle as error:
+            raise Refused(_("The handle {name} points to an account that has another handle.", name=name)) from error
+        except NoSuchAccount as error:
+            if name.startswith("did:"):
+                raise Refused(_("No account was found for {did}.", did=name[:80])) from error
+            raise Refused(_("No account was found for the handle {name}.", name=name)) from error
 
     def _well_known(self, origin: str, name: str) -> dict[str, Any]:
         return json_object(self._web.request("GET", f"{origin}/.well-known/{name}", redirects=0))

@@ -10,11 +10,12 @@ from uth_idl.settings import ServeSettings
 class Cookie(StrEnum):
     SESSION = "uth_session"
     BROWSER = "uth_browser"
-    """Ties a sign-in that is under way to the browser that began it."""
+    """Ties a sign-in that is under way, or a link, to the browser that began it."""
     MONTH = "uth_month"
     """The month to return to after signing in."""
-    SIGNED_OUT = "uth_signed_out"
-    """The last person signed out, so a provider must not sign the next one in unasked."""
+    USED_BEFORE = "uth_signed_out"
+    """Somebody has signed in or out here, or tried to, so a provider must not sign the next person in unasked."""
+    SIGNED_OUT = USED_BEFORE
 
 
 class Cookies:

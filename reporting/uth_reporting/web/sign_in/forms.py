@@ -2,7 +2,10 @@
 
 from urllib.parse import parse_qsl
 
-from fastapi import HTTPException, Request
+from fastapi import Request
+
+from uth_reporting.language import _, number
+from uth_reporting.web.sign_in.sessions import SignInFailed
 
 _MAX_FORM_BYTES = 16_384
 
@@ -13,5 +16,5 @@ async def posted_form(request: Request) -> dict[str, str]:
     async for chunk in request.stream():
         body += chunk
         if len(body) > _MAX_FORM_BYTES:
-            raise HTTPException(413, f"the form is larger than {_MAX_FORM_BYTES:,} bytes")
+            raise SignInFailed(_("The form is larger than {size} bytes.", size=number(_MAX_FORM_BYTES)), 413)
     return {name: value.strip() for name, value in parse_qsl(body.decode("latin-1"))}

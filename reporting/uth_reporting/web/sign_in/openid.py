@@ -2,35 +2,44 @@
 
 import logging
 import os
-import secrets
 from collections.abc import Mapping
 from typing import Any
+from urllib.parse import parse_qsl, quote, urlsplit
 
 import jwt
 import requests
-from authlib.common.errors import AuthlibBaseError
-from authlib.integrations.requests_client import OAuth2Session
-from authlib.oidc.core import CodeIDToken
-from authlib.oidc.discovery import get_well_known_url
 from fastapi import FastAPI, Request, Response
-from joserfc.errors import JoseError
 from pydantic import BaseModel
+from requests_oauth2client import (
+    AuthorizationRequest,
+    ClientSecretBasic,
+    ClientSecretPost,
+    EndpointError,
+    InvalidTokenResponse,
+    OAuth2Client,
+    PublicApp,
+    ServerError,
+    oidc_discovery_document_url,
+)
 from starlette.concurrency import run_in_threadpool
 
 from uth_idl.errors import Refused
 from uth_idl.ids import parse_id
 from uth_idl.settings import Settings
 from uth_idl.text import printable
+from uth_net import USER_AGENT
+from uth_reporting.language import N_, _
 from uth_reporting.page.html import Offer
 from uth_reporting.web.keys import RemoteKeys
 from uth_reporting.web.last_good import FETCH_SECONDS, LastGood, Unavailable
 from uth_reporting.web.sign_in.sessions import Sessions, SignInFailed
-from uth_reporting.web.tokens import CLOCK_SKEW_SECONDS, BadToken, Caller, text_claim, verified_claims
+from uth_reporting.web.tokens import BadToken, Caller, text_claim, verified_claims
 
 log = logging.getLogger(__name__)
 
 CLIENT_SECRET_VARIABLE = "UTH_OIDC_CLIENT_SECRET"
 _START, _CALLBACK = "sign-in/oidc", "sign-in/oidc/callback"
+_SIGNED_WITH_CLIENT_SECRET = ("HS256", "HS384", "HS512")
 
 
 class _Provider(BaseModel):
@@ -39,36 +48,49 @@ class _Provider(BaseModel):
     issuer: str
     authorization_endpoint: str
     token_endpoint: str
-    jwks_uri: str
+    jwks_uri: str = ""
+    """A provider that signs with the client's secret may have none."""
     userinfo_endpoint: str | None = None
     token_endpoint_auth_methods_supported: list[str] = ["client_secret_basic"]
 
 
-def _discover(issuer: str) -> _Provider:
-    answer = requests.get(get_well_known_url(issuer, external=True), timeout=FETCH_SECONDS)
+def _http() -> requests.Session:
+    session = requests.Session()
+    session.headers["User-Agent"] = USER_AGENT
+    return session
+
+
+def _json_at(url: str, headers: Mapping[str, str] | None = None) -> Any:
+    with _http() as http:
+        answer = http.get(url, headers=headers, timeout=FETCH_SECONDS)
     answer.raise_for_status()
-    provider = _Provider.model_validate(answer.json())
+    return answer.json()
+
+
+def _discover(issuer: str) -> _Provider:
+    provider = _Provider.model_validate(_json_at(oidc_discovery_document_url(issuer.rstrip("/"))))
     if provider.issuer != issuer:
         raise ValueError(f"it calls itself {provider.issuer!r}, and [serve] issuer must be exactly that")
     return provider
 
 
 def _provider_is_down() -> SignInFailed:
-    return SignInFailed("The service that signs you in does not answer just now. Try again in a minute.", 503)
+    return SignInFailed(_("The service that signs you in does not answer just now. Try again in a minute."), 503)
 
 
 def _refused(cause: str) -> SignInFailed:
     """The cause is for the operator, who alone can mend it."""
     log.warning("a sign-in through OpenID Connect failed: %s", printable(cause[:300]))
-    return SignInFailed("We could not confirm who you are. Try again, and tell the site if this keeps happening.")
+    return SignInFailed(_("We could not confirm who you are. Try again, and tell the site if this keeps happening."))
 
 
 class OpenIdConnect:
-    offer = Offer("Sign in", _START)
+    offer = Offer(N_("Sign in"), _START)
 
     def __init__(self, settings: Settings) -> None:
         self._settings, self._text_ids = settings.serve, settings.inputs.text_ids
         self._secret = os.environ.get(CLIENT_SECRET_VARIABLE) or None
+        self._client_id, self._callback = str(settings.serve.client_id), settings.serve.public_address(_CALLBACK)
         issuer = str(settings.serve.issuer)
         self._provider = LastGood(f"the OpenID configuration of {issuer}", lambda: _discover(issuer))
         self._keys = RemoteKeys(f"the JWKS of {issuer}", lambda: self._provider.get().jwks_uri)
@@ -76,44 +98,43 @@ class OpenIdConnect:
     def add_routes(self, app: FastAPI, sessions: Sessions) -> None:
         @app.get(f"/{_START}", include_in_schema=False)
         async def start(request: Request) -> Response:
-            kept = {"verifier": secrets.token_urlsafe(48), "nonce": secrets.token_urlsafe(24)}
-            url, state = await run_in_threadpool(self._authorization_url, kept, sessions.was_signed_out(request))
-            return await sessions.send_away(request, url, state, kept)
+            asked = await run_in_threadpool(self._authorization_request, sessions.must_ask(request))
+            kept = {"verifier": asked.code_verifier, "nonce": asked.nonce}
+            return await sessions.send_away(request, asked.uri, str(asked.state), kept)
 
         @app.get(f"/{_CALLBACK}", include_in_schema=False)
         async def callback(request: Request) -> Response:
             kept = await sessions.take_kept(request, request.query_params.get("state", ""))
             return await sessions.start(request, await run_in_threadpool(self._caller, request.query_params, kept))
 
-    def _client(self, provider: _Provider) -> OAuth2Session:
-        takes_basic = "client_secret_basic" in provider.token_endpoint_auth_methods_supported
-        with_secret = "client_secret_basic" if takes_basic else "client_secret_post"
-        return OAuth2Session(
-            self._settings.client_id,
-            self._secret,
-            token_endpoint_auth_method=with_secret if self._secret else "none",
-            scope=list(dict.fromkeys(["openid", *self._settings.client_scopes])),
-            redirect_uri=self._settings.public_address(_CALLBACK),
-            code_challenge_method="S256",
-            leeway=0,  # or an access token that lives a minute would count as expired at once
-            default_timeout=FETCH_SECONDS,
-        )
-
-    def _authorization_url(self, kept: Mapping[str, str], must_ask: bool) -> tuple[str, str]:
+    def _authorization_request(self, must_ask: bool) -> AuthorizationRequest:
         try:
-            provider = self._provider.get()
+            endpoint = self._provider.get().authorization_endpoint
         except Unavailable as error:
             raise _provider_is_down() from error
-        options = {"nonce": kept["nonce"], "prompt": "login" if must_ask else None}
-        with self._client(provider) as client:
-            return client.create_authorization_url(
-                provider.authorization_endpoint, state=None, code_verifier=kept["verifier"], **options
-            )
+        query: dict[str, Any] = dict(parse_qsl(urlsplit(endpoint).query))  # the library would drop the endpoint's own
+        if must_ask:
+            query["prompt"] = "login"
+        return AuthorizationRequest(
+            endpoint,
+            client_id=self._client_id,
+            redirect_uri=self._callback,
+            scope=list(dict.fromkeys(["openid", *self._settings.client_scopes])),
+            **query,
+        )
+
+    def _authentication(self, provider: _Provider) -> requests.auth.AuthBase:
+        if not self._secret:
+            return PublicApp(self._client_id)
+        if "client_secret_basic" in provider.token_endpoint_auth_methods_supported:
+            # OAuth wants both encoded in the header, which the library leaves to us.
+            return ClientSecretBasic(quote(self._client_id, safe=""), quote(self._secret, safe=""))
+        return ClientSecretPost(self._client_id, self._secret)
 
     def _caller(self, answer: Mapping[str, str], kept: Mapping[str, str]) -> Caller:
         """Never an operator: that right is for the API's tokens."""
         if answer.get("error") == "access_denied":
-            raise SignInFailed("It was cancelled, or your account may not use this page.")
+            raise SignInFailed(_("It was cancelled, or your account may not use this page."))
         if "code" not in answer:
             raise _refused(f"the provider answered {answer.get('error')}: {answer.get('error_description')}")
         if answer.get("iss", self._settings.issuer) != self._settings.issuer:
@@ -122,35 +143,55 @@ class OpenIdConnect:
             claims = self._claims(answer["code"], kept)
         except Unavailable as error:
             raise _provider_is_down() from error
-        except (requests.RequestException, ValueError) as error:
+        except (requests.RequestException, InvalidTokenResponse, ServerError, ValueError) as error:
             log.warning("the provider %s failed: %s", self._settings.issuer, printable(str(error)[:300]))
             raise _provider_is_down() from error
-        except BadToken as error:
-            raise _refused(f"its ID token is not valid: {error.__cause__}") from error
-        except (AuthlibBaseError, JoseError) as error:
-            raise _refused(str(error)) from error
+        except (BadToken, jwt.PyJWTError) as error:
+            raise _refused(f"its ID token is not valid: {error.__cause__ or error}") from error
+        except EndpointError as error:
+            raise _refused(f"the provider answered {error.error}: {error.description}") from error
         return Caller(self._user(claims), name=text_claim(claims, "preferred_username"))
 
     def _claims(self, code: str, kept: Mapping[str, str]) -> dict[str, Any]:
         provider = self._provider.get()
-        with self._client(provider) as client:
-            tokens = client.fetch_token(provider.token_endpoint, code=code, code_verifier=kept["verifier"])
-            claims = self._id_token_claims(tokens, kept["nonce"])
-            if text_claim(claims, self._settings.user_claim) or not provider.userinfo_endpoint:
-                return claims
-            answer = client.get(provider.userinfo_endpoint)  # many providers give other claims than sub only there
-        answer.raise_for_status()
-        more = answer.json()
+        with _http() as http:
+            # `testing` only allows an endpoint without TLS, which a provider on the operator's own network may have.
+            client = OAuth2Client(provider.token_endpoint, self._authentication(provider), session=http, testing=True)
+            tokens = client.authorization_code(
+                code,
+                code_verifier=kept["verifier"],
+                redirect_uri=self._callback,
+                requests_kwargs={"timeout": FETCH_SECONDS},
+            )
+        claims = self._id_token_claims(str(tokens.id_token), kept["nonce"])
+        if text_claim(claims, self._settings.user_claim) or not provider.userinfo_endpoint:
+            return claims
+        # Many providers give other claims than sub only there.
+        more = _json_at(provider.userinfo_endpoint, {"Authorization": tokens.authorization_header()})
         if not isinstance(more, dict) or more.get("sub") != claims["sub"]:
             raise _refused("its userinfo is about somebody else than its ID token")
         return more | claims
 
-    def _id_token_claims(self, tokens: Mapping[str, Any], nonce: str) -> dict[str, Any]:
-        token, settings = str(tokens.get("id_token")), self._settings
-        claims = verified_claims(token, self._keys, None, issuer=settings.issuer, audience=settings.client_id)
-        expected = {"nonce": nonce, "client_id": settings.client_id, "access_token": tokens.get("access_token")}
-        CodeIDToken(claims, jwt.get_unverified_header(token), params=expected).validate(leeway=CLOCK_SKEW_SECONDS)
+    def _id_token_claims(self, token: str, nonce: str) -> dict[str, Any]:
+        claims = self._verified(token)
+        if not claims.get("sub"):
+            raise _refused("its ID token has no sub")
+        if claims.get("nonce") != nonce:
+            raise _refused("its ID token has the nonce of another sign-in")
+        is_only_for_us = claims["aud"] in (self._client_id, [self._client_id])
+        if claims.get("azp", self._client_id if is_only_for_us else None) != self._client_id:
+            raise _refused("the azp of its ID token does not name this client")
         return claims
+
+    def _verified(self, token: str) -> dict[str, Any]:
+        issuer, algorithm = self._settings.issuer, jwt.get_unverified_header(token).get("alg", "")
+        if algorithm not in _SIGNED_WITH_CLIENT_SECRET:
+            return verified_claims(token, self._keys, None, issuer=issuer, audience=self._client_id)
+        if not self._secret:
+            raise _refused(f"it signs ID tokens with {algorithm}, which needs the secret in {CLIENT_SECRET_VARIABLE}")
+        return verified_claims(
+            token, None, self._secret, issuer=issuer, audience=self._client_id, secret_algorithm=algorithm
+        )
 
     def _user(self, claims: Mapping[str, Any]) -> str:
         name = self._settings.user_claim
@@ -162,6 +203,6 @@ class OpenIdConnect:
                 "the provider's claim %s is %s; see [serve] user_claim and client_scopes. It gave: %s",
                 *(name, "not a user id" if user else "missing", printable(", ".join(sorted(claims)))),
             )
-            message = "You signed in, but we cannot tell which account here is yours. Please tell the site."
+            message = _("We cannot tell which account here is yours. Sign in with another account, or tell the site.")
             raise SignInFailed(message, 403) from error
         return user

@@ -5,7 +5,6 @@ starting a session ends the tokens that are there, so one that is still good cam
 """
 
 import hashlib
-import logging
 import secrets
 import time
 from collections.abc import Awaitable, Callable
@@ -15,25 +14,25 @@ from dataclasses import asdict, dataclass
 from fastapi import Request, Response
 from fastapi.responses import RedirectResponse
 
-from uth_idl.errors import UthError
 from uth_idl.settings import ServeSettings
+from uth_reporting.language import N_, _
 from uth_reporting.web.last_good import Unavailable
 from uth_reporting.web.responses import root_of
 from uth_reporting.web.sign_in.cookies import Cookie, Cookies
 from uth_reporting.web.sign_in.vault import Entry, Kind, Vault
 from uth_reporting.web.tokens import CLOCK_SKEW_SECONDS, BadToken, Caller, Expired, NoToken
 
-log = logging.getLogger(__name__)
-
 _SIGN_IN_SECONDS = 30 * 60
 """How long a person may take to sign in somewhere else."""
-_SIGNED_OUT_SECONDS = 365 * 86_400
+_SECOND_CLICK_SECONDS = 30
+"""How long the browser that used a link may post it again."""
+_USED_BEFORE_SECONDS = 365 * 86_400
 _UNVERIFIED_TOKEN_SECONDS = 30 * 86_400
 _MOST_SITE_TOKENS = 4
 
 
 class SignInFailed(Exception):
-    """Shows the sign-in page again. The message is for the person, in whole sentences."""
+    """Shows the sign-in page again. The message is for the person, in whole sentences of their language."""
 
     def __init__(self, message: str, status: int = 401) -> None:
         super().__init__(message)
@@ -48,7 +47,7 @@ class SignedIn:
     @property
     def person(self) -> str:
         """What the page calls them."""
-        return self.caller.name or f"account {self.caller.subject}"
+        return self.caller.name or _("account {id}", id=self.caller.subject)
 
 
 def _digest(token: str) -> str:
@@ -70,7 +69,7 @@ class Sessions:
 
     async def identify(self, request: Request) -> SignedIn:
         """Raises BadToken if nobody is signed in."""
-        scheme, _, token = request.headers.get("authorization", "").partition(" ")
+        scheme, _space, token = request.headers.get("authorization", "").partition(" ")
         if scheme.lower() == "bearer":  # in a browser, that is a proxy's doing
             return SignedIn(await self._verify(token.strip()), bool(self._settings.sign_out_url))
         refusal: BadToken = NoToken()
@@ -85,7 +84,7 @@ class Sessions:
         if secret := request.cookies.get(Cookie.SESSION):
             if session := await self.vault.get(Kind.SESSION, secret):
                 return SignedIn(Caller(**session["caller"]), can_sign_out=True)
-            refusal = Expired("the session has ended")
+            refusal = Expired(N_("the session has ended"))
         with suppress(NoToken):  # only the demo lets this pass, whatever cookies another service on its host has left
             return SignedIn(await self._verify(None), can_sign_out=False)
         raise refusal
@@ -113,27 +112,27 @@ class Sessions:
         await self.vault.add(Kind.SESSION, secret, session, expires_at)
         response = RedirectResponse(root_of(request, month), 303)
         self.cookies.set(request, response, Cookie.SESSION, secret)
-        self.cookies.delete(request, response, Cookie.SIGNED_OUT)
+        self._mark_as_used(request, response)
         return response
 
     async def end(self, request: Request) -> Response:
-        try:
-            session = await self._end_session(request)
-            if session and session["token"]:  # or Back could reach the form that posted it, and post it again
-                await self.vault.add(Kind.ENDED_TOKEN, session["token"], {}, _last_use(Caller(**session["caller"])))
-            await self._end_site_tokens(request)
-        except UthError as error:  # the browser must be signed out all the same
-            log.warning("%s; so a copy of a signed-out cookie stays good until it expires", error)
+        """Raises UthError if the vault fails. The session goes last, so that another try finds all that is left."""
+        secret = request.cookies.get(Cookie.SESSION)
+        session = await self.vault.get(Kind.SESSION, secret) if secret else None
+        if session and session["token"]:  # or Back could reach the form that posted it, and post it again
+            await self.vault.add(Kind.ENDED_TOKEN, session["token"], {}, _last_use(Caller(**session["caller"])))
+        await self._end_site_tokens(request)
+        await self._end_session(request)
         response = RedirectResponse(self._settings.sign_out_url or f"{root_of(request)}sign-in?signed-out", 303)
         self.cookies.delete_site_tokens(request, response)
         for name in (Cookie.SESSION, Cookie.BROWSER, Cookie.MONTH):
             self.cookies.delete(request, response, name)
-        self.cookies.set(request, response, Cookie.SIGNED_OUT, "1", _SIGNED_OUT_SECONDS)
+        self._mark_as_used(request, response)
         return response
 
-    async def _end_session(self, request: Request) -> Entry | None:
-        secret = request.cookies.get(Cookie.SESSION)
-        return await self.vault.take(Kind.SESSION, secret) if secret else None
+    async def _end_session(self, request: Request) -> None:
+        if secret := request.cookies.get(Cookie.SESSION):
+            await self.vault.take(Kind.SESSION, secret)
 
     async def _end_site_tokens(self, request: Request) -> None:
         """So that a cookie which we cannot delete, or a copy of one, is worth nothing."""
@@ -147,17 +146,41 @@ class Sessions:
         except Unavailable:
             return time.time() + _UNVERIFIED_TOKEN_SECONDS
 
+    def _mark_as_used(self, request: Request, response: Response) -> None:
+        self.cookies.set(request, response, Cookie.USED_BEFORE, "1", _USED_BEFORE_SECONDS)
+
+    def must_ask(self, request: Request) -> bool:
+        """Whether a provider must check who is at the browser, since its own session may be the last person's."""
+        return any(name in request.cookies for name in (Cookie.USED_BEFORE, Cookie.SESSION, self._settings.cookie))
+
     @staticmethod
     def was_signed_out(request: Request) -> bool:
-        """If so, ask a provider to check who is at the browser: its own session may be the last person's."""
-        return Cookie.SIGNED_OUT in request.cookies
+        """For callers of earlier releases. `must_ask` knows more cases."""
+        return Cookie.USED_BEFORE in request.cookies
+
+    def mark_browser(self, request: Request, response: Response) -> str:
+        """Gives a secret by which we know this browser again, in all its tabs, until it signs out or is closed."""
+        browser = request.cookies.get(Cookie.BROWSER) or secrets.token_urlsafe(32)
+        self.cookies.set(request, response, Cookie.BROWSER, browser)
+        return browser
+
+    async def use_link(self, request: Request, link_id: str, good_until: float) -> bool:
+        """False if it is used up. A double click posts it twice, and the browser drops the first answer's cookie."""
+        browser = request.cookies.get(Cookie.BROWSER)
+        use = {"browser": _digest(browser), "at": time.time()} if browser else {}
+        if await self.vault.add(Kind.USED_LINK, link_id, use, good_until):
+            return True
+        first = await self.vault.get(Kind.USED_LINK, link_id)
+        if not (use and first):
+            return False
+        return bool(first["browser"] == use["browser"] and use["at"] < first["at"] + _SECOND_CLICK_SECONDS)
 
     async def send_away(self, request: Request, url: str, state: str, kept: Entry) -> Response:
         """Sends the browser off to sign in. `kept` stays here, for when the same browser brings `state` back."""
-        browser = request.cookies.get(Cookie.BROWSER) or secrets.token_urlsafe(32)  # one for all its tabs
-        await self.vault.add(Kind.PENDING, f"{browser} {state}", kept, time.time() + _SIGN_IN_SECONDS)
         response = RedirectResponse(url, 303)
-        self.cookies.set(request, response, Cookie.BROWSER, browser, _SIGN_IN_SECONDS)
+        browser = self.mark_browser(request, response)
+        await self.vault.add(Kind.PENDING, f"{browser} {state}", kept, time.time() + _SIGN_IN_SECONDS)
+        self._mark_as_used(request, response)  # the provider may start a session for an account that we then refuse
         return response
 
     async def take_kept(self, request: Request, state: str) -> Entry:
@@ -165,9 +188,12 @@ class Sessions:
         browser = request.cookies.get(Cookie.BROWSER)
         kept = await self.vault.take(Kind.PENDING, f"{browser} {state}") if browser else None
         if kept is None:
-            raise SignInFailed("It took too long, began in another browser, or cookies are blocked. Try again.", 400)
+            raise SignInFailed(_("It took too long, began in another browser, or cookies are blocked. Try again."), 400)
         return kept
 
     def remember_month(self, request: Request, response: Response, month: str) -> None:
         """In a cookie, which also lasts through a sign-in on the operator's own site."""
         self.cookies.set(request, response, Cookie.MONTH, month, _SIGN_IN_SECONDS)
+
+    def forget_month(self, request: Request, response: Response) -> None:
+        self.cookies.delete(request, response, Cookie.MONTH)

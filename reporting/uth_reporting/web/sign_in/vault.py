@@ -1,18 +1,17 @@
-"""Opens the vault that the settings name: in SQLite, unless they name PostgreSQL."""
+"""Opens the vault at an address: in SQLite, unless that names PostgreSQL."""
 
 import sqlite3
 import threading
-from collections.abc import Collection, Iterator
-from contextlib import closing, contextmanager
+from collections.abc import Collection
 from pathlib import Path
 from typing import Any
 
 from uth_idl.errors import Refused, UthError
 from uth_idl.places import local_path
 from uth_reporting.store import is_postgres
-from uth_reporting.web.sign_in.vault_base import TABLE, Entry, Kind, Vault
+from uth_reporting.web.sign_in.vault_base import TABLE, Entry, Kind, NoVault, Vault
 
-__all__ = ["TABLE", "Entry", "Kind", "SqliteVault", "Vault", "open_vault"]
+__all__ = ["TABLE", "Entry", "Kind", "NoVault", "SqliteVault", "Vault", "open_vault"]
 
 
 class SqliteVault(Vault):
@@ -48,21 +47,17 @@ class SqliteVault(Vault):
         self._db.close()
 
 
-@contextmanager
-def lasting_vault(url: str | None) -> Iterator[Vault]:
-    """For a command. Where no server has made a file yet, none is made, since the server might not read it."""
-    file = local_path(url) if url and not is_postgres(url) else None
-    with closing(open_vault(None if file and not file.exists() else url)) as vault:
-        yield vault
-
-
-def open_vault(url: str | None) -> Vault:
+def open_vault(url: str | None, *, create: bool = True) -> Vault:
+    """Without `create`, raises NoVault where there is none."""
     if url is None:
         return SqliteVault()
     if is_postgres(url):
         from uth_reporting.web.sign_in.postgres_vault import PostgresVault  # its driver takes a while to import
 
-        return PostgresVault(url)
-    if file := local_path(url):
-        return SqliteVault(file)
-    raise Refused("[serve] sessions_url must be a file on this machine, or a postgresql:// URL")
+        return PostgresVault(url, create=create)
+    file = local_path(url)
+    if file is None:
+        raise Refused("[serve] sessions_url must be a file on this machine, or a postgresql:// URL")
+    if not (create or file.exists()):
+        raise NoVault
+    return SqliteVault(file)

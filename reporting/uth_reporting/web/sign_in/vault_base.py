@@ -26,6 +26,10 @@ TABLE = (
 _LATEST_EXPIRY = 2**62
 
 
+class NoVault(Exception):
+    """No service has kept sessions there."""
+
+
 class Kind(StrEnum):
     SESSION = "session"
     PENDING = "pending"
