@@ -1,4 +1,4 @@
-"""Headless Chromium, and the programs from npm that the browser tests use."""
+"""Headless browsers, and the programs from npm that the browser tests use."""
 
 import hashlib
 import os
@@ -12,8 +12,10 @@ from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 import filelock
+import httpx
 
 from tests.processes import wait_for
+from tests.scripted import scripted
 
 NODE_FOLDER = Path(__file__).with_name("node")
 _ONLY_LOOPBACK = "MAP *localhost 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
@@ -30,6 +32,21 @@ def chromium():
             args=["--disable-background-networking", "--no-proxy-server", f"--host-resolver-rules={_ONLY_LOOPBACK}"],
             ignore_default_args=["--disable-back-forward-cache"],
         )
+
+
+@contextmanager
+def firefox():
+    """As people have it, through WebDriver BiDi. All but loopback goes to a proxy that passes nothing on."""
+    from playwright.sync_api import sync_playwright
+
+    program = shutil.which("firefox-esr") or shutil.which("firefox")
+    assert program, "these tests need Firefox"
+    with sync_playwright() as playwright, scripted() as dead_end:
+        port = dead_end.server_port
+        proxy = {"type": 1, "http": "127.0.0.1", "http_port": port, "ssl": "127.0.0.1", "ssl_port": port}
+        proxy |= {"failover_direct": False, "allow_bypass": False}
+        preferences = {f"network.proxy.{name}": value for name, value in proxy.items()}
+        yield playwright.firefox.launch(channel="moz-firefox", executable_path=program, firefox_user_prefs=preferences)
 
 
 def node_packages():
@@ -75,6 +92,21 @@ def static_server(folder):
             server.shutdown()
 
 
+def forwarding(prefix, address):
+    """A route for `scripted`, which makes it a proxy."""
+
+    def forward(asked):
+        parts = {"params": asked.query, "headers": asked.headers.items(), "content": asked.body}
+        reply = httpx.request(
+            asked.method, address + asked.path.removeprefix(prefix), trust_env=False, timeout=60, **parts
+        )
+        yield b"HTTP/1.0 %d Forwarded\r\n" % reply.status_code
+        yield from (b"%s: %s\r\n" % header for header in reply.headers.raw)
+        yield b"\r\n" + reply.content
+
+    return forward
+
+
 def accessibility_faults(page):
     """By all of axe-core's rules for WCAG 2.2 AA, and its best practices."""
     page.evaluate((node_packages() / "node_modules" / "axe-core" / "axe.min.js").read_text())
@@ -92,12 +124,17 @@ def press(page, name):
         page.get_by_role("link", name=name).or_(page.get_by_role("button", name=name)).click()
 
 
-def go_back(page):
-    """Gives the text that is then shown. Playwright itself loses sight of a page that comes out of the cache."""
+def _evaluator(page):
+    """In Chromium, Playwright itself loses sight of a page that comes out of the cache."""
+    if page.context.browser.browser_type.name != "chromium":
+        return page.evaluate
     tools = page.context.new_cdp_session(page)
+    return lambda expression: tools.send("Runtime.evaluate", {"expression": expression})["result"].get("value")
 
-    def evaluate(expression):
-        return tools.send("Runtime.evaluate", {"expression": expression})["result"].get("value")
+
+def go_back(page):
+    """Gives the text that is then shown."""
+    evaluate = _evaluator(page)
 
     def shown():
         with suppress(Exception):  # there is no page to ask while one replaces the other

@@ -5,12 +5,11 @@ import shutil
 import subprocess
 from contextlib import contextmanager
 
-import httpx
 import pytest
 
 from tests.bluesky.community import MONTH
 from tests.bluesky.network import PASSWORD, SITE_NAME
-from tests.browser import chromium, press
+from tests.browser import chromium, forwarding, press
 from tests.command import command_line
 from tests.processes import UTH
 from tests.scripted import scripted
@@ -100,19 +99,6 @@ def test_a_slip_in_the_handle_or_saying_no_leads_back_to_the_form(page, address)
     sign_in(page, address, "alice.test", answer="Deny access")
     assert "was cancelled" in page.inner_text("body")
     assert page.request.get(f"{address}v1/me/report").status == 401
-
-
-def forwarding(prefix, address):
-    def forward(asked):
-        parts = {"params": asked.query, "headers": asked.headers.items(), "content": asked.body}
-        reply = httpx.request(
-            asked.method, address + asked.path.removeprefix(prefix), trust_env=False, timeout=60, **parts
-        )
-        yield b"HTTP/1.0 %d Forwarded\r\n" % reply.status_code
-        yield from (b"%s: %s\r\n" % header for header in reply.headers.raw)
-        yield b"\r\n" + reply.content
-
-    return forward
 
 
 def test_behind_a_tls_proxy_the_server_reads_our_metadata_and_a_person_with_no_label_is_told_no_total(

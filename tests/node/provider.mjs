@@ -16,6 +16,7 @@ const provider = new Provider(`http://localhost:${port}`, {
   clients: JSON.parse(clients),
   jwks: { keys: [generateKeyPairSync("rsa", { modulusLength: 2048 }).privateKey.export({ format: "jwk" })] },
   cookies: { keys: ["for tests"] },
+  enabledJWA: { idTokenSigningAlgValues: ["RS256", "HS256"] },
   pkce: { required: () => true },
   claims: { openid: ["sub"], profile: ["preferred_username", "platform_id"] },
   features: { devInteractions: { enabled: false } }, // its own pages load a font from the internet

@@ -1,27 +1,39 @@
-"""Signing in and out in Chromium: with a real OpenID provider, behind a TLS proxy, by a site's cookie and by a link."""
+"""Signing in and out in two browsers: with a real OpenID provider, behind a proxy, by a site's cookie and by a link."""
 
 import json
 import subprocess
+import threading
 from contextlib import ExitStack
 
 import httpx
 import pytest
 
-from tests.browser import accessibility_faults, chromium, go_back, headline, node_server, press, static_server
+from tests.browser import (
+    accessibility_faults,
+    chromium,
+    firefox,
+    forwarding,
+    go_back,
+    headline,
+    node_server,
+    press,
+    static_server,
+)
 from tests.command import uth
-from tests.processes import SECRET, free_port, serving
+from tests.processes import SECRET, free_port, serving, wait_for
+from tests.scripted import scripted
 from tests.site import CLEAN, LABELLED, NOW, build_site, token
 from uth_reporting.web.sign_in.links import make_link
 
 pytestmark = pytest.mark.web
 
-CLIENT_SECRET = "the client's secret"
+CLIENT_SECRET = "the client's secret, with + and %41 in it"
 SIGN_IN, ADAS, BOS = "Sign in to see your report", "4 labels limited your account and posts", "No labels in July 2026"
 
 
-@pytest.fixture(scope="module")
-def browser():
-    with chromium() as found:
+@pytest.fixture(scope="module", params=[chromium, firefox])
+def browser(request):
+    with request.param() as found:
         yield found
 
 
@@ -47,13 +59,14 @@ def logs(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def with_provider(tmp_path_factory, logs):
-    """Two sites with no key for tokens: a public client, and one with a secret and two workers behind a proxy."""
+    """A public client that also takes links, and one with a secret, HS256 and two workers behind a proxy."""
     provider_port, plain_port, tls_port = free_port(), free_port(), free_port()
     sites = {"plain": f"http://127.0.0.1:{plain_port}/", "proxied": f"https://site.localhost:{tls_port}/my/labels/"}
     clients = [{"client_id": name, "redirect_uris": [f"{url}sign-in/oidc/callback"]} for name, url in sites.items()]
     clients[0]["token_endpoint_auth_method"], clients[1]["client_secret"] = "none", CLIENT_SECRET
+    clients[1]["id_token_signed_response_alg"] = "HS256"
 
-    def start(name, *options):
+    def start(name, *options, secret=""):
         settings = f"""issuer = "http://localhost:{provider_port}"
             client_id = "{name}"
             client_scopes = ["profile"]
@@ -61,11 +74,11 @@ def with_provider(tmp_path_factory, logs):
             public_url = "{sites[name]}"
         """
         site, log = build_site(tmp_path_factory.mktemp(name), settings), stack.enter_context((logs / name).open("w"))
-        return stack.enter_context(serving(*site, "--now", NOW, *options, secret="", log=log))
+        return stack.enter_context(serving(*site, "--now", NOW, *options, secret=secret, log=log))
 
     with ExitStack() as stack, pytest.MonkeyPatch.context() as patch:
         stack.enter_context(node_server("provider.mjs", provider_port, json.dumps(clients)))
-        start("plain", "--port", plain_port)
+        start("plain", "--port", plain_port, secret=SECRET)
         patch.setenv("UTH_OIDC_CLIENT_SECRET", CLIENT_SECRET)
         behind = start("proxied", "--workers", 2)
         stack.enter_context(node_server("proxy.mjs", tls_port, _certificate(logs), "/my/labels/", behind))
@@ -130,6 +143,32 @@ def test_after_a_sign_out_the_providers_own_session_does_not_sign_the_next_perso
     assert headline(page) == BOS
 
 
+def test_nor_does_it_after_somebody_else_has_used_a_link(page, with_provider):
+    address = with_provider["plain"]
+    page.goto(address)
+    sign_in_as(page, "ada")
+    press(page, "Sign out")
+    page.goto(make_link(address, SECRET, str(CLEAN), 5))
+    press(page, "Show my report")
+    page.goto(f"{address}sign-in/link?code=wrong")
+    sign_in_as(page, "bo")
+    assert headline(page) == BOS
+
+
+def test_nor_does_it_after_a_session_has_run_out(page, with_provider):
+    page.goto(with_provider["plain"])
+    sign_in_as(page, "ada")
+    page.context.clear_cookies(name="uth_session")
+    page.reload()
+    sign_in_as(page, "bo")
+    assert headline(page) == BOS
+
+
+def test_a_slash_at_the_end_stays_under_the_prefix(page, with_provider):
+    page.goto(f"{with_provider['proxied']}sign-in/link/?code=wrong")
+    assert page.url == f"{with_provider['proxied']}sign-in/link?code=wrong"
+
+
 def test_a_wrong_path_under_the_prefix_leads_back(page, with_provider):
     page.goto(f"{with_provider['proxied']}no/such/page")
     press(page, "Back to your report")
@@ -146,6 +185,8 @@ def test_a_sign_in_that_fails_says_why_and_offers_another(page, with_provider, l
     sign_in_as(page, "stranger")
     assert "cannot tell which account" in page.get_by_role("alert").inner_text()
     assert "claim platform_id is missing" in (logs / "plain").read_text()
+    sign_in_as(page, "bo")
+    assert headline(page) == BOS
 
 
 def test_a_sign_in_cannot_be_finished_by_another_browser(page, with_provider):
@@ -214,6 +255,30 @@ def test_a_link_survives_a_preview_and_is_in_no_referrer_or_log(page, with_secre
     assert [request.headers.get("referer") or None for request in requests] == [None] * 3
     assert "has been used" in go_back(page)
     assert link.partition("=")[2] not in (logs / "secret").read_text()
+
+
+def test_a_double_click_on_a_slow_line_signs_in_and_the_link_works_in_no_other_browser(page, with_secret):
+    forward, answered, has_ended = forwarding("/", with_secret), [], threading.Event()
+
+    def lose_the_first_answer(asked):
+        answer = list(forward(asked))
+        if asked.method == "POST":
+            answered.append(answer)
+            if len(answered) == 1:
+                has_ended.wait()
+        return answer
+
+    with scripted() as proxy, ExitStack() as stack:
+        stack.callback(has_ended.set)
+        proxy.routes["*"] = lose_the_first_answer
+        page.goto(link := make_link(proxy.url, SECRET, str(CLEAN), 5))
+        button = page.get_by_role("button", name="Show my report").bounding_box()
+        page.mouse.click(button["x"] + 5, button["y"] + 5)
+        wait_for(lambda: answered, 20)
+        with page.expect_event("load"):
+            page.mouse.click(button["x"] + 5, button["y"] + 5)
+        assert (headline(page), len(answered)) == (BOS, 2)
+    assert "has been used" in httpx.post(f"{with_secret}sign-in/link", data={"code": link.partition("=")[2]}).text
 
 
 def test_the_keyboard_alone_signs_in_with_a_token_that_no_cookie_could_hold(page, with_secret):
