@@ -4,10 +4,11 @@ import copy
 import json
 import shutil
 
+import httpx
 import pytest
 
 from tests.command import attempt, contents, uth
-from tests.processes import SECRET
+from tests.processes import SECRET, serving
 from tests.site import MARKUP, bearer, in_process
 from tests.world import MODEL, PERSON, World, at
 from uth_reporting.web.sign_in.links import make_link
@@ -162,6 +163,15 @@ def test_erasing_ends_the_sessions_and_leaves_no_reason_no_name_and_no_all_clear
     page = client.get("/", headers=bearer("cyd")).text
     assert "no record" in page and "No label" not in page
     assert "no record" in attempt("history", *site, user="cyd").refusal(3)
+
+
+def test_an_access_request_and_an_erasure_find_the_default_file_of_sessions(site, tmp_path):
+    (tmp_path / "uth.toml").write_text(SETTINGS.partition("[serve]")[0])
+    with serving(*site) as address:
+        httpx.post(f"{address}sign-in/link", data={"code": make_link("", SECRET, "cyd", 5).partition("code=")[2]})
+    assert len(uth("history", *site, user="cyd", all=True).json["sessions"]) == 1
+    uth("erase", *site, user="cyd")
+    assert '"cyd"' not in "".join(file.read_text("latin-1") for file in tmp_path.glob("warehouse/*.sessions.sqlite*"))
 
 
 def test_an_event_that_names_another_author_than_posts_is_a_bad_row(site, tmp_path):
