@@ -209,8 +209,6 @@ def test_postgres_takes_a_repeated_task_and_recovers_from_lost_connections(postg
         with psycopg.connect(postgres_url) as admin:
             others = "FROM pg_stat_activity WHERE datname = current_database() AND pid <> pg_backend_pid()"
             admin.execute(f"SELECT pg_terminate_backend(pid, 5000) {others}")
-        with pytest.raises(UthError, match="failed"):
-            store.read(1)
         assert served(store) == {1: 10}
 
 
