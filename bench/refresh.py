@@ -1,7 +1,9 @@
 """The scenarios of `uth refresh`. Their input ends at the moment at which they run."""
 
+import os
 import shutil
 import statistics
+from collections.abc import Callable
 from datetime import timedelta
 from functools import partial
 from itertools import count
@@ -21,7 +23,7 @@ from uth_idl.settings import StoreSettings
 from uth_jobs.planning.manifest import Manifest
 from uth_reporting.store import open_store
 
-_SETTINGS = '[publish]\nwait_until_final = true\n[report]\nsections = ["decisions"]\n[spark]\ndriver_memory = "16g"\n'
+_SETTINGS = '[report]\nsections = ["decisions"]\n[spark]\ndriver_memory = "16g"\n'
 _TIMES = {
     "posts": f"(tweetId >> {SNOWFLAKE_SHIFT}) + {SNOWFLAKE_EPOCH_MS}",
     "label_events": "timestampMs",
@@ -50,8 +52,8 @@ class _Platform:
             duckdb.execute(f"COPY ({rows}) TO '{file}'")
 
     def run(self, engine: str, house: Path, *words: object, source: Path | None = None) -> Cost:
-        places = ("--input", self.input, "--warehouse", house, "--config", self.settings)
-        return uth(engine, *words, *places, source=source)
+        reading = () if "--standing" in words else ("--input", self.input)
+        return uth(engine, *words, *reading, "--warehouse", house, "--config", self.settings, source=source)
 
     def fill(self, house: Path, source: Path | None = None) -> None:
         manifest = Manifest.of_local(str(house))
@@ -89,8 +91,8 @@ def _in_force(house: Path) -> int:
 
 
 def refresh(bench: Bench) -> None:
-    """1,000 new actions, and none, after 20 days and today so far. Against the last release's `publish --standing`."""
-    platform, source = _Platform(bench, 20, bench.posts_a_day), release.unpacked(bench.fresh("release"), release.LAST)
+    """1,000 new actions, and none, after 24 days and today so far. Against the last release's `publish --standing`."""
+    platform, source = _Platform(bench, 24, bench.posts_a_day), release.unpacked(bench.fresh("release"), release.LAST)
     ours, theirs = (bench.work / f"refresh-{today()}-{name}" for name in ("ours", release.LAST))
     platform.fill(ours)
     platform.fill(theirs, source)
@@ -110,20 +112,20 @@ def _files(house: Path) -> str:
     return f"{len(sizes):,} files, {sum(sizes) / 1e6:.1f} MB"
 
 
+def _in_core_seconds(run: Callable[[], Cost]) -> Cost:
+    """So long a scenario may share the machine."""
+    before, cost, after = os.times(), run(), os.times()
+    spent = after.children_user + after.children_system - before.children_user - before.children_system
+    return cost._replace(seconds=spent)
+
+
 def many_refreshes(bench: Bench) -> None:
-    """2,000 refreshes of a small platform on Sail, of which every tenth finds a new file with 20 actions."""
+    """2,000 refreshes of a small platform on Sail, of which every tenth finds 20 new actions. In core-seconds."""
     platform, house = _Platform(bench, 10, 2_000), bench.fresh("many-refreshes")
     platform.fill(house)
+    with_actions, quiet = partial(platform.refresh, "sail", house, 20), partial(platform.run, "sail", house, "refresh")
     for rounds in in_batches(range(1, 2_001), 200):
-        working, quiet = [], []
-        for number in rounds:
-            if number % 10:
-                quiet.append(platform.run("sail", house, "refresh"))
-            else:
-                working.append(platform.refresh("sail", house, 20))
-        costs = (Cost(*map(statistics.median, zip(*some, strict=True))) for some in (working, quiet))
-        print(
-            "  through round {:>5,}: with actions {}; quiet {}; {}".format(rounds[-1], *costs, _files(house)),
-            flush=True,
-        )
+        costs = [_in_core_seconds(quiet if number % 10 else with_actions) for number in rounds]
+        medians = (Cost(*map(statistics.median, zip(*some, strict=True))) for some in (costs[9::10], costs))
+        print("  through {:>5,}: with actions {}; quiet {}; {}".format(rounds[-1], *medians, _files(house)), flush=True)
     shutil.rmtree(platform.input)

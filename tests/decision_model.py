@@ -140,7 +140,8 @@ def left_out(world, end):
     """For each reason, how many actions are in no decision. Appeals count only where they are unplaced."""
     found, counts = _actions(world, end)
     named = (row for row in world.rows["label_events"] if row.get("postAuthorId"))
-    known_from = {row["tweetId"]: row["timestampMs"] // DAY_MS * DAY_MS for row in named}
+    newest_first = sorted(named, key=lambda row: -row["timestampMs"])
+    known_from = {row["tweetId"]: row["timestampMs"] // DAY_MS * DAY_MS for row in newest_first}
     known_from |= {row["tweetId"]: 0 for row in world.rows["posts"]}
     for row in world.rows["appeal_events"]:
         counts["unplaced"] += "tweetId" in row and row["timestampMs"] < known_from.get(row["tweetId"], end)

@@ -20,5 +20,7 @@ class Caveat(StrEnum):
     """Some days' actions were read by an earlier release, or under other settings."""
     BEHIND = "behind"
     """The input of some days has changed, and that was not taken in."""
+    AHEAD = "ahead"
+    """Some actions are dated after the last refresh, as those in a local time may be."""
     HIDDEN_LABELS = "hiddenLabels"
     """The catalog would not show every label. This one is the reader's own."""

@@ -91,6 +91,7 @@ def test_withheld_ids_hide_the_post_the_link_and_the_reason_but_not_the_source(c
     for path in ("/", "/v1/me/standing", "/v1/me/history"):
         text = client.get(path, headers=bearer("ada")).text
         assert "SECRET_RULE" in text and "A tell" not in text and "/p/7" not in text
+        assert "llm" in text if path != "/" else "It was decided by an AI model." in text.partition('id="history"')[0]
 
 
 def test_pages_of_the_history_join_to_what_the_command_prints(client, site):
@@ -174,7 +175,8 @@ def test_an_access_request_and_an_erasure_find_the_default_file_of_sessions(site
     assert '"cyd"' not in "".join(file.read_text("latin-1") for file in tmp_path.glob("warehouse/*.sessions.sqlite*"))
 
 
-def test_an_event_that_names_another_author_than_posts_is_a_bad_row(site, tmp_path):
+@pytest.mark.parametrize("post", ["1", "7"])
+def test_an_event_that_names_another_author_than_posts_or_an_earlier_event_is_a_bad_row(site, tmp_path, post):
     world = copy.deepcopy(WORLD)
-    world.apply("1", at(2), MODEL, postAuthorId="bob")
+    world.apply(post, at(3), MODEL, postAuthorId="bob")
     assert "postAuthorId is not the author that posts has" in run(tmp_path, world).refusal()

@@ -14,7 +14,7 @@ from tests.live import POST, LivePlatform
 from tests.processes import in_process_of_its_own
 from tests.world import PERSON, RULE
 from uth_cli.rounds import DAY, HOUR, Task
-from uth_idl.days import DAY_MS, now_ms, today
+from uth_idl.days import DAY_MS, iso_seconds, now_ms, start_ms, today
 
 
 @pytest.fixture(scope="module")
@@ -62,10 +62,35 @@ def test_an_action_that_a_refresh_saw_stays_when_the_platform_purges_it(platform
     platform.world.apply(new, now_ms() - 1, RULE)
     platform.refresh()
     del platform.world.rows["posts"][-1], platform.world.rows["label_events"][-1]
-    platform.refresh()
+    assert f"no longer gives some actions of {today()}" in platform.refresh().err
     assert platform.in_force(2) == {("SPAM", new)}
     platform.attempt("run", catch_up=True, to=today()).require_success()
     assert platform.in_force(2) == {("SPAM", new)}
+
+
+def test_an_action_that_was_deleted_on_purpose_goes_when_its_day_first_runs_by_name(platform):
+    platform.world.remove(POST, now_ms() - 1)
+    platform.refresh()
+    del platform.world.rows["label_events"][-1]
+    platform.attempt("run", date=today()).require_success()
+    assert platform.in_force(1) == {("SPAM", POST)}
+
+
+@pytest.mark.parametrize("step", [1, -1])
+def test_a_time_that_is_corrected_across_the_last_midnight_leaves_one_action(platform, step):
+    wrong, right = (start_ms(today()) - 1, start_ms(today()))[::step]
+    platform.world.account(2, wrong, PERSON)
+    platform.refresh()
+    platform.world.rows["account_label_events"][-1]["timestampMs"] = right
+    platform.refresh()
+    assert [(one["since"], one["isConfirmed"]) for one in history(platform, 2)] == [(iso_seconds(right), False)]
+
+
+@pytest.mark.parametrize("ahead", [3_600_000, DAY_MS])
+def test_an_action_that_is_dated_in_the_future_is_warned_of_and_takes_the_all_clear_away(platform, ahead):
+    platform.world.account(2, now_ms() + ahead, PERSON)
+    assert "dated in the future" in platform.refresh().err
+    assert platform.in_force(2) == set() and "ahead" in platform.standing(2)["caveats"]
 
 
 def test_a_quiet_round_moves_the_time_on_with_no_engine_and_no_commit(platform):
@@ -118,6 +143,15 @@ def test_erasing_reaches_what_only_a_refresh_has_seen(platform):
     platform.world.account(1, now_ms() - 1, PERSON)
     platform.refresh()
     assert "Threats" not in "".join(contents(platform.house["warehouse"]))
+
+
+def test_the_actions_on_an_erased_persons_deleted_posts_are_not_unplaced(platform):
+    new = platform.world.post(2, now_ms() - 2)
+    platform.world.apply(new, now_ms() - 1, RULE)
+    platform.refresh()
+    uth("erase", user=2, **platform.house)
+    del platform.world.rows["posts"][-1]
+    assert "unplaced" not in platform.refresh().err and "unplaced" not in platform.standing()["caveats"]
 
 
 def test_a_task_is_due_by_the_clock_and_after_failures_sooner_but_less_and_less_often():

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 from uth_idl.days import EARLIEST_MS, LATEST_MS
 from uth_idl.labels import is_valid_label
-from uth_idl.settings.datasets import ACTIONS, APPLIED, REMOVED
+from uth_idl.settings.datasets import ACTIONS, APPLIED, CONFIRMED, NOTED, REMOVED
 from uth_idl.sources import REPORTED, ROLE
 from uth_jobs.drafting import vocabulary
 from uth_jobs.drafting.tables import MOST_VALUES, FoundTable
@@ -75,7 +75,9 @@ def _guess_words(guess: Guess, found: Mapping[str, str]) -> None:
     if "actionType" in found:
         meanings = dict.fromkeys(vocabulary.APPLIES, APPLIED) | dict.fromkeys(vocabulary.REMOVES, REMOVED)
         words = {word.lower() for word in guess.table.words(found["actionType"]) if re.match(ACTION_WORD, word)}
-        guess.actions = {word: meanings.get(word) for word in sorted(words - set(map(str.lower, ACTIONS)))}
+        guess.actions = {
+            word: meanings.get(word) for word in sorted(words - set(map(str.lower, (*ACTIONS, CONFIRMED, NOTED))))
+        }
     if "source" in found:
         words = set(map(str.lower, guess.table.words(found["source"]))) - set(REPORTED)
         guess.source_words = sorted(word for word in words if re.match(ROLE, word))
@@ -160,8 +162,8 @@ def _of_a_table(table: FoundTable) -> list[Guess]:
         return [_guess(datasets.POSTS, table, vocabulary.POST_FIELDS)]
     if table.stem in vocabulary.USER_TABLES:
         return [_guess(datasets.USERS, table, vocabulary.USER_FIELDS)]
-    if named in (datasets.COMPLETENESS, datasets.APPEAL_EVENTS):  # a table of that name was written for us
-        return []
+    if named and named in (datasets.COMPLETENESS, datasets.APPEAL_EVENTS):  # a table of that name was written for us
+        return [Guess(named, table)]
     if named and named is not datasets.LABEL_EVENTS:
         guess = _events(named, table)
         return [guess if named in (datasets.TAKEDOWN_EVENTS, datasets.POST_LINKS) else _with_all_labels(guess)]

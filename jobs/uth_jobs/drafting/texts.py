@@ -38,7 +38,8 @@ def _values(guess: Guess) -> Iterator[str]:
             yield (
                 _pair(word, ours, GUESS)
                 if ours
-                else "# " + _pair(word, "", f"{TODO}: Applied or Removed, if it is either")
+                else "# "
+                + _pair(word, "", f"{TODO}: Applied, Removed, Confirmed (a person agreed) or Noted (a warning)")
             )
     if guess.source_words or guess.hidden_source_words:
         yield from ("", f"[inputs.{name}.values.source]")

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from datetime import date
 
 from uth_idl.caveats import Caveat
-from uth_idl.days import Days, Month, parse_day, stretches
+from uth_idl.days import Days, Month, parse_day, start_ms, stretches
 from uth_idl.decisions import LeftOut
 from uth_idl.sections import Section
 from uth_idl.settings import Settings
@@ -12,6 +12,8 @@ from uth_jobs.planning.feeds import Feed
 from uth_jobs.planning.freshness import Freshness
 from uth_jobs.planning.manifest import Build, Manifest
 from uth_jobs.planning.recipes import Recipes
+
+_CLOCKS_DIFFER_MS = 600_000
 
 
 def lost_days(manifest: Manifest, dataset: str, last: date) -> list[Days]:
@@ -47,6 +49,15 @@ def of_month(manifest: Manifest, month: Month) -> list[Caveat]:
     return [caveat for caveat, does in applies.items() if does]
 
 
+def has_actions_ahead(manifest: Manifest) -> bool:
+    """Whether the last refresh found some whose time is further off than clocks differ."""
+    if (recent := manifest.recent) is None:
+        return False
+    feeds = (feed for name, feed in manifest.feeds.items() if name.endswith("_events"))
+    times = [recent.last_action_ms or 0, *(start_ms(day) for feed in feeds for day in feed.rows_by_day())]
+    return max(times) > recent.until_ms + _CLOCKS_DIFFER_MS
+
+
 def of_standing(manifest: Manifest, settings: Settings, recipes: Recipes) -> list[Caveat]:
     intervals, runs = Freshness(manifest).action_intervals(), manifest.day_runs.values()
     shapes = {one.name for one in (recipes.actions.shape(settings), recipes.history(settings), recipes.future())}
@@ -58,5 +69,6 @@ def of_standing(manifest: Manifest, settings: Settings, recipes: Recipes) -> lis
         Caveat.UNREAD: left_out & {LeftOut.BAD_ROW, LeftOut.OTHER_AUTHOR, LeftOut.OTHER_ACTION, LeftOut.BEFORE_POST},
         Caveat.OLD_RECORDS: any(one.shape not in shapes for _, one in intervals),
         Caveat.BEHIND: _stale(manifest, intervals),
+        Caveat.AHEAD: has_actions_ahead(manifest),
     }
     return [caveat for caveat, does in applies.items() if does]

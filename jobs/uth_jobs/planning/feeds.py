@@ -98,11 +98,12 @@ class Feed:
         self.first_serial = self.first_serial or serial
         before, now, self.parts = _by_day(self.parts), _by_day(parts), parts
         differing = [day for day in before.keys() | now.keys() if before.get(day) != now.get(day)]
-        self.changed |= {day: serial for day in differing if day > str(rechecked.last)}
+        later = [day for day in differing if day > str(rechecked.last)]
+        self.changed |= dict.fromkeys(later, serial)
         for group in _neighbourhoods(day for day in differing if day <= str(rechecked.last)):
             counts = {day: [found.get(day, Fingerprint()).rows for found in (before, now)] for day in group}
             have_only_moved = _rows_of(group, before) == _rows_of(group, now)
-            gains = [parse_day(day) for day, (had, has) in counts.items() if has > had]
+            gains = [parse_day(day) for day, (had, has) in counts.items() if has > had] + list(map(parse_day, later))
             for day, (had, has) in counts.items():
                 most = self.lost.pop(day, had) - (had - has) * have_only_moved
                 is_loss = has < most and not (is_state and has)

@@ -9,7 +9,7 @@ from uth_jobs.planning.manifest import Manifest
 
 WHY = {
     LeftOut.BAD_ROW: "bad rows",
-    LeftOut.OTHER_AUTHOR: "postAuthorId is not the author that posts has",
+    LeftOut.OTHER_AUTHOR: "postAuthorId is not the author that posts has, or that an earlier event named",
     LeftOut.OTHER_ACTION: "the actionType is not understood",
     LeftOut.BEFORE_POST: "earlier than the post by more than [posts] early_label_seconds",
     LeftOut.UNPLACED: "unplaced, since the post's author is not known; give postAuthorId, or add the post",

@@ -83,6 +83,8 @@ class Recent:
     """The moment of the last refresh."""
     next_action_ms: int | None = None
     """The time of the earliest action that the input had, and that was not due yet."""
+    last_action_ms: int | None = None
+    """That of the latest such action of the day."""
 
 
 @dataclass

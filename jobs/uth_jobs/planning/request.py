@@ -39,8 +39,9 @@ class Request:
         return min(self.first or self.last, self.last - timedelta(settings.inputs.recheck_days - 1))
 
     def rerun(self, manifest: Manifest) -> Days | None:
-        """The named days that have run before. These follow the input, also where it has lost rows."""
-        again = [day for day in self.named or () if str(day) in manifest.day_runs]
+        """The named days that have run or been refreshed. These follow the input, also where it has lost rows."""
+        refreshed = manifest.recent.first if manifest.recent else str(date.max)
+        again = [day for day in self.named or () if str(day) in manifest.day_runs or str(day) >= refreshed]
         if not again:
             return None
         return Days(BEGINNING if again[0] == schedule.first_trusted_day(manifest) else again[0], again[-1])

@@ -1,9 +1,10 @@
 """Writing `daily_actions`, which takes the decisions back to before the first action that changes."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
 from datetime import date, timedelta
+from functools import partial
 from typing import Self
 
 from pyspark.sql import DataFrame, Row
@@ -12,13 +13,14 @@ from pyspark.sql import functions as F
 from uth_idl.days import BEGINNING, Days, end_ms, from_ms, from_yyyymmdd, listed, parse_day, stretches, to_yyyymmdd
 from uth_jobs.columns.times import yyyymmdd_within
 from uth_jobs.inputs import Inputs, datasets
+from uth_jobs.planning.feeds import CORRECTED_TIME_DAYS
 from uth_jobs.planning.manifest import FUTURE, HISTORY, Build, Manifest, State
 from uth_jobs.planning.reach import EVERY_DAY
 from uth_jobs.planning.schedule import FAR_DAYS
 from uth_jobs.planning.steps import BuildDays
 from uth_jobs.running import changed_users, left_out
 from uth_jobs.running.records import new_build
-from uth_jobs.staging.action_reading import Found
+from uth_jobs.staging.action_reading import Found, events_of
 from uth_jobs.tables import actions
 from uth_jobs.tables.daily import RECIPES
 from uth_jobs.transforms import placing
@@ -58,6 +60,12 @@ def take_decisions_back(manifest: Manifest, earliest: DataFrame) -> None:
             manifest.replay = Build(state=State.UNFINISHED, as_of=right_through)
 
 
+def warn_of_lost_actions(days: Collection[date]) -> None:
+    if days:
+        some = listed(stretches(days))
+        log.warning("the input no longer gives some actions of %s; they stay, unless those days run by name", some)
+
+
 def _posts_recorded_before(warehouse: Warehouse, day: date) -> DataFrame:
     records = placing.records_of_actions(warehouse.read(tables.ACTIONS).where(F.col("dayYyyymmdd") < to_yyyymmdd(day)))
     if (expired := warehouse.manifest.actions_expired_through()) == BEGINNING:
@@ -74,18 +82,28 @@ class NewActions:
 
     @classmethod
     def of(
-        cls, warehouse: Warehouse, inputs: Inputs, found: Found, stored: DataFrame | None, keeping: Sequence[Days]
+        cls,
+        warehouse: Warehouse,
+        inputs: Inputs,
+        found: Found,
+        stored: DataFrame | None,
+        keeping: Sequence[Days],
+        beside: Callable[[], DataFrame] | None = None,
     ) -> Self:
-        """What was found, with what it lacks of the `stored` rows that it replaces. Refuses too many bad rows."""
+        """What was found, with what it lacks of the `stored` rows that it replaces. Refuses too many bad rows.
+
+        `beside` gives the actions of the days next to those found, to which a corrected time may have moved one.
+        """
         earlier = _posts_recorded_before(warehouse, found.days.first)
         recorded = actions.Recorded(warehouse.empty(tables.ACTIONS) if stored is None else stored, earlier, keeping)
-        new = actions.build(inputs, found, recorded)
+        erased = warehouse.read(tables.ERASED_POSTS) if found.lacks_posts and warehouse.manifest.erased else None
+        new = actions.build(inputs, found, recorded, erased)
         counts, rows = left_out.counted_and_admitted(inputs, found, new), warehouse.without_erased(new.frame)
         if stored is None and not found.lacks_posts:
             return cls(rows, counts, frozenset())
         marks = new.own.where("isKept").select("dayYyyymmdd", "isKept")
         if stored is not None:
-            kept, moved = actions.lost(inputs, new, recorded, warehouse.settings)
+            kept, moved = actions.lost(inputs, new, recorded, warehouse.settings, beside)
             rows = inputs.keep(rows.unionByName(kept.drop("isKept")))
             marks = marks.union(kept.where("isKept").select("dayYyyymmdd", "isKept"))
             marks = marks.union(moved.select("dayYyyymmdd", F.lit(False)))
@@ -112,7 +130,10 @@ class ActionWrite:
         if keeping is None or not warehouse.has(tables.ACTIONS):
             return cls(warehouse, step, days, NewActions.of(warehouse, inputs, found, None, [EVERY_DAY]), None)
         stored = stored_actions(warehouse, Days(days.first, date.max)).unionByName(recent_actions(warehouse, days.last))
-        new, earlier = NewActions.of(warehouse, inputs, found, stored, keeping), warehouse.empty(tables.ACTIONS)
+        after = partial(
+            events_of, inputs, Days(days.last + _DAY, days.last + CORRECTED_TIME_DAYS * _DAY), warehouse.settings
+        )
+        new, earlier = NewActions.of(warehouse, inputs, found, stored, keeping, after), warehouse.empty(tables.ACTIONS)
         if inputs.has(datasets.ACCOUNT_LABEL_SNAPSHOT) and not step.with_history:  # it repeats old applies
             earlier = stored_actions(warehouse, Days(days.first - FAR_DAYS * _DAY, days.first - _DAY))
         return cls(warehouse, step, days, new, inputs.keep(differences(new.rows, stored, earlier)))
@@ -127,8 +148,7 @@ class ActionWrite:
         manifest, lost = self.warehouse.manifest, self.new.days_with_lost_rows
         take_decisions_back(manifest, (self.changes or self.new.rows).select(F.min("timeMs")))
         if any(not manifest.actions.get(self._name_of(day), Build()).has_lost_rows for day in lost):
-            days = listed(stretches({max(day, self.step.days.first) for day in lost}))
-            log.warning("the input no longer gives some actions of %s; they stay, unless those days run by name", days)
+            warn_of_lost_actions({max(day, self.step.days.first) for day in lost})
         later = {name for name in manifest.actions if name > str(self.days.last)}
         manifest.actions = {name: build for name, build in manifest.actions.items() if name not in later}
         manifest.actions |= dict.fromkeys(self._names(), Build(state=State.UNFINISHED))

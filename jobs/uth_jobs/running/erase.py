@@ -1,13 +1,15 @@
 """`uth erase`: removes people from everything that is stored."""
 
 import logging
-from collections.abc import Sequence
-from functools import partial
+from collections.abc import Callable, Sequence
+from functools import partial, reduce
 
+from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
 from uth_idl.ids import erasure_digest
 from uth_jobs.engine.frames import run_concurrently
+from uth_jobs.transforms import placing
 from uth_jobs.warehouse import Warehouse, tables
 from uth_jobs.warehouse.stores import all_stores_to_write
 from uth_jobs.warehouse.tables import Table
@@ -31,6 +33,17 @@ def _clear(warehouse: Warehouse, table: Table) -> None:
     warehouse.engine.tables.vacuum(warehouse.path(table), 0)
 
 
+def _note_their_posts(warehouse: Warehouse) -> None:
+    readers: dict[Table, Callable[[DataFrame], DataFrame]] = {
+        tables.ACTIONS: placing.records_of_actions,
+        tables.RECENT_ACTIONS: placing.records_of_actions,
+        tables.DECISIONS: placing.records_of_decisions,
+    }
+    if records := [read(warehouse.erased_rows(table)) for table, read in readers.items() if warehouse.has(table)]:
+        keys = reduce(DataFrame.union, records).select(F.col("key").alias("postKey"))
+        warehouse.append(tables.ERASED_POSTS, keys.dropna().distinct())
+
+
 def erase(warehouse: Warehouse, user_ids: Sequence[int]) -> None:
     """Safe to repeat. The manifest comes first, so that no run can bring the users back after a crash."""
     if warehouse.storage.load() is None:
@@ -48,4 +61,5 @@ def erase(warehouse: Warehouse, user_ids: Sequence[int]) -> None:
         for user_id in warehouse.storage.suspensions() & set(user_ids):
             warehouse.storage.set_suspended(user_id, False)
         log.info("rewriting the tables")
+        _note_their_posts(warehouse)
         run_concurrently(partial(_clear, warehouse, table) for table in tables.PERSONAL)

@@ -10,13 +10,14 @@ from pyspark.sql import functions as F
 from uth_idl.days import BEGINNING, SNOWFLAKE_EPOCH_MS, SNOWFLAKE_SHIFT, Days, from_ms, start_ms, to_yyyymmdd
 from uth_idl.sections import Section
 from uth_idl.settings import Settings
+from uth_jobs.columns.ids import version_key
 from uth_jobs.columns.times import first_snowflake
 from uth_jobs.inputs import Dataset, Input, Inputs, datasets
 from uth_jobs.inputs.rejects import admit
 from uth_jobs.staging import reading
 from uth_jobs.transforms import daily_actions, placing
 
-OTHER_AUTHOR = "is not the author that posts has for that post"
+OTHER_AUTHOR = "is not the author that posts has for that post, or that an earlier event named"
 
 
 class Found(NamedTuple):
@@ -106,6 +107,13 @@ def of_days(inputs: Inputs, days: Days, versions: DataFrame, settings: Settings,
     parts += [daily_actions.of_new_edits(versions, days)] if with_edits else []
     rows = reduce(DataFrame.union, parts).where(daily_actions.is_of_days(Days(days.first, date.max)))
     return Found(days, rows, posts, lacks_posts, read)
+
+
+def events_of(inputs: Inputs, days: Days, settings: Settings) -> DataFrame:
+    """Without their posts: an event on one has only the `versionKey` of the id that it names."""
+    events = (one for one in _days_to_read(days, settings) if inputs.has(one) and one.name.endswith("_events"))
+    found = reduce(DataFrame.union, (_in_one_shape(inputs.read(one, days), days) for one in events))
+    return found.where(daily_actions.is_of_days(days)).withColumn("versionKey", version_key(F.col("tweetId")))
 
 
 def of_all_time(inputs: Inputs, last: date, settings: Settings) -> Found:

@@ -1,6 +1,6 @@
 """`daily_actions`: every action that can bear on a decision, under the day on which it became known."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from pyspark.sql import Column, DataFrame
@@ -78,16 +78,21 @@ def _with_lost_posts(actions: DataFrame, recorded: Recorded) -> DataFrame:
     return found.withColumn("isKept", F.col("isKept") & F.isnotnull("userId"))
 
 
-def build(inputs: Inputs, found: Found, recorded: Recorded | None = None) -> ActionRows:
-    """A post that `posts` lacks is as it was recorded, or else belongs to the author that an event has named."""
+def build(
+    inputs: Inputs, found: Found, recorded: Recorded | None = None, erased: DataFrame | None = None
+) -> ActionRows:
+    """A post that `posts` lacks is as it was recorded, or else belongs to the author that an event first named.
+
+    The actions on such a post are dropped if it is among the `erased`.
+    """
     actions = found.rows.withColumn("isKept", F.lit(False))
     if found.lacks_posts:
-        actions = inputs.keep(actions)
+        actions = inputs.keep(placing.without_erased_posts(actions, erased) if erased else actions)
         authors = placing.records_of_actions(actions.where(placing.lacks_its_post()))
         if recorded:
             authors = authors.union(recorded.earlier_posts.where(F.isnull("postCreatedMs")))
             actions = inputs.keep(_with_lost_posts(actions, recorded))
-        actions = placing.with_recorded_posts(actions, authors, placing.lacks_its_post() & F.isnull("userId"))
+        actions = placing.with_named_authors(actions, authors)
     return ActionRows(found.days, inputs.keep(placing.with_unplaced_marked(actions)))
 
 
@@ -98,15 +103,20 @@ class LostRows(NamedTuple):
     """Those that are taken to have been corrected to another subject."""
 
 
-def lost(inputs: Inputs, new: ActionRows, recorded: Recorded, settings: Settings) -> LostRows:
+def lost(
+    inputs: Inputs, new: ActionRows, recorded: Recorded, settings: Settings, beside: Callable[[], DataFrame] | None
+) -> LostRows:
     stored = recorded.stored
     if Section.TAKEDOWNS not in settings.report.sections:
         stored = stored.where(F.isnull("isTakedown"))
     is_keeping, may_have_moved = recorded.keeps(F.col("dayYyyymmdd")), F.isnotnull("mayHaveMoved")
     gone = inputs.keep(lost_rows.lost_actions(stored, new.every, CORRECTED_TIME_DAYS).where(is_keeping))
+    is_any_gone = not gone.isEmpty()
+    if is_any_gone and beside:
+        gone = inputs.keep(lost_rows.without_corrected_times(gone, beside(), CORRECTED_TIME_DAYS))
     kept = gone.where(~(may_have_moved & lost_rows.is_on_account()))
     depends_on_its_post = may_have_moved | (F.col("action") == Action.EDIT.value) | (F.col("label") == FLAG_LABEL)
-    if not kept.where(depends_on_its_post).isEmpty():
+    if is_any_gone and not kept.where(depends_on_its_post).isEmpty():
         # If the post is still there, it was corrected and is no longer flagged or an edit, or the action has moved.
         reach = new.days.reaching_back(settings.posts.reach_days)
         present = inputs.read(datasets.POSTS, reach).valid.select(version_key(F.col("tweetId")).alias("subject"))

@@ -60,6 +60,15 @@ def on_other_subjects(actions: DataFrame, others: DataFrame) -> DataFrame:
     return _without_alike(actions, others, subject_key())
 
 
+def without_corrected_times(gone: DataFrame, added: DataFrame, corrected_days: int) -> DataFrame:
+    key = hash_of(subject_key(), "label", "scope", "action")
+    moved = added.select(key.alias("movedKey"), F.col("timeMs").alias("movedMs"))
+    is_near = F.abs(F.col("timeMs") - F.col("movedMs")) <= corrected_days * DAY_MS
+    return (
+        gone.withColumn("key", key).join(moved, (F.col("key") == F.col("movedKey")) & is_near, "left_anti").drop("key")
+    )
+
+
 def lost_actions(stored: DataFrame, offered: DataFrame, corrected_days: int) -> DataFrame:
     """The stored actions, apart from snapshots, that the input neither has nor has corrected.
 
@@ -70,11 +79,9 @@ def lost_actions(stored: DataFrame, offered: DataFrame, corrected_days: int) -> 
     identity, batch = (subject_key(), "label", "scope", "timeMs"), ("label", "timeMs", "action", "source", "expiresMs")
     stored, offered = (frame.where(F.isnull("snapshotMs")) for frame in (stored, offered))
     gone, added = _without_alike(stored, offered, *identity), _without_alike(offered, stored, *identity)
-    gone = _without_alike(gone, added, subject_key(), "timeMs", "action")
-    key = hash_of(subject_key(), "label", "scope", "action")
-    moved = added.select(key.alias("movedKey"), F.col("timeMs").alias("movedMs"))
-    is_near = F.abs(F.col("timeMs") - F.col("movedMs")) <= corrected_days * DAY_MS
-    gone = gone.withColumn("key", key).join(moved, (F.col("key") == F.col("movedKey")) & is_near, "left_anti")
+    gone = without_corrected_times(
+        _without_alike(gone, added, subject_key(), "timeMs", "action"), added, corrected_days
+    )
     alone = _without_alike(added, _without_alike(offered, added, *identity), *batch)
     twins = alone.select(hash_of(*batch).alias("key"), F.lit(True).alias("mayHaveMoved")).distinct()
     return gone.withColumn("key", hash_of(*batch)).join(twins, "key", "left").drop("key")

@@ -14,7 +14,7 @@ from uth_jobs.transforms.daily_actions import SHAPE, day_of_ms
 from uth_jobs.transforms.post_labels import POST_COLUMNS, is_before_post
 from uth_jobs.transforms.posts import rows_disagree
 
-_OF_THE_POST = ("userId", "postId", "postIdText", "postCreatedMs")
+_OF_THE_POST = ("userId", "userIdText", "postId", "postIdText", "postCreatedMs")
 
 
 def with_other_authors(events: DataFrame, posts: DataFrame) -> DataFrame:
@@ -26,12 +26,12 @@ def with_other_authors(events: DataFrame, posts: DataFrame) -> DataFrame:
 def versions_among(versions: DataFrame, ids: DataFrame, lowest_id: int) -> DataFrame:
     """The bound lets Parquet skip the row groups of older posts."""
     found = versions.where(F.col("tweetId") >= lowest_id).join(ids, "tweetId", "left_semi")
-    return found.select("tweetId", *POST_COLUMNS, "postIdText")
+    return found.select("tweetId", *POST_COLUMNS, "postIdText", "authorText")
 
 
 def with_found_posts(actions: DataFrame, versions: DataFrame, settings: PostSettings) -> DataFrame:
     """An action belongs to the day on which its version was written, if that is later than its own."""
-    facts = [F.min(name).alias(name) for name in (*POST_COLUMNS, "postIdText")]
+    facts = [F.min(name).alias(name) for name in (*POST_COLUMNS, "postIdText", "authorText")]
     grouped = versions.groupBy("tweetId").agg(*facts, rows_disagree().alias("isDisputed")).where(~F.col("isDisputed"))
     posts = grouped.withColumnsRenamed({"tweetId": "foundId", "userId": "author", "postIdText": "text"})
     created, is_to_place = F.col("createdMs"), F.isnotnull("foundId") & F.isnull("leftOut")
@@ -46,6 +46,7 @@ def with_found_posts(actions: DataFrame, versions: DataFrame, settings: PostSett
             F.col("dayYyyymmdd")
         ),
         "userId": F.coalesce("userId", "author"),
+        "userIdText": F.coalesce("userIdText", "authorText"),
         "postId": F.coalesce("logicalId", F.when(F.isnotnull("userId"), F.col("tweetId"))),
         "postIdText": F.coalesce("text", "postIdText"),
         "postCreatedMs": created,
@@ -82,10 +83,22 @@ def with_recorded_posts(actions: DataFrame, records: DataFrame, is_wanted: Colum
     return keyed.join(posts, "key", "left").withColumns(values).select(*actions.columns)
 
 
+def with_named_authors(actions: DataFrame, records: DataFrame) -> DataFrame:
+    """An action that lacks its post takes the author who was named first. One that names another is left out."""
+    found = with_recorded_posts(actions.withColumn("named", F.col("userId")), records, lacks_its_post())
+    why = F.coalesce("leftOut", F.when(F.col("named") != F.col("userId"), LeftOut.OTHER_AUTHOR.value))
+    return found.withColumns({"leftOut": why, "userId": F.coalesce("named", "userId")}).drop("named")
+
+
+def without_erased_posts(actions: DataFrame, erased: DataFrame) -> DataFrame:
+    keyed = actions.withColumn("postKey", F.when(lacks_its_post(), version_key(F.col("tweetId"))))
+    return keyed.join(erased, "postKey", "left_anti").select(*actions.columns)
+
+
 def with_unplaced_marked(actions: DataFrame) -> DataFrame:
     """An unplaced action keeps nothing that an erasure would have to find: of its post, only a hash of the id."""
     is_unplaced = F.isnotnull("tweetId") & (F.isnull("userId") | F.isnull("timeMs"))
-    values = {name: F.when(~is_unplaced, F.col(name)) for name in ("postIdText", "reason", "url")} | {
+    values = {name: F.when(~is_unplaced, F.col(name)) for name in ("userIdText", "postIdText", "reason", "url")} | {
         "leftOut": F.coalesce("leftOut", F.when(is_unplaced, LeftOut.UNPLACED.value)),
         "versionKey": F.when(~F.col("tweetId").eqNullSafe(F.col("postId")), version_key(F.col("tweetId"))),
         "mayStart": (F.col("action") == Action.APPLY.value) & ~is_unplaced,
