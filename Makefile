@@ -5,7 +5,7 @@ DEMO := build/demo
 ENGINE ?= spark
 PORT ?= 8000
 
-.PHONY: demo serve test test-on-sail test-on-spark test-factcheck test-system test-cluster test-models lint dist bench constraints clean
+.PHONY: demo serve test test-on-sail test-on-spark test-factcheck test-system test-cluster test-models lint translations dist bench constraints clean
 
 # The stem names an extra of pyproject.toml.
 $(VENV)/.has-%: pyproject.toml constraints.txt
@@ -58,6 +58,9 @@ lint: $(VENV)/.has-dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+translations: $(VENV)/.has-base
+	$(BIN)/python reporting/update_translations.py
 
 dist: $(VENV)/.has-base
 	$(BIN)/python jobs/build_dist.py dist

@@ -13,7 +13,7 @@ from uth_idl.days import parse_moment
 from uth_idl.sections import Section
 from uth_idl.settings import StoreSettings, load_settings
 from uth_idl.structs import from_dict, rows
-from uth_reporting.store import open_store
+from uth_reporting.store import Slot, open_store
 from uth_reporting.store.released import STANDING, post_states_bucket
 from uth_reporting.web.app import create_app
 from uth_reporting.web.service import Service
@@ -26,6 +26,9 @@ MARKUP = "<img src=x onerror=alert(1)>"
 CATALOG = f"""include = ["default"]
 unlisted = "show"
 how_to_appeal = "Write to https://social.example/appeals {MARKUP}"
+appeal_url = "mailto:appeals@social.example?subject={{id}}%20{{label}}"
+ground = "Rule 3: https://social.example/terms"
+redress = "A court."
 [post_labels."{MARKUP}"]
 about = "</style>{MARKUP}"
 effect = "{{{{ 7 * 7 }}}}"
@@ -91,6 +94,29 @@ def _decision(post, written, source="automated", **terms):
     return {"postId": post, "postCreatedMs": written, "startedMs": written, "source": source} | terms
 
 
+def _entry(name, decision, appeal=(), **more):
+    opened, closed, is_granted = (*appeal, None, None, None)[:3]
+    of_appeal = {"appealOpenedMs": opened, "appealClosedMs": closed, "isAppealGranted": is_granted}
+    return {"label": name, "decision": decision} | of_appeal | more
+
+
+def _publish_history(store):
+    lifted = {"source": "llm", "startedMs": at(3), "endedMs": at(6), "endedAs": "removed"}
+    noted = {"startedMs": at(-5), "endedMs": at(-5), "endedAs": "noted", "scope": "7"}
+    entries = [
+        _entry("SPAM_HIGH_RECALL", _decision(14, at(40), "llm")),
+        _entry("ReadOnly", {"source": "manual", "startedMs": at(30, 12), "reason": MARKUP}, [at(31)]),
+        _entry("ReadOnly", lifted, [at(3, 1), at(6), True], endedBy="manual"),
+        _entry("SPAM_HIGH_RECALL", _decision(13, at(2), "manual"), [at(4), at(5), True]),
+        _entry("SPAM_HIGH_RECALL", _decision(12, at(1, 9), expiresMs=at(70)), [at(2), at(3), False], isConfirmed=True),
+        _entry("Compromised", noted),
+    ]
+    values = {LABELLED: {"entries": entries}, -1: {}}
+    with store.publishing([Slot.history()]) as versions:
+        encoded = ((user, codec.encode(from_dict(rows.UthUserHistory, value))) for user, value in values.items())
+        store.load(versions[Slot.history()], encoded)
+
+
 def _publish_decisions(store, silent_since, caveats):
     lifted = {"endedMs": at(4), "endedAs": "removed"}
     holding = [_decision(13, at(2), "manual"), _decision(12, at(1, 9), expiresMs=at(70))]
@@ -132,6 +158,7 @@ def build_site(folder, serve="", *, decisions=False, silent_since=None, sections
         publish_users(store, users | {SUSPENDED: {"suspended": True}, YOUNG: {"createdAtMsec": at(1, 9)}})
         if decisions:
             _publish_decisions(store, silent_since, caveats)
+            _publish_history(store)
     sections = [str(section) for section in sections if decisions or section != Section.DECISIONS]
     (folder / "catalog.toml").write_text(CATALOG)
     (folder / "uth.toml").write_text(f'[report]\ncatalog = "catalog.toml"\nsections = {sections}\n[serve]\n{serve}')

@@ -10,6 +10,7 @@ import click
 from uth_cli.options import (
     Parsed,
     configured,
+    in_language,
     now_option,
     opened,
     require_settings,
@@ -64,6 +65,7 @@ def standing(warehouse: str, user: str, now: datetime, style: str, settings: Set
     help="For an access request: every row about the user in the warehouse and the stores, as JSON. Starts the engine.",
 )
 @configured
+@in_language
 def history(warehouse: str, user: str, now: datetime, style: str, everything: bool, settings: Settings) -> None:
     """Print every decision about one user, newest first, with its reason and its appeal. Needs no Java."""
     user_id = stored_id(user, settings)
@@ -79,8 +81,14 @@ def history(warehouse: str, user: str, now: datetime, style: str, everything: bo
     with open_store(warehouse, settings.store) as store:
         holdings = store.read(user_id, with_history=True)
     require_kind_of_ids(holdings, settings.inputs.text_ids)
-    told = history_of(user_id, holdings, Reporter(settings.report), now)
-    click.echo(compact_json(told.as_json()) + "\n" if style == "json" else told.as_text(), nl=False)
+    reporter = Reporter(settings.report)
+    told = history_of(user_id, holdings, reporter, now)
+    if style == "json":
+        return click.echo(compact_json(told.as_json()))
+    from uth_reporting.page import background, decisions, text
+
+    known = background.Background(settings.report, reporter.catalog, now.date(), history_length=len(told.entries) + 1)
+    click.echo(text.as_text(decisions.view_of_history(told, known)), nl=False)
 
 
 @click.command()

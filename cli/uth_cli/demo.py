@@ -85,7 +85,7 @@ def demo(out: Path | None, style: str | None, settings: Settings) -> None:
         settings = replace(load_settings(demo_data.write_settings(folder)), spark=settings.spark)
         _build(str(folder / "input"), str(folder / "warehouse"), settings)
         with open_store(str(folder / "warehouse"), settings.store) as store:
-            holdings = store.read(demo_data.USER, with_decisions=True)
+            holdings = store.read(demo_data.USER, with_history=True)
         log.info("the report of user %d for %s:", demo_data.USER, demo_data.MONTH.title)
         _print_report(holdings, style or ("text" if sys.stdout.isatty() else "json"), out, settings)
 

@@ -20,6 +20,9 @@ _RULE: dict[str, Any] = {"botMakerAction": {"ruleId": 7}}
 _PERSON: dict[str, Any] = {"toolAction": {"agentTool": "review-queue", "actorLdap": "moderator-7"}}
 _MODEL: dict[str, Any] = {"grokAnnotationAction": {"source": "classifier"}}
 
+_REDRESS = """appeal_url = "mailto:appeals@social.example?subject=Appeal%20{id}"
+redress = "You can also turn to a body for settling disputes out of court, or to a court.\""""
+
 _OWN_ENTRIES = """
 [account_labels.Warning]
 about = "A moderator warned you."
@@ -30,6 +33,12 @@ limits = false
 title = "Banned from a community"
 about = "A moderator of a community banned you from it."
 effect = "You cannot post or comment there."
+ground = "Rule 3 of our terms: a community may ban whoever keeps breaking its rules. https://social.example/terms"
+
+[account_labels.CommunityBan.de]
+title = "Aus einer Community ausgeschlossen"
+about = "Die Moderation einer Community hat Sie ausgeschlossen."
+effect = "Sie können dort weder Beiträge noch Kommentare schreiben."
 
 [statements.post_labels.SPAM_HIGH_RECALL]
 category = "OTHER_VIOLATION_TC"
@@ -183,7 +192,7 @@ def _platform() -> _Platform:
 def write_settings(folder: Path) -> Path:
     """Settings with every section on."""
     appeal = "Ask for a review at https://social.example/appeals, and name the label."
-    catalog = f'include = ["default"]\nhow_to_appeal = "{appeal}"\n{starters.UNLISTED}\n{_OWN_ENTRIES}'
+    catalog = f'include = ["default"]\nhow_to_appeal = "{appeal}"\n{_REDRESS}\n{starters.UNLISTED}\n{_OWN_ENTRIES}'
     (folder / "catalog.toml").write_text(catalog, encoding="utf-8")
     lines = ["[report]", *starters.report_lines(Section), 'catalog = "catalog.toml"']
     lines.append('post_url = "https://social.example/posts/{id}"')

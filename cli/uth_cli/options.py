@@ -16,6 +16,7 @@ from uth_idl.places import local_path
 from uth_idl.settings import Settings, load_settings
 from uth_jobs.planning.manifest import Manifest
 from uth_jobs.planning.shaping import require_none_used
+from uth_reporting.language import speaking
 
 if TYPE_CHECKING:
     from pyspark.sql import SparkSession
@@ -86,6 +87,22 @@ def configured(function: Command) -> Command:
             logger.handlers, logger.propagate = [_Stderr()], False
             logger.setLevel(logging.DEBUG if verbose else logging.WARNING if quiet else logging.INFO)
         return function(settings=load_settings(config), **arguments)
+
+    return command
+
+
+def in_language(function: Command) -> Command:
+    """Adds --language. It goes below `configured`."""
+
+    @click.option("--language", metavar="CODE", help="The language of the words for the person, such as de, es or fr.")
+    @functools.wraps(function)
+    def command(language: str | None, settings: Settings, **arguments: Any) -> Any:
+        if language is None:
+            return function(settings=settings, **arguments)
+        from uth_reporting.language.choice import languages
+
+        with speaking(languages(settings.report.translations).named(language)):
+            return function(settings=settings, **arguments)
 
     return command
 

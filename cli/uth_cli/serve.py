@@ -1,23 +1,42 @@
-"""`uth serve` and `uth link`."""
+"""`uth serve`, and the commands that make links to it: `uth link` and `uth notifications`."""
 
+import json
 import logging
 import os
-from datetime import datetime
+from datetime import date, datetime
 
 import click
 
 from uth_cli import demo_data
-from uth_cli.options import MOMENT, MONTH, configured, stored_id, user_option, warehouse_option
+from uth_cli.options import (
+    DAY,
+    MOMENT,
+    MONTH,
+    configured,
+    in_language,
+    now_option,
+    stored_id,
+    user_option,
+    warehouse_option,
+)
 from uth_idl.days import Month, from_ms, start_ms
 from uth_idl.errors import Refused
 from uth_idl.settings import Settings
 from uth_reporting.month_choice import due_on
-from uth_reporting.serving import final_months
+from uth_reporting.serving import Reporter, final_months
 from uth_reporting.store import open_store
 
 log = logging.getLogger(__name__)
 
 _HOST, _PORT = "127.0.0.1", 8000
+
+
+def _site(settings: Settings) -> str:
+    from uth_reporting.notifications.links import LOCAL_ADDRESS
+
+    if not settings.serve.public_url:
+        log.warning("[serve] public_url is not set, so links are for `uth serve` on this machine")
+    return settings.serve.public_url or LOCAL_ADDRESS
 
 
 def _when_newest_is_due(warehouse: str, settings: Settings) -> datetime | None:
@@ -77,9 +96,28 @@ def link(user: str, month: Month | None, minutes: int, settings: Settings) -> No
     secret = os.environ.get(SECRET_VARIABLE)
     if not secret:
         raise Refused(f"a link is signed with {SECRET_VARIABLE}; set it, to the same value as for `uth serve`")
-    if not settings.serve.public_url:
-        log.warning("[serve] public_url is not set, so this link is for `uth serve` on this machine")
-    click.echo(make_link(settings.serve.public_url or f"http://{_HOST}:{_PORT}", secret, user.strip(), minutes, month))
+    click.echo(make_link(_site(settings), secret, user.strip(), minutes, month))
 
 
-COMMANDS = (serve, link)
+@click.command()
+@warehouse_option
+@click.option("--after", metavar="CURSOR", help="The cursor of the last notification that you have dealt with.")
+@click.option("--since", type=DAY, help="Begin with the backlog from this day on: what the first run already knew.")
+@now_option
+@configured
+@in_language
+def notifications(warehouse: str, after: str | None, since: date | None, now: datetime, settings: Settings) -> None:
+    """Print a JSON line for each change that a person should hear of. It sends nothing, and needs no Java."""
+    from uth_reporting.notifications.links import DecisionLinks
+    from uth_reporting.notifications.reading import Notifier
+    from uth_reporting.web.tokens import SECRET_VARIABLE
+
+    links = DecisionLinks(_site(settings), os.environ.get(SECRET_VARIABLE))
+    if not links.secret:
+        log.warning("%s is not set, so the links need a sign-in, which a suspended person may lack", SECRET_VARIABLE)
+    with open_store(warehouse, settings.store) as store:
+        for line in Notifier(store, Reporter(settings.report), links, now).after(after, since):
+            click.echo(json.dumps(line))
+
+
+COMMANDS = (serve, link, notifications)

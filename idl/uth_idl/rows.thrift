@@ -215,6 +215,13 @@ struct UthDailyAction {
   18: optional string url
   // The start of the decision that an appeal names.
   19: optional i64 decidedMs
+  20: optional string userIdText
+}
+
+// erased_posts: so that an action on one, which names no author, is not taken for a stranger's.
+struct UthErasedPost {
+  // As an action's versionKey.
+  1: optional i64 postKey
 }
 
 struct UthDecisionStep {
@@ -256,6 +263,7 @@ struct UthDecision {
   20: optional string url
   // When an action `confirm` first found it in force.
   21: optional i64 confirmedMs
+  22: optional string userIdText
 }
 
 struct UthServedDecision {
@@ -284,11 +292,21 @@ struct UthHistoryEntry {
   6: optional i64 appealOpenedMs
   7: optional i64 appealClosedMs
   8: optional bool isAppealGranted
+  // Hashes that stand for its start, its end and the closing of that appeal, each once it has happened.
+  9: optional i64 startKey
+  10: optional i64 endKey
+  11: optional i64 closingKey
 }
 
 // The serving value of the history.
 struct UthUserHistory {
   1: optional list<UthHistoryEntry> entries
+  2: optional string userIdText
+}
+
+// Every such key of a person's history, in order.
+struct UthUserChanges {
+  1: optional list<i64> keys
 }
 
 struct UthLabelDecisions {

@@ -3,7 +3,7 @@
 import dataclasses
 import difflib
 import tomllib
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from importlib.resources.abc import Traversable
 from types import UnionType
 from typing import Any, TypeVar, get_args
@@ -88,9 +88,10 @@ def _describe(error: BaseException, _: type | None) -> str:
     return "must be a table" if isinstance(error, AttributeError) else str(error)
 
 
-def read(file: Traversable, shape: type[T]) -> T:
+def read(file: Traversable, shape: type[T], prepare: Callable[[dict[str, Any]], Any] = dict) -> T:
+    """`prepare` may rearrange the tables first."""
     try:
-        return _converter().structure(tomllib.loads(file.read_text(encoding="utf-8-sig")), shape)
+        return _converter().structure(prepare(tomllib.loads(file.read_text(encoding="utf-8-sig"))), shape)
     except OSError as error:
         raise Refused(f"cannot read {file}: {error.strerror}") from error
     except UnicodeDecodeError as error:

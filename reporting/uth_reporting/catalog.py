@@ -1,5 +1,6 @@
 """Which labels a report shows, and what it says about each."""
 
+import re
 from collections import Counter
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
@@ -7,17 +8,33 @@ from functools import reduce
 from importlib import resources
 from importlib.resources.abc import Traversable
 from pathlib import Path
+from typing import Any
 
 from uth_idl import tomlfile
 from uth_idl.cohorts import POST
 from uth_idl.errors import Refused
 from uth_idl.labels import FLAG_LABEL, FLAG_LABEL_NAME, match_key
+from uth_reporting.catalog_texts import LANGUAGE_CODE, Translation, with_catalog_texts, with_translations_gathered
+from uth_reporting.language import ENGLISH, N_
 from uth_reporting.statements.reasons import Reasons, StatementTables
 
 DEFAULT = "default"
 """The name by which a catalog includes the default one."""
 HIDE, SHOW = "hide", "show"
 """What becomes of a label that the catalog lacks."""
+
+
+_INHERITED = ("how_to_appeal", "appeal_url", "ground", "redress")
+"""What an entry that has none takes from the top of its file, or else of the file that includes it."""
+_KINDS = ("post_labels", "account_labels", "takedowns")
+
+
+def _require_appeal_urls(table: "Entry | _CatalogFile") -> None:
+    for url in (table.appeal_url, *(one.appeal_url for one in table.translations.values())):
+        if url and not re.fullmatch(r"(https?://|mailto:)([^\s{}]|\{(id|label|since)\})+", url):
+            raise ValueError(
+                "appeal_url must be a web address or a mailto: with no space, and may have {id}, {label} and {since}"
+            )
 
 
 @dataclass(frozen=True)
@@ -31,18 +48,29 @@ class Entry:
     """A heading in plain words."""
     limits: bool = True
     """False for a label that changes nothing about who sees what."""
+    appeal_url: str | None = None
+    """Where to appeal one decision, which `{id}`, `{label}` and `{since}` name."""
+    ground: str | None = None
+    redress: str | None = None
+    translations: dict[str, Translation] = field(default_factory=dict, hash=False)
 
     def __post_init__(self) -> None:
+        _require_appeal_urls(self)
         if not (self.about.strip() and self.effect.strip()):
             raise ValueError("about and effect must not be empty")
+
+
+_UNLISTED = Entry(N_("The site has not described this label yet."), N_("It may limit who sees what you post."))
 
 
 class Labels:
     """The entries of one kind, found by any spelling of their name or of an alias."""
 
-    def __init__(self, entries: Mapping[str, Entry], unlisted_but: Collection[str] | None = None) -> None:
+    def __init__(
+        self, entries: Mapping[str, Entry], unlisted_but: Collection[str] | None = None, unlisted: Entry = _UNLISTED
+    ) -> None:
         """With `unlisted_but`, a label that has no entry is shown under its own name, unless its match key is there."""
-        self.entries, self._unlisted_but = dict(entries), unlisted_but
+        self.entries, self._unlisted_but, self._unlisted = dict(entries), unlisted_but, unlisted
         self.names: dict[str, str] = {}
         """The catalog's name for each match key."""
         for name, entry in entries.items():
@@ -64,9 +92,7 @@ class Labels:
 
     def entry_of(self, name: str) -> Entry:
         """For what `name_of` gave."""
-        return self.entries.get(name) or Entry(
-            "The site has not described this label yet.", "It may limit who sees what you post."
-        )
+        return self.entries.get(name, self._unlisted)
 
 
 @dataclass(frozen=True)
@@ -112,8 +138,16 @@ class _CatalogFile:
     takedowns: dict[str, Entry] = field(default_factory=dict)
     statements: StatementTables = field(default_factory=StatementTables)
     unlisted: str | None = None
+    appeal_url: str | None = None
+    ground: str | None = None
+    redress: str | None = None
+    language: str = ENGLISH
+    translations: dict[str, Translation] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
+        _require_appeal_urls(self)
+        if not LANGUAGE_CODE.fullmatch(self.language):
+            raise ValueError("language must be a code like de or pt-BR")
         if self.unlisted is not None:
             tomlfile.require_among("unlisted", self.unlisted, (HIDE, SHOW))
 
@@ -131,8 +165,32 @@ def _default_file() -> Traversable:
     return resources.files(__package__) / "catalog.toml"
 
 
+def _with_translations_gathered(file: dict[str, Any]) -> Any:
+    tables = {kind: file[kind] for kind in _KINDS if isinstance(file.get(kind), dict)}
+    entries = {kind: {name: with_translations_gathered(one) for name, one in tables[kind].items()} for kind in tables}
+    return with_translations_gathered(file | entries)
+
+
+def _read(file: Traversable) -> _CatalogFile:
+    found = tomlfile.read(file, _CatalogFile, _with_translations_gathered)
+    entries: dict[str, Any] = {
+        kind: {
+            name: with_catalog_texts(one, one.translations, found.language)
+            for name, one in getattr(found, kind).items()
+        }
+        for kind in _KINDS
+    }
+    return with_catalog_texts(replace(found, **entries), found.translations, found.language)
+
+
+def _inheriting(entry: Entry, *layers: _CatalogFile) -> Entry:
+    given = {name: [getattr(table, name) for table in (entry, *layers)] for name in _INHERITED}
+    texts: dict[str, Any] = {name: next(filter(None, values), None) for name, values in given.items()}
+    return replace(entry, **texts)
+
+
 def _included(name: str, by: Path) -> _CatalogFile:
-    found = tomlfile.read(_default_file() if name == DEFAULT else by.parent / name, _CatalogFile)
+    found = _read(_default_file() if name == DEFAULT else by.parent / name)
     if found.include:
         raise Refused(f"{by} includes {name}, which includes others; name them all in {by.name}")
     return found
@@ -140,8 +198,8 @@ def _included(name: str, by: Path) -> _CatalogFile:
 
 def load_catalog(file: str | Path | None = None) -> Catalog:
     """The catalog in a file, or the default one. An entry replaces one of the same name that was included."""
-    default = tomlfile.read(_default_file(), _CatalogFile)
-    own = tomlfile.read(Path(file), _CatalogFile) if file else default
+    default = _read(_default_file())
+    own = _read(Path(file)) if file else default
     layers = [
         _CatalogFile(takedowns=default.takedowns),
         *(_included(name, Path(file or "")) for name in own.include),
@@ -151,12 +209,13 @@ def load_catalog(file: str | Path | None = None) -> Catalog:
     def labels(kind: str, left_out: frozenset[str] = frozenset(), *, shows_unlisted: bool = False) -> Labels:
         return Labels(
             {
-                name: replace(entry, how_to_appeal=entry.how_to_appeal or layer.how_to_appeal or own.how_to_appeal)
+                name: _inheriting(entry, layer, own)
                 for layer in layers
                 for name, entry in getattr(layer, kind).items()
                 if match_key(name) not in left_out
             },
             left_out if shows_unlisted else None,
+            _inheriting(_UNLISTED, *reversed(layers)),
         )
 
     hidden = _hidden_keys(layers)

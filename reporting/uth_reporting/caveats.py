@@ -1,21 +1,23 @@
 """Each caveat in words for the person."""
 
 from uth_idl.caveats import Caveat
+from uth_reporting.language import N_
 
-WHY_NOTHING_IS_KNOWN = "Some of our records stopped arriving, so labels may have been added or lifted since."
+WHY_NOTHING_IS_KNOWN = N_("Some of our records stopped arriving, so labels may have been added or lifted since.")
 
 IN_WORDS = {
-    Caveat.LOST_POSTS: (
+    Caveat.LOST_POSTS: N_(
         "Some records of this month have since been deleted or corrected, so a count may be a little off. "
         "A post that was deleted may still be counted, and one whose time was corrected may be counted twice."
     ),
-    Caveat.LOST_ACCOUNT_EVENTS: (
+    Caveat.LOST_ACCOUNT_EVENTS: N_(
         "Some of our records of labels on accounts are gone, so such a label may be missing here, or may have ended."
     ),
-    Caveat.TAKEDOWNS: "This does not cover what is withheld on legal grounds.",
-    Caveat.UNPLACED: "Some labels are on posts whose author we do not know, and one of those may be yours.",
-    Caveat.UNREAD: "Some of the site's records could not be used, and one of those may be about you.",
-    Caveat.OLD_RECORDS: "Our older records may lack labels on old or unlisted posts, and takedowns.",
-    Caveat.BEHIND: "Some older records have since been added or corrected, and are not taken into account here.",
-    Caveat.HIDDEN_LABELS: "The site may use labels that it does not disclose here. It says this to everyone.",
+    Caveat.TAKEDOWNS: N_("This does not cover what is withheld on legal grounds."),
+    Caveat.UNPLACED: N_("Some labels are on posts whose author we do not know, and one of those may be yours."),
+    Caveat.UNREAD: N_("Some of the site's records could not be used, and one of those may be about you."),
+    Caveat.OLD_RECORDS: N_("Our older records may lack labels on old or unlisted posts, and takedowns."),
+    Caveat.BEHIND: N_("Some older records have since been added or corrected, and are not taken into account here."),
+    Caveat.AHEAD: N_("Some of the site's records are dated in the future, and are not taken into account yet."),
+    Caveat.HIDDEN_LABELS: N_("The site may use labels that it does not disclose here. It says this to everyone."),
 }

@@ -8,23 +8,21 @@ from uth_idl.settings import ReportSettings
 from uth_idl.structs import Record
 from uth_idl.text import counted
 from uth_reporting.catalog import Catalog
+from uth_reporting.language import N_
 from uth_reporting.peers import Peers
 from uth_reporting.percentages import is_above_100
 from uth_reporting.report_rows import ReportRows
 
 _COMPACT = json.JSONEncoder(ensure_ascii=False, check_circular=False, separators=(",", ":"))
-_ONLY_LABELLED_NOTE = " Only your labelled posts are known, so this report cannot say how many posts you wrote."
-_UNCOUNTED_NOTE = " More of your posts have a label than were counted, so this report cannot say how many you wrote."
-
-
-def _notes(window: int) -> str:
-    return (
-        "This report lists labels that can limit who sees your posts. "
-        f"A post counts if it got a label within {counted(window, 'day')} of being written, "
-        "even if the label was lifted later. An account label counts for each day that began with it in force. "
-        "The source says who applied a label: a rule (automated), a person (manual) or an AI model (llm). "
-        "It is unknown where that was not recorded."
-    )
+NOTES = N_(
+    "This report lists labels that can limit who sees your posts. "
+    "A post counts if it got a label within {window} of being written, "
+    "even if the label was lifted later. An account label counts for each day that began with it in force. "
+    "The source says who applied a label: a rule (automated), a person (manual) or an AI model (llm). "
+    "It is unknown where that was not recorded."
+)
+ONLY_LABELLED_NOTE = N_("Only your labelled posts are known, so this report cannot say how many posts you wrote.")
+UNCOUNTED_NOTE = N_("More of your posts have a label than were counted, so this report cannot say how many you wrote.")
 
 
 def build_report(
@@ -38,7 +36,7 @@ def build_report(
         rows.knows_all_posts = False
         post_rows = rows.posts()
     report: dict[str, Any] = {
-        "notes": _notes(coverage.postObservationDays),
+        "notes": NOTES.format(window=counted(coverage.postObservationDays, "day")),
         "period": {"startDate": str(period.first), "endDate": str(period.last), "timezone": "UTC"},
         "generatedAt": iso_seconds(coverage.generatedAtMs),
         "postCount": str(rows.total),
@@ -46,7 +44,7 @@ def build_report(
         "accountLabels": rows.accounts(),
     }
     if not rows.knows_all_posts:
-        report["notes"] += _ONLY_LABELLED_NOTE if month.onlyLabelledPosts else _UNCOUNTED_NOTE
+        report["notes"] += " " + (ONLY_LABELLED_NOTE if month.onlyLabelledPosts else UNCOUNTED_NOTE)
         report["onlyLabelledPostsKnown"] = True
     if not report["postLabels"]:
         report["totalPostLabels"] = 0

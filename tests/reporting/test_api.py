@@ -41,7 +41,7 @@ def test_the_report_and_the_download_are_the_bytes_of_uth_report(client, site):
     assert (answer.json()["reportJson"], answer.json()["reportInfo"]["reportPeriod"]) == (printed, "July 2026")
     assert (file.content, file.headers["content-disposition"]) == (
         printed.encode(),
-        'attachment; filename="report-2026-07.json"',
+        'attachment; filename="report-1-2026-07.json"',
     )
 
 

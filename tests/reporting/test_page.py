@@ -37,14 +37,14 @@ def view(tmp_path):
         "Label report for account 1: July 2026 4 labels limited your account and posts in July 2026.",
         "Possible spam (SPAM_HIGH_RECALL): 3 of 40 posts · 7.50%",
         "Applied by: a rule (2 posts), a person (1 post)",
-        "It had been lifted or had run out on 1 post when counting ended.",
+        "On 1 post it was lifted or ran out within 7 days of the post.",
         "- Post of 2 July 2026 https://elsewhere.example/13 (by a person) - Post of 1 July 2026 (id 12) (by a rule)",
         "- Post of 1 July 2026 https://x.com/i/status/11 (by a rule)",
         "Among the 1,200 accounts with over 10 posts this month, the average is 1.25%.",
         "..###.........................# In force at the start of 3 to 5 July and 31 July.",
         "It was in force when 31 July 2026 began. The report does not say what happened after.",
         "Likely spam (SPAM): 2 older posts",
-        "To appeal: Write to",
+        "How to appeal: Write to",
     ],
 )
 def test_the_text_view_says_it_in_plain_words(report, words):
@@ -91,12 +91,28 @@ def test_a_file_gives_no_all_clear_for_what_it_does_not_cover(view):
     assert "It covers only 12 of those 31 days." in view(short).out
 
 
-def test_a_post_in_a_file_has_the_date_in_its_snowflake_and_a_hash_is_never_shown(view, tmp_path):
+def test_a_post_in_a_file_has_the_date_in_its_snowflake_and_a_hash_is_never_shown(view):
     snowflake, linked, bare = "2073001238754731502", "2073152732822999301", str(2**62)
     row = {"label": "A", "posts": 3, "postIds": [snowflake, linked, bare], "postUrls": {linked: "https://b.example/p"}}
-    (tmp_path / "uth.toml").write_text('[report]\npost_url = ""')
-    text = " ".join(view(FROM_X | {"postLabels": [row]}, config=tmp_path / "uth.toml").out.split())
-    assert text.endswith(f"- Post of 3 July 2026 (id {snowflake}) - A post https://b.example/p - A post")
+    text = " ".join(
+        view(FROM_X | {"postLabels": [row | {"source": "llm"}]}).out.replace("(by an AI model)", "").split()
+    )
+    assert text.endswith(f"(id {snowflake}) - A post (2 of 2) https://b.example/p - A post (1 of 2)")
+    assert "- Post of 3 July 2026 (id" in text
+
+
+def test_xs_file_links_to_x_and_ours_only_to_the_operators_site(report, view, tmp_path):
+    (tmp_path / "uth.toml").write_text('[report]\npost_url = "https://social.example/{id}"')
+    of_x = FROM_X | {"postLabels": [{"label": "A", "posts": 1, "postIds": ["11"]}]}
+    assert "https://x.com/i/status/11" in view(of_x, config=tmp_path / "uth.toml").out
+    assert "https://social.example/11" in view(report("json"), config=tmp_path / "uth.toml").out
+    assert "x.com" not in view(report("json")).out
+
+
+def test_the_figure_is_never_less_than_the_posts_listed_below_it(view):
+    row = {"label": "A", "source": "llm", "posts": 1, "postIds": ["1", "2"], "postIdsComplete": True}
+    text = view(FROM_X | {"postCount": 42, "postLabels": [row]}).out
+    assert "(A): 2 of 42 posts" in text and "an AI model (2 posts)" in text
 
 
 def test_where_only_labelled_posts_are_known_there_is_no_total_and_no_share(view):
@@ -109,7 +125,7 @@ def test_where_only_labelled_posts_are_known_there_is_no_total_and_no_share(view
 @pytest.mark.parametrize(
     ("label", "heading", "where"),
     [
-        ("LegalRequest(DE, GB, KR)", "Withheld on a legal demand", "Germany, the United Kingdom and South Korea"),
+        ("LegalRequest(DE, GB, KR)", "Withheld on a legal demand", "Germany, United Kingdom and South Korea"),
         ("BystanderReport(worldwide)", "Withheld under a local law", "every country"),
         ("NewReason(IR, ZZ)", "New reason", "Iran and ZZ"),
     ],

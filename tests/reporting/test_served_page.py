@@ -2,6 +2,7 @@
 
 import html
 import re
+from urllib.parse import urljoin
 
 import pytest
 
@@ -46,20 +47,21 @@ def page(built, user, path="/", now=NOW):
     ("user", "words"),
     [
         (LABELLED, "3 labels limit your account and posts now As of the end of 14 August 2026 (UTC)."),
-        (LABELLED, "In force since 30 July 2026, with no end set. It was applied by a person."),
-        (LABELLED, "In force on 3 posts. It has ended on 1 of those listed below."),
+        (LABELLED, "In force since 30 July 2026, with no end set. It was decided by a person."),
+        (LABELLED, "SPAM_HIGH_RECALL On 3 posts What is in force of it is shown above. July 2026 3 of 40 posts"),
         (LABELLED, "Post of 1 July 2026 (id 12) In force until 8 September 2026 · applied by a rule"),
         (LABELLED, "Post of 1 July 2026 Lifted on 4 July 2026 · applied by a rule"),
-        (LABELLED, "Also in force on Post of 9 August 2026 In force · applied by an AI model"),
-        (LABELLED, "month's share. Post of 10 June 2026 Ran out on 9 July 2026 · applied by a person"),
+        (LABELLED, "Which posts Post of 9 August 2026 In force · applied by an AI model"),
+        (LABELLED, "month's share. Post of 10 June 2026 (2 of 2) Ran out on 9 July 2026 · applied by a person"),
         (site.LIFTED, "No label limits you now"),
         (site.LIFTED, "Likely spam Was on 2 posts Ended"),
-        (site.LIFTED, "It has ended. While it lasted, its effect was: Nobody is shown the post."),
+        (site.LIFTED, "Effect while it lasted Nobody is shown the post."),
         (site.WITHHELD, "1 label may still limit you"),
-        (site.WITHHELD, "Where In Germany and South Korea"),
+        (site.WITHHELD, "Where Germany and South Korea"),
         (site.MANY, "30 labels may still limit you"),
         (site.HARMLESS, "No label limits you now As of the end of 14 August 2026 (UTC). 1 label below changes nothing"),
-        (site.TOO_FEW, "Hidden until you delete it On 1 post In force There is no report for July 2026"),
+        (site.TOO_FEW, "Hidden until you delete it On 1 post In force In force now"),
+        (site.TOO_FEW, "There is no report for July 2026"),
     ],
 )
 def test_with_a_standing_it_says_what_holds_now(with_decisions, user, words):
@@ -118,9 +120,8 @@ def test_a_server_takes_up_a_changed_catalog_and_keeps_the_last_good_one(tmp_pat
     ("decided_by", "counted_under", "who"),
     [
         ("llm", "llm", "by an AI model"),
-        ("llm", "unknown", "by an AI model"),
-        ("llm", "manual", "by an AI model, and at another time by a person"),
-        ("unknown", "manual", "by a source that was not recorded, and at another time by a person"),
+        ("llm", "unknown", "by an AI model; the month counts it as applied by a source that was not recorded"),
+        ("llm", "manual", "by an AI model; the month counts it as applied by a person"),
     ],
 )
 def test_a_posts_state_stands_beside_the_source_of_that_decision(decided_by, counted_under, who):
@@ -135,8 +136,72 @@ def test_a_card_explains_posts_with_no_decision_and_posts_under_two_sources(tmp_
     with open_store(str(tmp_path), StoreSettings()) as store:
         publish(store, {site.HARMLESS: month_record(40, undecided + aliased)})
     words = page(built, site.HARMLESS)
-    assert "In force on at least 1 post. For 1 listed post, the report does not say." in words
+    assert "For 1 listed post, we do not know whether it is still in force." in words
     assert words.count("A post can count under more than one source, so the sources add up to more.") == 1
+
+
+def test_what_is_in_force_comes_first_then_the_history_and_then_the_month(with_decisions):
+    words = page(with_decisions, LABELLED)
+    marks = ("In force now", "How to appeal", "Which posts", "History", "Your report for July 2026", "Applied by")
+    assert sorted(marks, key=words.index) == list(marks)
+
+
+def test_an_ended_label_is_listed_below_all_that_are_in_force(tmp_path):
+    built = build_site(tmp_path, decisions=True)
+    with open_store(str(tmp_path), StoreSettings()) as store:
+        publish(store, {site.TOO_FEW: month_record(40, [], [{"label": "ReadOnly", "activeDays": [3]}])})
+    assert "On 1 post In force Read-only account Was on your account Ended" in page(built, site.TOO_FEW)
+
+
+def test_no_two_links_to_the_posts_of_a_list_read_alike(with_decisions):
+    text = in_process(with_decisions).get("/", headers=bearer(LABELLED)).text
+    lists = [re.findall(r'rel="noreferrer">(Post[^<]*)', part) for part in text.split("<article")]
+    assert max(map(len, lists)) == 7 and all(len(set(names)) == len(names) for names in lists)
+
+
+@pytest.mark.parametrize("style", ["html", "text"])
+def test_the_command_shows_whom_the_served_page_shows(with_decisions, style):
+    shown = attempt("report", *with_decisions, user=site.TOO_FEW, now=NOW, format=style).require_success().out
+    assert "1 label limits your posts now" in shown and "There is no report for July 2026" in shown
+    assert "decisions/" not in shown
+
+
+@pytest.mark.parametrize(
+    ("number", "words"),
+    [
+        (0, "We have no record that a person has checked it. The reason given None is shown"),
+        (1, "Read-only account In force, with no end set. As of 14 August 2026, 23:59 UTC."),
+        (1, "This label keeps coming back: it was put here 2 times. Who decided It was decided by a person."),
+        (1, f"The reason given {site.MARKUP}"),
+        (1, "Your appeal has been open since 31 July 2026."),
+        (1, "The ground Rule 3: https://social.example/terms"),
+        (1, "Other ways of redress A court."),
+        (2, "Lifted on 6 July 2026, 00:00 UTC, by a person."),
+        (2, "Your appeal of 3 July 2026 was granted on 6 July 2026. Write to"),
+        (3, "was granted on 5 July 2026. But by our records the post has not been restored."),
+        (4, "In force until 8 September 2026, 00:00 UTC."),
+        (4, "It was decided by a rule. A person has checked it, and agreed."),
+        (4, "was denied on 3 July 2026."),
+    ],
+)
+def test_a_decision_has_a_page_that_says_what_happened_and_what_now(with_decisions, number, words):
+    client = in_process(with_decisions)
+    decision = client.get("/v1/me/history", headers=bearer(LABELLED)).json()["decisions"][number]["id"]
+    answer = client.get(f"/decisions/{decision}", headers=bearer(LABELLED))
+    assert words in words_of(answer) and "<img" not in answer.text
+    assert f'href="mailto:appeals@social.example?subject={decision}%20' in answer.text
+    assert client.get(f"/decisions/{decision}", headers=bearer(site.CLEAN)).status_code == 404
+
+
+def test_links_lead_to_every_decision_and_keep_the_language(with_decisions):
+    client, seen, waiting = in_process(with_decisions), set(), {"http://testserver/?lang=de"}
+    while waiting:
+        seen.add(url := waiting.pop())
+        answer = client.get(url, headers=bearer(LABELLED))
+        assert (answer.status_code, '<html lang="de"' in answer.text) == (200, True), url
+        links = re.findall(r'href="(\.[^"#]*)', answer.text)
+        waiting |= {urljoin(url, html.unescape(link)) for link in links if "download" not in link} - seen
+    assert sum("/decisions/" in url for url in seen) == 6 and sum("/history" in url for url in seen) == 1
 
 
 def test_no_long_id_is_shown(with_decisions):
@@ -191,7 +256,7 @@ def test_of_many_months_the_one_shown_is_at_the_top_and_the_others_are_folded(tm
 
 def test_without_account_detail_an_account_label_has_no_source_and_no_end(tmp_path):
     built = build_site(tmp_path, sections=set(Section) - {Section.ACCOUNT_DETAIL})
-    account = page(built, LABELLED).partition("Read-only account ReadOnly")[2].partition("On your posts")[0]
+    account = page(built, LABELLED).partition("Read-only account ReadOnly")[2].partition("Back to the list")[0]
     assert "does not say whether it has ended" in account and "Applied by" not in account
 
 

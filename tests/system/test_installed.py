@@ -189,6 +189,12 @@ def history(uth):
     }
 
 
+@case("notifications")
+def notifications(uth):
+    lines = uth("notifications", since="2026-08-06", language="de", **DEMO).out.splitlines()
+    assert "Eine Entscheidung zu Ihrem Konto" in "".join(json.loads(line)["subject"] for line in lines)
+
+
 @case("refresh")
 def refresh(uth):
     assert "needs the section decisions" in uth.attempt("refresh", **uth.house).refusal()

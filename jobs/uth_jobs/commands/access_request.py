@@ -5,10 +5,11 @@ from typing import Any
 from pyspark.sql import functions as F
 
 from uth_idl import codec
+from uth_idl.days import iso_seconds
 from uth_idl.ids import erasure_digest
 from uth_idl.structs import inputs, rows
 from uth_jobs.warehouse import Warehouse, stores, tables
-from uth_reporting.store import SlotKind, Store
+from uth_reporting.store import Slot, SlotKind, Store
 from uth_reporting.web.sign_in.vault_places import lasting_vaults
 
 _STRUCTS = {
@@ -17,6 +18,7 @@ _STRUCTS = {
     SlotKind.STANDING: rows.UthUserDecisions,
     SlotKind.POST_STATES: rows.UthUserDecisions,
     SlotKind.HISTORY: rows.UthUserHistory,
+    SlotKind.CHANGE_KEYS: rows.UthUserChanges,
 }
 
 _LEFT_OUT = (
@@ -39,7 +41,7 @@ def _plain(value: Any, name: str = "") -> Any:
     if isinstance(value, dict) or hasattr(value, "thrift_spec"):
         fields = value if isinstance(value, dict) else vars(value)
         return {key: _plain(item, key) for key, item in fields.items() if item is not None}
-    return str(value) if name.endswith(("Id", "Key")) else value
+    return str(value) if name.endswith(("Id", "Key", "key")) else value
 
 
 def _in_store(store: Store, user_id: int) -> dict[str, Any]:
@@ -49,7 +51,13 @@ def _in_store(store: Store, user_id: int) -> dict[str, Any]:
         for slot, is_served, value in store.every_value_of(user_id)
         if slot.kind in _STRUCTS
     ]
-    return {"store": store.name, "isSuspended": user_id in store.suspensions(), "values": _plain(values)}
+    changes = store.changes_of(user_id) if store.served_version(Slot.change_keys()) else []
+    return {
+        "store": store.name,
+        "isSuspended": user_id in store.suspensions(),
+        "values": _plain(values),
+        "notifications": [{"known": iso_seconds(one.known_ms), "changes": len(one.keys)} for one in changes],
+    }
 
 
 def everything_about(warehouse: Warehouse, user_id: int) -> dict[str, Any]:

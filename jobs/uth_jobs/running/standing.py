@@ -2,7 +2,7 @@
 
 import secrets
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, nullcontext
 from dataclasses import replace
 from datetime import date, timedelta
 from functools import partial
@@ -35,16 +35,8 @@ from uth_reporting.store import Holdings, Slot, Store, open_store
 
 class _Content(NamedTuple):
     values_of: Callable[[DataFrame], DataFrame]
-    """From decisions."""
+    """From the decisions `_to_serve`."""
     struct: Struct = rows.UthUserDecisions
-
-
-def _histories(warehouse: Warehouse, found: DataFrame) -> DataFrame:
-    feed = warehouse.manifest.feeds.get("appeal_events")
-    may_have_appeals = feed is None or feed.changed
-    log = decisions.actions_since(warehouse, BEGINNING) if may_have_appeals else warehouse.empty(tables.ACTIONS)
-    appealed = appeals(found, log.where(is_appeal()), from_ms(decisions.judged_at(warehouse.manifest)).date())
-    return decision_values.history_values(with_newest_appeals(found, appealed))
 
 
 def _post_states(month: Month, settings: Settings, found: DataFrame) -> DataFrame:
@@ -56,7 +48,8 @@ def _contents(warehouse: Warehouse, served: Holdings) -> dict[Slot, _Content]:
     settings = warehouse.settings
     contents = {
         Slot.standing(): _Content(decision_values.standing_values),
-        Slot.history(): _Content(partial(_histories, warehouse), rows.UthUserHistory),
+        Slot.history(): _Content(decision_values.history_values, rows.UthUserHistory),
+        Slot.change_keys(): _Content(decision_values.change_key_values, rows.UthUserChanges),
     }
     if Section.POST_IDS in settings.report.sections or Section.LATE_LABELS in settings.report.sections:
         for month in final_months(served):
@@ -101,6 +94,7 @@ def move_on(storage: ManifestStorage, manifest: Manifest, location: str, until_m
             with store.staging([Slot.standing()]) as versions:
                 store.load(versions[Slot.standing()], _coverage(manifest, settings, manifest.standing_token))
                 store.serve(versions, patches=list(versions))
+                store.tell_changes(is_soon_repeated=True)
     return True
 
 
@@ -118,10 +112,17 @@ def _slots_to_patch(warehouse: Warehouse, slots: list[Slot]) -> list[Slot]:
 
 
 @contextmanager
-def _with_links(warehouse: Warehouse, users: DataFrame | None) -> Iterator[DataFrame]:
+def _to_serve(warehouse: Warehouse, users: DataFrame | None) -> Iterator[DataFrame]:
+    """The decisions with their links and their newest appeals."""
+    manifest = warehouse.manifest
     links = warehouse.read(tables.POST_LINKS) if warehouse.has(tables.POST_LINKS) else None
+    feed = manifest.feeds.get("appeal_events")
+    may_have_appeals = feed is None or feed.changed
+    log = decisions.actions_since(warehouse, BEGINNING) if may_have_appeals else warehouse.empty(tables.ACTIONS)
     with decisions.present(warehouse, users) as found:
-        yield decision_values.with_urls(found, links)
+        appealed = appeals(found, log.where(is_appeal()), from_ms(decisions.judged_at(manifest)).date())
+        with warehouse.kept(appealed) if may_have_appeals else nullcontext(appealed) as kept:
+            yield with_newest_appeals(decision_values.with_urls(found, links), kept)
 
 
 def _publish(warehouse: Warehouse, store: Store, token: int) -> None:
@@ -131,12 +132,12 @@ def _publish(warehouse: Warehouse, store: Store, token: int) -> None:
     whole, patched = [slot for slot in contents if slot not in held], _slots_to_patch(warehouse, held)
     with store.staging(list({*whole, *patched, Slot.standing()})) as versions, ExitStack() as stack:
         if whole:
-            found = stack.enter_context(_with_links(warehouse, None))
+            found = stack.enter_context(_to_serve(warehouse, None))
             for slot in whole:
                 load(warehouse, store, versions[slot], contents[slot].values_of(found), contents[slot].struct)
         if patched:
             users = warehouse.read(tables.CHANGED_USERS).select("userId").distinct()
-            theirs = stack.enter_context(_with_links(warehouse, users))
+            theirs = stack.enter_context(_to_serve(warehouse, users))
             for slot in patched:
                 values = users.join(contents[slot].values_of(theirs), "userId", "left")
                 load(warehouse, store, versions[slot], values, contents[slot].struct)
@@ -144,7 +145,10 @@ def _publish(warehouse: Warehouse, store: Store, token: int) -> None:
             store.load(version, _coverage(manifest, settings, token))
         share_suspensions(warehouse, store)
         warehouse.storage.require_lock()
+        if (keys := Slot.change_keys()) in versions:
+            store.note_changes(store.before_and_after(keys, versions[keys], is_patch=keys in held))
         store.serve(versions, patches=held)
+    store.tell_changes(is_soon_repeated=manifest.recent is not None)
 
 
 def publish_standing(warehouse: Warehouse) -> date:

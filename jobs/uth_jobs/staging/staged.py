@@ -13,7 +13,6 @@ from uth_idl.days import Days
 from uth_idl.sections import Section
 from uth_idl.settings import Settings
 from uth_jobs.columns.faults import FAULT, FILE, FOUND, IS_BAD
-from uth_jobs.columns.ids import text_of
 from uth_jobs.inputs import Input, Inputs, datasets
 from uth_jobs.staging import action_reading, reading
 from uth_jobs.staging.accounting import Accounting, tally, tally_actions, tally_posts
@@ -68,7 +67,7 @@ class Staged:
         inputs, days, rows = self.inputs, self.days, self.inputs.read(datasets.POSTS, self.seen)
         history = reading.earlier_versions(inputs, rows, self.seen)
         wanted = rows.rows.where(posts.is_recent(days, self.seen) | F.col(IS_BAD))
-        recent = replace(rows, rows=inputs.keep(wanted.drop(FILE, FAULT, FOUND, text_of("userId"))))
+        recent = replace(rows, rows=inputs.keep(wanted.drop(FILE, FAULT, FOUND)))
         versions = posts.versions(rows.valid, history)
         actions = reading.post_actions(inputs, self.seen, self.settings)
         placed = inputs.keep(reading.placed(actions, versions, days, self.settings).drop(FAULT, "ownMs"))

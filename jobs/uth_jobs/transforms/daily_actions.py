@@ -63,12 +63,13 @@ def _terms() -> dict[str, Column]:
     }
 
 
-def _account_unless_on_a_post() -> Column:
-    return F.when(F.isnull("tweetId"), F.col("userId"))
+def _account_unless_on_a_post(events: DataFrame) -> dict[str, Column]:
+    return {name: F.when(F.isnull("tweetId"), column_or_null(events, name)) for name in ("userId", text_of("userId"))}
 
 
 def of_label_events(events: DataFrame) -> DataFrame:
-    of_its_post = {"userId": F.col("postAuthorId"), "url": _if_it_may_start(F.col("postUrl"))}
+    author = {"userId": F.col("postAuthorId"), "userIdText": column_or_null(events, text_of("postAuthorId"))}
+    of_its_post = author | {"url": _if_it_may_start(F.col("postUrl"))}
     return _of_events(events, "label_events", label=F.col("labelType"), **_terms(), **of_its_post)
 
 
@@ -82,13 +83,13 @@ def of_account_events(events: DataFrame) -> DataFrame:
 
 
 def of_takedowns(events: DataFrame) -> DataFrame:
-    terms = {"scope": F.col("country"), "isTakedown": F.lit(True), "userId": _account_unless_on_a_post()}
+    terms = {"scope": F.col("country"), "isTakedown": F.lit(True)} | _account_unless_on_a_post(events)
     return _of_events(events.withColumnRenamed("reason", "label"), "takedown_events", **terms)
 
 
 def of_appeals(events: DataFrame) -> DataFrame:
     named = {"scope": F.col("labelScope"), "decidedMs": F.when(F.isnotnull("label"), F.col("decidedAtMsec"))}
-    return _of_events(events, "appeal_events", userId=_account_unless_on_a_post(), **named)
+    return _of_events(events, "appeal_events", **_account_unless_on_a_post(events), **named)
 
 
 def appeals_with_fate(appeals: DataFrame, days: Days) -> DataFrame:
@@ -105,12 +106,15 @@ def of_account_snapshots(snapshot: DataFrame, days: Days) -> DataFrame:
     dated = with_snapshot_times(snapshot).withColumnsRenamed({"snapshotAtMsec": "snapshotMs"})
     taken = dated.where(F.isnull(FAULT) & (when >= start_ms(days.first))).select(
         "userId",
+        column_or_null(snapshot, text_of("userId")).alias("userIdText"),
         "label",
         F.col("expiresAtMsec").alias("expiresMs"),
         F.least("createdAtMsec", when).alias("timeMs"),
         when,
     )
-    made = taken.groupBy("userId", "label", "expiresMs", "timeMs").agg(F.min(when).alias("snapshotMs"))  # rows repeat
+    made = taken.groupBy("userId", "userIdText", "label", "expiresMs", "timeMs").agg(
+        F.min(when).alias("snapshotMs")
+    )  # rows repeat
     applies = made.union(taken.withColumn("timeMs", when)).distinct()
     marks = taken.select(when, when.alias("timeMs")).distinct()
     return (
@@ -121,7 +125,7 @@ def of_account_snapshots(snapshot: DataFrame, days: Days) -> DataFrame:
 
 
 def _of_versions(versions: DataFrame, **values: Column) -> DataFrame:
-    of_its_post = {"postId": F.col("logicalId"), "postCreatedMs": F.col("createdMs")}
+    of_its_post = {"postId": F.col("logicalId"), "postCreatedMs": F.col("createdMs"), "userIdText": F.col("authorText")}
     return _in_shape(versions, dayYyyymmdd=day_of_ms(F.col("ownMs")), **of_its_post, **values).distinct()
 
 

@@ -8,9 +8,11 @@ from uth_idl.decisions import IN_FORCE_YYYYMMDD, Ending, Listing
 from uth_idl.sections import MAX_POST_IDS
 from uth_idl.settings import PostSettings
 from uth_idl.structs import rows
+from uth_jobs.columns.hashes import exact_hash_of, hash_of
 from uth_jobs.columns.lists import sorted_list
 from uth_jobs.columns.schemas import record, schema_of, select_values
 from uth_jobs.columns.times import ms_within
+from uth_jobs.transforms.decisions import LABEL_ON_SUBJECT
 
 _SERVED = schema_of(rows.UthServedDecision).names
 
@@ -45,13 +47,32 @@ def standing_values(decisions: DataFrame) -> DataFrame:
     return _values(in_force.select("userId", listing, "label", "isTakedown", _served().alias("decision")))
 
 
+def _change_keys() -> dict[str, Column]:
+    """Stores keep these, to tell news from what was known. So they must never change."""
+    decision, is_noted = exact_hash_of((*LABEL_ON_SUBJECT, "startedMs")), F.col("endedAs") == Ending.NOTED.value
+    start = hash_of(decision, is_noted.eqNullSafe(True))
+    return {
+        "startKey": start,
+        "endKey": F.when(~is_noted, hash_of(start, F.lit("ended"))),
+        "closingKey": F.when(F.isnotnull("closedMs"), hash_of(start, "openedMs", "isGranted")),
+    }
+
+
 def history_values(decisions: DataFrame) -> DataFrame:
     """From decisions `with_newest_appeals` to `userId` and the fields of `UthUserHistory`."""
     own = {name: F.col(name) for name in ("label", "isTakedown", "endedBy", "isConfirmed")}
     appeal = {"appealOpenedMs": "openedMs", "appealClosedMs": "closedMs", "isAppealGranted": "isGranted"}
-    values = own | {name: F.col(column) for name, column in appeal.items()}
+    values = own | {name: F.col(column) for name, column in appeal.items()} | _change_keys()
     entry = record(rows.UthHistoryEntry, decision=_served(), **values)
-    return decisions.groupBy("userId").agg(F.collect_list(entry).alias("entries"))
+    return decisions.groupBy("userId").agg(
+        F.collect_list(entry).alias("entries"), F.min("userIdText").alias("userIdText")
+    )
+
+
+def change_key_values(decisions: DataFrame) -> DataFrame:
+    """From the same to `userId` and the fields of `UthUserChanges`."""
+    keys = decisions.select("userId", F.explode(F.array(*_change_keys().values())).alias("key")).dropna()
+    return keys.groupBy("userId").agg(sorted_list("key").alias("keys"))
 
 
 def days_of_listed_posts(month: Month, settings: PostSettings) -> Days:

@@ -24,10 +24,10 @@ LABEL_ON_SUBJECT = ("userId", "postId", "label", "scope", "isTakedown")
 DECISION_KEY = (*LABEL_ON_SUBJECT, "startedMs", "endedAs")
 
 _BUCKETS = 1_024
-_OF_THE_POST = ("postIdText", "postCreatedMs", "postKind")
+_OF_THE_SUBJECT = ("userIdText", "postIdText", "postCreatedMs", "postKind")
 _OF_THE_START = ("reason", "url")
 _OF_A_STEP = ("timeMs", "isApply", "expiresMs", "source", "mayStart")
-_STEP_COLUMNS = (*LABEL_ON_SUBJECT, *_OF_THE_POST, *_OF_THE_START, *_OF_A_STEP)
+_STEP_COLUMNS = (*LABEL_ON_SUBJECT, *_OF_THE_SUBJECT, *_OF_THE_START, *_OF_A_STEP)
 
 
 def _edits(actions: DataFrame, decisions: DataFrame) -> DataFrame:
@@ -53,14 +53,14 @@ def _steps_of_actions(actions: DataFrame, *kinds: Action) -> DataFrame:
 
 
 def _steps_of_decisions(decisions: DataFrame, end: int) -> DataFrame:
-    steps = decisions.select(*LABEL_ON_SUBJECT, *_OF_THE_POST, *_OF_THE_START, F.inline("steps"))
+    steps = decisions.select(*LABEL_ON_SUBJECT, *_OF_THE_SUBJECT, *_OF_THE_START, F.inline("steps"))
     return steps.where(F.col("timeMs") < end).withColumn("mayStart", F.col("isApply")).select(*_STEP_COLUMNS)
 
 
 def _removes_by_snapshots(steps: DataFrame, actions: DataFrame) -> DataFrame:
     """A snapshot removes every label with no scope. Those that it has are applied at the same time, which wins."""
     is_plain = F.isnull("postId") & F.isnull("scope") & F.isnull("isTakedown")
-    labels = steps.where(is_plain).select(*LABEL_ON_SUBJECT, *_OF_THE_POST).distinct()
+    labels = steps.where(is_plain).select(*LABEL_ON_SUBJECT, *_OF_THE_SUBJECT).distinct()
     marks = actions.where(F.col("action") == Action.SNAPSHOT.value)
     removes = labels.crossJoin(F.broadcast(marks.select("timeMs", "expiresMs", "source", *_OF_THE_START).distinct()))
     return removes.withColumns({"isApply": F.lit(False), "mayStart": F.lit(False)}).select(*_STEP_COLUMNS)
@@ -76,11 +76,11 @@ def _winners(steps: DataFrame) -> DataFrame:
         F.max("mayStart").alias("mayStart"),
         F.max(ranked_reason).alias("rankedReason"),
         F.max("url").alias("url"),
-        *(F.min(name).alias(name) for name in _OF_THE_POST),
+        *(F.min(name).alias(name) for name in _OF_THE_SUBJECT),
     )
     is_of_the_winning_source = F.substring("rankedReason", 1, 1) == F.col("rank").cast("string")
     return found.select(
-        *(*LABEL_ON_SUBJECT, *_OF_THE_POST, "timeMs", "mayStart", "url"),
+        *(*LABEL_ON_SUBJECT, *_OF_THE_SUBJECT, "timeMs", "mayStart", "url"),
         F.when(is_of_the_winning_source, F.substr("rankedReason", F.lit(2))).alias("reason"),
         is_apply(F.col("winner")).alias("isApply"),
         F.greatest("winner", "timeMs").alias("untilMs"),
@@ -134,7 +134,7 @@ def replay(steps: DataFrame, end: int) -> DataFrame:
         .agg(
             sorted_list(_step()).alias("steps"),
             F.max(F.when(applies & (F.col("source") == MANUAL), time)).alias("manualMs"),
-            *(F.min(name).alias(name) for name in (*_OF_THE_POST, *_OF_THE_START)),
+            *(F.min(name).alias(name) for name in (*_OF_THE_SUBJECT, *_OF_THE_START)),
         )
     )
     first, last = F.element_at("steps", 1), F.element_at("steps", -1)

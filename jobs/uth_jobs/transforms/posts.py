@@ -63,6 +63,7 @@ def versions(posts: DataFrame, history: DataFrame | None = None) -> DataFrame:
         *(field.name for field in fields(inputs.Post) if field.name in given),
         "logicalId",
         logical_id_text(posts).alias("postIdText"),
+        column_or_null(posts, text_of("userId")).alias("authorText"),
         created.alias("createdMs"),
         own_ms().alias("ownMs"),
         (~is_repost & ~F.col("nullcast").eqNullSafe(True)).alias("isEligible"),

@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from datetime import date, datetime
+from enum import StrEnum
 from typing import Any, NamedTuple
 
 from uth_idl import codec, sources
@@ -14,24 +15,31 @@ from uth_idl.cohorts import ACCOUNT, POST
 from uth_idl.days import from_yyyymmdd, iso_seconds
 from uth_idl.decisions import Ending
 from uth_idl.errors import NoReport
-from uth_idl.sources import APPLIED_BY
 from uth_idl.structs import Record, rows
-from uth_idl.text import printable
 from uth_reporting.catalog import Catalog, Entry
-from uth_reporting.caveats import IN_WORDS, WHY_NOTHING_IS_KNOWN
+from uth_reporting.catalog_texts import spoken
 from uth_reporting.decisions import audience, served
 from uth_reporting.decisions.served import Decision
-from uth_reporting.decisions.wording import moment, reason_line
 from uth_reporting.serving import Reporter
 from uth_reporting.store import Holdings
 
 _STATES = {None: "inForce", Ending.REMOVED: "lifted", Ending.EXPIRED: "expired", Ending.NOTED: "noted"}
 
 
+class Event(StrEnum):
+    STARTED = "started"
+    ENDED = "ended"
+    APPEAL_CLOSED = "appealClosed"
+
+
 class Appeal(NamedTuple):
     state: str
     opened_ms: int
     closed_ms: int | None
+
+    @property
+    def is_granted(self) -> bool:
+        return self.state == "granted"
 
     @classmethod
     def of(cls, stored: Record) -> "Appeal | None":
@@ -60,6 +68,17 @@ class HistoryEntry:
     ended_by: str | None
     is_confirmed: bool
     appeal: Appeal | None
+    is_takedown: bool = False
+    change_keys: tuple[int | None, ...] = ()
+    """For each `Event` that has happened."""
+
+    @property
+    def label_on_subject(self) -> tuple[str, ...] | None:
+        """The same where a label has come back. None for a note, and where the post is withheld."""
+        decision = self.decision
+        if decision.ending is Ending.NOTED or (self.kind != ACCOUNT and decision.post_id is None):
+            return None
+        return self.label, decision.post_id or "", decision.scope or ""
 
     @property
     def cursor(self) -> str:
@@ -77,8 +96,8 @@ class HistoryEntry:
                 "url": decision.url,
                 "scope": decision.scope,
                 "label": self.label,
-                "about": self.entry.about,
-                "effect": self.entry.effect,
+                "about": spoken(self.entry.about),
+                "effect": spoken(self.entry.effect),
                 "source": decision.source,
                 "since": _time(decision.since_ms),
                 "state": _STATES[decision.ending],
@@ -91,29 +110,14 @@ class HistoryEntry:
             }
         )
 
-    def _state_in_words(self) -> str:
-        decision = self.decision
-        if decision.ending is Ending.NOTED:
-            return "It was noted, and has no duration."
-        if decision.ended_ms is None:
-            return f"In force until {moment(decision.until_ms)}." if decision.until_ms else "In force, with no end set."
-        if self.ended_by:
-            return f"Lifted on {moment(decision.ended_ms)} by {APPLIED_BY[self.ended_by]}."
-        return f"It ran out on {moment(decision.ended_ms)}."
 
-    def lines(self) -> Iterator[str]:
-        decision = self.decision
-        post = decision.url or decision.own_post_id
-        subject = "your account" if self.kind == ACCOUNT else f"your {self.kind} {post or '(not named)'}"
-        place = f", in {decision.scope}" if decision.scope else ""
-        yield f"{moment(decision.since_ms)}  {self.entry.title or self.label}, on {subject}{place}"
-        confirmed = ", and confirmed by a person" if self.is_confirmed else ""
-        yield f"  Decided by {APPLIED_BY[decision.source]}{confirmed}. {self._state_in_words()}"
-        if decision.reason:
-            yield f"  {reason_line(decision.reason)}"
-        if appeal := self.appeal:
-            outcome = f"was {appeal.state} on {moment(appeal.closed_ms)}" if appeal.closed_ms else "is open"
-            yield f"  Your appeal of {moment(appeal.opened_ms)} {outcome}."
+class Change(NamedTuple):
+    """Something that a person should hear of."""
+
+    entry: HistoryEntry
+    event: Event
+    time_ms: int
+    key: int
 
 
 @dataclass(frozen=True)
@@ -126,6 +130,14 @@ class History:
     """Retention has deleted the decisions that had ended by this day."""
     next: str | None = None
     """The cursor after which the next page begins."""
+    user_id_text: str | None = None
+
+    def changes(self) -> Iterator[Change]:
+        for entry in self.entries:
+            times = entry.decision.since_ms, entry.decision.ended_ms, entry.appeal and entry.appeal.closed_ms
+            for event, time_ms, key in zip(Event, times, entry.change_keys, strict=True):
+                if key is not None and time_ms is not None:
+                    yield Change(entry, event, time_ms, key)
 
     def page(self, after: str | None, limit: int) -> "History":
         rest = [entry for entry in self.entries if not after or entry.cursor < after]
@@ -138,20 +150,6 @@ class History:
             | {name: day and str(day) for name, day in days.items()}
             | {"caveats": list(self.caveats), "decisions": [one.as_json() for one in self.entries], "next": self.next}
         )
-
-    def _lines(self) -> Iterator[str]:
-        known = "The decisions about you" if self.entries else "No decision about you is known"
-        yield f"{known}, as of {moment(self.as_of_ms)}. Times are UTC."
-        if self.nothing_known_since:
-            yield f"Nothing is known since {self.nothing_known_since}. {WHY_NOTHING_IS_KNOWN}"
-        if self.deleted_through:
-            yield f"Those that had ended by {self.deleted_through} are no longer kept."
-        yield from (IN_WORDS[caveat] for caveat in self.caveats)
-        for entry in self.entries:
-            yield from ("", *entry.lines())
-
-    def as_text(self) -> str:
-        return "".join(f"{printable(line)}\n" for line in self._lines())
 
 
 def _entries(user_id: int, stored_entries: list[Record], catalog: Catalog, through_ms: int) -> Iterator[HistoryEntry]:
@@ -178,6 +176,8 @@ def _entries(user_id: int, stored_entries: list[Record], catalog: Catalog, throu
             ended_by=sources.reported(stored.endedBy) if decision.ending is Ending.REMOVED else None,
             is_confirmed=bool(stored.isConfirmed),
             appeal=Appeal.of(stored),
+            is_takedown=bool(stored.isTakedown),
+            change_keys=(stored.startKey, stored.endKey, stored.closingKey),
         )
 
 
@@ -186,8 +186,10 @@ def history_of(user_id: int, holdings: Holdings, reporter: Reporter, now: dateti
     standing = audience.require_told("history", holdings, reporter.settings, now)
     if holdings.history is None:
         raise NoReport("no history: an earlier release published the standing; the next run adds it")
-    stored = codec.decode(rows.UthUserHistory, holdings.history.value).entries if holdings.history.value else []
-    entries = list(_entries(user_id, stored, reporter.catalog, served.expiries_through(standing, now)))
+    stored = (
+        codec.decode(rows.UthUserHistory, holdings.history.value) if holdings.history.value else rows.UthUserHistory()
+    )
+    entries = list(_entries(user_id, stored.entries or [], reporter.catalog, served.expiries_through(standing, now)))
     audience.require_known_if_empty("history", holdings, is_empty=not entries)
     deleted_through = codec.decode(rows.UthUserDecisions, standing.coverage).expiredThroughYyyymmdd
     return History(
@@ -196,4 +198,5 @@ def history_of(user_id: int, holdings: Holdings, reporter: Reporter, now: dateti
         audience.caveats_of(standing, reporter.catalog),
         served.silent_since(standing),
         deleted_through and from_yyyymmdd(deleted_through),
+        user_id_text=stored.userIdText,
     )

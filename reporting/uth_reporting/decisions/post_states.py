@@ -35,6 +35,10 @@ class ListedPost:
     decision: Decision | None
     """The latest one of that label on it."""
 
+    @classmethod
+    def of(cls, decision: Decision) -> "ListedPost":
+        return cls(str(decision.post_id), _day(decision.written_ms), decision.url, decision)
+
     @property
     def state(self) -> PostState:
         return _STATES[self.decision.ending] if self.decision else PostState.UNKNOWN
@@ -116,7 +120,7 @@ def post_states(holdings: Holdings, reporter: Reporter, answer: Answer, now: dat
     }
     reported_late = {row["label"] for row in report.get("lateLabels", ())}
     late_posts = {
-        label.name: [ListedPost(str(post.post_id), _day(post.written_ms), post.url, post) for post in label.named_posts]
+        label.name: list(map(ListedPost.of, label.named_posts))
         for label in by_label(stored, Listing.LATE_POSTS, labels, through_ms=through_ms)
         if label.name in reported_late
     }

@@ -101,6 +101,11 @@ class LabelDecisions:
     """One for each post, newest first, or for each scope on the account."""
 
     @property
+    def sources(self) -> list[str]:
+        """They are told also where the posts are withheld."""
+        return sorted({decision.source for decision in self.decisions})
+
+    @property
     def named_posts(self) -> list[Decision]:
         return [] if self.entry.withhold_ids else self.decisions[:MAX_POST_IDS]
 

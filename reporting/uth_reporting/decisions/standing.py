@@ -10,6 +10,7 @@ from uth_idl.days import end_ms, iso_seconds
 from uth_idl.decisions import Listing
 from uth_idl.sources import APPLIED_BY
 from uth_idl.text import counted, printable
+from uth_reporting.catalog_texts import spoken
 from uth_reporting.caveats import IN_WORDS, WHY_NOTHING_IS_KNOWN
 from uth_reporting.decisions import audience, served
 from uth_reporting.decisions.served import Decision, LabelDecisions, by_label
@@ -19,7 +20,7 @@ from uth_reporting.store import Holdings
 
 
 def _heading(label: LabelDecisions) -> dict[str, Any]:
-    return {"label": label.name, "about": label.entry.about, "effect": label.entry.effect}
+    return {"label": label.name, "about": spoken(label.entry.about), "effect": spoken(label.entry.effect)}
 
 
 def _terms(decision: Decision) -> dict[str, str]:
@@ -70,7 +71,8 @@ class Standing:
             "caveats": list(self.caveats),
             "accountLabels": [_heading(label) | _terms(one) for label in self.on_account for one in label.decisions],
             "postLabels": [
-                _heading(label) | {"count": label.count, "posts": list(map(_post, label.named_posts))}
+                _heading(label)
+                | {"count": label.count, "sources": label.sources, "posts": list(map(_post, label.named_posts))}
                 for label in self.on_posts
             ],
         }
@@ -83,6 +85,8 @@ class Standing:
             yield "These were last known to be in force." if has_labels else "Until then, we knew of none in force."
         elif self.on_account or self.on_posts:
             yield f"In force at {when}. Times are UTC."
+        elif not self.caveats:
+            yield f"No label was in force at {when} (UTC)."
         else:
             yield f"No label that reports show is known to have been in force at {when} (UTC)."
         yield from (IN_WORDS[caveat] for caveat in self.caveats)
@@ -94,6 +98,8 @@ class Standing:
             yield from (f"  {post.url or post.post_id}  {_terms_in_words(post)}" for post in label.named_posts)
             if unnamed := label.count - len(label.named_posts):
                 yield f"  Not listed: {counted(unnamed, 'post')}."
+            if not label.named_posts:
+                yield f"  Applied by {' and by '.join(APPLIED_BY[source] for source in label.sources)}."
 
     def as_text(self) -> str:
         return "".join(f"{printable(line)}\n" for line in self._lines())

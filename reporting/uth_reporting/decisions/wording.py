@@ -1,6 +1,7 @@
 """What the texts of the standing and of the history share."""
 
 from uth_idl.days import from_ms
+from uth_reporting.language import _
 
 
 def moment(ms: int) -> str:
@@ -9,4 +10,4 @@ def moment(ms: int) -> str:
 
 def reason_line(reason: str) -> str:
     """On one line and in quotes, so that users' text cannot pass for ours."""
-    return f'The reason given: "{" ".join(reason.split())}"'
+    return _('The reason given: "{reason}"', reason=" ".join(reason.split()))

@@ -33,6 +33,10 @@ class Language:
         return Locale.parse("en-GB" if self.code == ENGLISH else self.code, sep="-")
 
     @property
+    def direction(self) -> str:
+        return self.locale.text_direction
+
+    @property
     def name(self) -> str:
         """In itself."""
         return "English" if self.code == ENGLISH else self.locale.get_display_name() or self.code

@@ -4,15 +4,18 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import UTC, date, datetime
+from functools import cached_property
 
 from uth_idl.caveats import Caveat
 from uth_idl.days import Days, Month
+from uth_idl.decisions import Ending
 from uth_idl.errors import NoReport
 from uth_idl.sections import Section
-from uth_idl.settings import ReportSettings
+from uth_idl.settings import PostSettings, ReportSettings
 from uth_reporting.catalog import Catalog, load_catalog
+from uth_reporting.decisions.history import History, history_of
 from uth_reporting.decisions.post_states import PostStates, post_states
-from uth_reporting.decisions.served import is_fresh
+from uth_reporting.decisions.served import Decision, is_fresh
 from uth_reporting.decisions.standing import Standing, standing_of
 from uth_reporting.serving import Answer, Reporter, caveats_of, covered_days, final_months
 from uth_reporting.store import Holdings
@@ -33,6 +36,33 @@ class Background:
     """Of the month."""
     is_unknown: bool = False
     """Whether the person was erased, or `users` lacks them."""
+    history: History | None = None
+    history_length: int = 500
+    """The most decisions that are listed."""
+    window: int = PostSettings.observation_days
+
+    @cached_property
+    def _ids(self) -> dict[tuple[str, str | None, int, str | None], str]:
+        """The standing puts a takedown's countries into its name, and gives it no scope."""
+        return {
+            (
+                one.label,
+                one.decision.post_id,
+                one.decision.since_ms,
+                None if one.is_takedown else one.decision.scope,
+            ): one.id
+            for one in (self.history.entries if self.history else ())
+            if one.decision.ending is not Ending.NOTED
+        }
+
+    def id_of(self, label: str, decision: Decision | None) -> str | None:
+        """For one that the standing or a month lists under that label."""
+        if decision is None:
+            return None
+        keys = (
+            (name, decision.post_id, decision.since_ms, decision.scope) for name in (label, label.partition("(")[0])
+        )
+        return next(filter(None, map(self._ids.get, keys)), None)
 
     @property
     def is_fresh(self) -> bool:
@@ -45,12 +75,18 @@ class Background:
         return self.today if self.standing is None or self.is_fresh else self.standing.as_of
 
 
-def background_of(holdings: Holdings, reporter: Reporter, answer: Answer, now: datetime) -> Background:
-    """Where the section `decisions` is on, `holdings` must have been read `with_decisions`."""
-    standing = posts = other_month = None
+def background_of(
+    holdings: Holdings, reporter: Reporter, answer: Answer, now: datetime, user_id: int | None = None
+) -> Background:
+    """Where the section `decisions` is on, `holdings` must have been read `with_decisions`.
+
+    With a `user_id`, and holdings that were read `with_history`, it has their history too.
+    """
+    standing = history = posts = other_month = None
     if Section.DECISIONS in reporter.settings.sections:
         with suppress(NoReport):
             standing = standing_of(holdings, reporter, now)
+            history = None if user_id is None else history_of(user_id, holdings, reporter, now)
     if answer.report is not None:
         posts = post_states(holdings, reporter, answer, now)
     else:
@@ -67,4 +103,5 @@ def background_of(holdings: Holdings, reporter: Reporter, answer: Answer, now: d
         other_month,
         caveats,
         holdings.is_unknown,
+        history,
     )

@@ -1,4 +1,4 @@
-"""One card for each label that a report or a standing has."""
+"""One card for each label that a report has, and one for each that is in force."""
 
 from collections import defaultdict
 from collections.abc import Iterable
@@ -8,8 +8,8 @@ from uth_idl.settings import ReportSettings
 from uth_idl.sources import APPLIED_BY
 from uth_reporting.page.account_labels import account_card, card_in_force
 from uth_reporting.page.background import Background
-from uth_reporting.page.parts import Card, Force, Post, Share
-from uth_reporting.page.post_labels import PostCard, PostLabel
+from uth_reporting.page.parts import Card, Post, Share
+from uth_reporting.page.post_labels import PostCard, PostLabel, posts_in_force
 from uth_reporting.page.reading import AccountRow, PostRow
 from uth_reporting.page.words import day_in_words
 
@@ -18,17 +18,21 @@ __all__ = ["WHO", "Card", "Post", "Share", "account_card", "day_in_words", "late
 WHO = APPLIED_BY
 
 
-def _most_pressing_first(cards: Iterable[Card]) -> list[Card]:
-    return sorted(cards, key=lambda card: (not card.limits, list(Force).index(card.force)))
+def most_pressing_first(cards: Iterable[Card]) -> list[Card]:
+    return sorted(cards, key=lambda card: card.urgency)
+
+
+def in_force(background: Background) -> tuple[list[Card], list[Card]]:
+    """Those on the account, and those on posts."""
+    assert background.standing
+    return (
+        [card_in_force(label, background) for label in background.standing.on_account],
+        [posts_in_force(label, background) for label in background.standing.on_posts],
+    )
 
 
 def on_account(rows: Iterable[AccountRow], period: Days, background: Background) -> list[Card]:
-    reported = [account_card(row, period, background) for row in rows]
-    names = {card.row.label for card in reported}
-    in_force = background.standing.on_account if background.standing else []
-    return _most_pressing_first(
-        [*reported, *(card_in_force(label, background) for label in in_force if label.name not in names)]
-    )
+    return most_pressing_first(account_card(row, period, background) for row in rows)
 
 
 def on_posts(
@@ -44,9 +48,10 @@ def on_posts(
         labels[row.label].rows.append(row)
     for row in late_rows:
         labels[row.label].late_rows.append(row)
-    for in_force in background.standing.on_posts if background.standing else ():
-        labels[in_force.name].in_force = in_force
-    return _most_pressing_first(PostCard(label, total, period, background).build() for label in labels.values())
+    for holding in background.standing.on_posts if background.standing else ():
+        if holding.name in labels:
+            labels[holding.name].in_force = holding
+    return most_pressing_first(PostCard(label, total, period, background).build() for label in labels.values())
 
 
 def post_cards(rows: Iterable[PostRow], post_count: int | None, post_url: str) -> list[Card]:

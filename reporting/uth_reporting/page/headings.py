@@ -4,12 +4,14 @@ import re
 
 from uth_idl.caveats import Caveat
 from uth_idl.labels import FLAG_LABEL
-from uth_idl.sections import WORLDWIDE, Section
-from uth_reporting.catalog import Labels
+from uth_idl.sections import WORLDWIDE
+from uth_reporting.catalog import Entry, Labels
+from uth_reporting.catalog_texts import spoken
 from uth_reporting.decisions.served import LabelDecisions
+from uth_reporting.language import _
 from uth_reporting.page import words
 from uth_reporting.page.background import Background
-from uth_reporting.page.parts import Card
+from uth_reporting.page.parts import Card, Force
 from uth_reporting.page.reading import Row
 
 _WITH_COUNTRIES = re.compile(r"(\w+)\((worldwide|[A-Za-z]{2}(?:, ?[A-Za-z]{2})*)\)")
@@ -41,23 +43,35 @@ def standing_speaks_of(row: Row, labels: Labels, background: Background) -> bool
     return doubts.isdisjoint(background.standing.caveats)
 
 
+def title_of(name: str, entry: Entry | None) -> str:
+    return spoken((entry and entry.title) or words.title_from_id(name))
+
+
+def _in_their_language(row: Row, entry: Entry) -> Row:
+    """A file may have other words for a label than the catalog. The catalog's translations do not fit those."""
+    texts = {name: (getattr(row, name), getattr(entry, name)) for name in ("about", "effect", "how_to_appeal")}
+    return row.model_copy(update={name: spoken(own if own == text else text) for name, (text, own) in texts.items()})
+
+
 def headed_card(row: Row, labels: Labels, background: Background) -> Card:
     name, countries = _name_and_countries(row)
     known = background.catalog.takedowns if is_takedown(row, labels, background) else labels
-    entry = known.entries.get(known.name_of(name) or "")
+    entry = known.entry_of(known.name_of(name) or "")
     return Card(
-        row,
+        _in_their_language(row, entry),
         figure="",
         shares=[],
-        title=(entry and entry.title) or words.title_from_id(name),
-        limits=entry.limits if entry else True,
+        title=title_of(name, entry),
+        limits=entry.limits,
         countries=words.listed(list(map(words.country_name, countries))) or None,
     )
 
 
+def mark_as_shown_above(card: Card) -> None:
+    card.force, card.is_shown_above, card.status = Force.IN_FORCE, True, _("What is in force of it is shown above.")
+
+
 def row_of(label: LabelDecisions, background: Background) -> Row:
-    """For a label that is in force, and that the month's report does not have."""
-    appeal = label.entry.how_to_appeal if Section.APPEALS in background.settings.sections else None
-    return Row.model_validate(
-        {"label": label.name, "about": label.entry.about, "effect": label.entry.effect, "howToAppeal": appeal}
-    )
+    """For a card of what is in force."""
+    texts = {"about": label.entry.about, "effect": label.entry.effect, "howToAppeal": label.entry.how_to_appeal}
+    return Row.model_validate({"label": label.name} | texts)

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from datetime import date
 from enum import StrEnum
 
+from uth_reporting.language import _
 from uth_reporting.page.reading import Row
 
 
@@ -37,14 +38,8 @@ class Post:
     dossier_url: str | None = None
     """The evidence for a fact-check label."""
     reason: str | None = None
-
-
-@dataclass(frozen=True)
-class Reason:
-    """Both are users' text."""
-
-    text: str
-    scope: str | None = None
+    """Users' text."""
+    decision_id: str | None = None
 
 
 @dataclass
@@ -72,9 +67,11 @@ class Card:
     late_posts: list[Post] = field(default_factory=list)
     late_note: str | None = None
     other_posts: list[Post] = field(default_factory=list)
-    """Those on which it is in force, and which the month's report does not list."""
-    reasons: list[Reason] = field(default_factory=list)
-    """Those given for a label on the account."""
+    """In a card of what is in force, those that it is on."""
+    on_account: list[Post] = field(default_factory=list)
+    """In such a card, its decision for each scope. None names a post."""
+    is_shown_above: bool = False
+    """Whether this is a month's card of a label that also has one of what is in force."""
 
     @property
     def limits_now(self) -> bool:
@@ -86,15 +83,60 @@ class Card:
 
     @property
     def where(self) -> str:
-        return f"{'Was on' if self.has_ended else 'On'} {self.extent}"
+        return _("Was on {what}", what=self.extent) if self.has_ended else _("On {what}", what=self.extent)
 
     @property
     def badge(self) -> str:
         if self.has_ended:
-            return "Ended"
+            return _("Ended")
         if not self.limits:
-            return "No effect"
-        return "In force" if self.force is Force.IN_FORCE else "May still apply"
+            return _("No effect")
+        return _("In force") if self.force is Force.IN_FORCE else _("May still apply")
+
+    @property
+    def urgency(self) -> tuple[bool, int]:
+        """Less is more pressing."""
+        return not self.limits, list(Force).index(self.force)
+
+
+@dataclass(frozen=True)
+class DecisionCard:
+    """One decision. A text that there is none of is empty."""
+
+    id: str
+    label: str
+    title: str
+    where: str
+    post: Post | None
+    started: str
+    force: Force
+    limits: bool
+    badge: str
+    status: str
+    who: str
+    """Who decided, and whether a person has checked it."""
+    reason: str | None
+    """Users' text."""
+    appeal: str | None
+    recurrence: str | None
+    about: str
+    effect: str
+    ground: str
+    how_to_appeal: str
+    appeal_url: str | None
+    redress: str
+
+    @property
+    def has_ended(self) -> bool:
+        return self.force is Force.ENDED
+
+
+@dataclass(frozen=True)
+class HistoryList:
+    decisions: list[DecisionCard]
+    note: str
+    next: str | None
+    """The cursor of the older ones, if there are any."""
 
 
 @dataclass(frozen=True)
@@ -133,3 +175,18 @@ class View:
     """Why the month has none, where the page has a standing to lead with."""
     person: str | None = None
     """Whose it is."""
+    now: Group | None = None
+    """What is in force, where a standing is known. `groups` are the month's."""
+    history: HistoryList | None = None
+    decision: DecisionCard | None = None
+    """For the page of that one."""
+
+    @property
+    def cards(self) -> list[Card]:
+        """In the order of the page."""
+        return [card for group in (self.now, *self.groups) if group for card in group.cards]
+
+    @property
+    def overview(self) -> list[Card]:
+        """One for each label, the most pressing first."""
+        return sorted((card for card in self.cards if not card.is_shown_above), key=lambda card: card.urgency)

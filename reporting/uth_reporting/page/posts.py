@@ -1,16 +1,21 @@
 """One post in a card's list: its name, its link, and what has become of its label."""
 
 import re
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import replace
 from datetime import date
 from urllib.parse import quote
 
-from uth_idl.cohorts import POST
 from uth_idl.days import SNOWFLAKE_EPOCH_MS, SNOWFLAKE_SHIFT, Days, from_ms
-from uth_idl.sources import APPLIED_BY, UNKNOWN
 from uth_idl.text import web_address
 from uth_reporting.decisions.post_states import ListedPost, PostState
+from uth_reporting.language import N_, _, number
 from uth_reporting.page import words
 from uth_reporting.page.parts import Force, Post
+
+COMMENT = "comment"
+"""The one other kind of post for which we have words."""
 
 _LONG_NUMBER = re.compile(r"-?[0-9]{13,}")
 """A snowflake, or our hash of a post's name. Neither means anything to a person."""
@@ -37,13 +42,14 @@ def _url(post: ListedPost, post_url: str) -> str | None:
 
 def _name(post: ListedPost, has_link: bool) -> str:
     kind, own_id = (post.decision.kind, post.decision.own_post_id) if post.decision else (None, post.id)
-    kind, is_readable = kind or POST, not _LONG_NUMBER.fullmatch(post.id)
+    noun = {None: _("Post"), COMMENT: _("Comment")}.get(kind) or str(kind).capitalize()
+    is_readable = not _LONG_NUMBER.fullmatch(post.id)
     if post.written is None:
-        return f"{kind.capitalize()} {own_id}" if is_readable else f"A {kind}"
-    name = f"{kind.capitalize()} of {words.dated(post.written)}"
-    # With no link, the platform's own id is the only way to tell the posts of a day apart.
+        return f"{noun} {own_id}" if is_readable else _("A post")
+    name = _("{post} of {date}", post=noun, date=words.dated(post.written))
+    # With no link, the platform's own id is the only way to find the post.
     is_platforms = is_readable or _snowflake_day(post.id) == post.written
-    return f"{name} (id {own_id})" if is_platforms and not has_link else name
+    return _("{post} (id {id})", post=name, id=own_id) if is_platforms and not has_link else name
 
 
 def _state(post: ListedPost) -> tuple[Force, str | None]:
@@ -51,20 +57,21 @@ def _state(post: ListedPost) -> tuple[Force, str | None]:
     if decision is None:
         return Force.UNKNOWN, None
     if decision.ended_ms is not None:
-        how = "Lifted" if post.state is PostState.LIFTED else "Ran out"
-        return Force.ENDED, f"{how} on {words.dated_ms(decision.ended_ms)}"
-    until = "" if decision.until_ms is None else f" until {words.dated_expiry(decision.until_ms)}"
-    return Force.IN_FORCE, f"In force{until}"
+        how = N_("Lifted on {date}") if post.state is PostState.LIFTED else N_("Ran out on {date}")
+        return Force.ENDED, _(how, date=words.dated_ms(decision.ended_ms))
+    if decision.until_ms is None:
+        return Force.IN_FORCE, _("In force")
+    return Force.IN_FORCE, _("In force until {time}", time=words.dated_expiry(decision.until_ms))
 
 
 def _who(post: ListedPost, counted_under: str | None) -> str | None:
-    """A decision has the source that began it, and a month the last in the post's window. The state is the former's."""
-    if post.decision is None:
-        return counted_under and f"by {APPLIED_BY[counted_under]}"
-    who = f"by {APPLIED_BY[post.decision.source]}"
-    if counted_under and counted_under not in (post.decision.source, UNKNOWN):
-        return f"{who}, and at another time by {APPLIED_BY[counted_under]}"
-    return who
+    """A decision has the source that began it, and a month the last in the post's window. Its bar shows the latter."""
+    decided_by = post.decision.source if post.decision else None
+    if decided_by and counted_under and decided_by != counted_under:
+        who = {"counted": words.by_whom(counted_under), "decided": words.by_whom(decided_by)}
+        return _("{decided}; the month counts it as applied {counted}", **who)
+    source = decided_by or counted_under
+    return source and words.by_whom(source)
 
 
 def shown_post(post: ListedPost, post_url: str, counted_under: str | None = None) -> Post:
@@ -72,3 +79,16 @@ def shown_post(post: ListedPost, post_url: str, counted_under: str | None = None
     url, (force, state) = _url(post, post_url), _state(post)
     reason = post.decision.reason if post.decision else None
     return Post(post.id, url, _who(post, counted_under), _name(post, bool(url)), force, state, reason=reason)
+
+
+def told_apart(newest_first: Iterable[Post]) -> list[Post]:
+    """Those with one name are numbered, from the oldest, so that no two links read alike."""
+    posts = list(newest_first)
+    alike = Counter(post.name for post in posts)
+    left, named = alike.copy(), []
+    for post in posts:
+        place = {"place": number(left[post.name]), "all": number(alike[post.name])}
+        left[post.name] -= 1
+        name = _("{post} ({place} of {all})", post=post.name, **place) if alike[post.name] > 1 else post.name
+        named.append(replace(post, name=name))
+    return named

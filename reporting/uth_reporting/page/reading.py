@@ -1,6 +1,7 @@
 """Reads any reportJson: ours in either layout, or one downloaded from X. Keys that it does not know are ignored."""
 
 import json
+import re
 from datetime import date
 from pathlib import Path
 from typing import Annotated, Any, Self
@@ -11,9 +12,11 @@ from pydantic.alias_generators import to_camel
 from uth_idl import sources
 from uth_idl.errors import Refused
 from uth_idl.text import printable
+from uth_reporting.report import NOTES
 
 MAX_FILE_BYTES = 16 << 20
 _LONGEST_PERIOD_DAYS = 366
+_OUR_NOTES = re.escape(NOTES.partition("{window}")[0]) + "([0-9]{1,4}) day"
 
 Source = Annotated[str, BeforeValidator(lambda token: sources.reported(str(token)))]
 Count = Annotated[NonNegativeInt, Field(lt=2**63)]
@@ -55,6 +58,12 @@ class PostShare(_Part):
     """None where the report does not deal in sources, as X's does not."""
     posts: Count
     post_ids: list[str] = []
+
+    @model_validator(mode="after")
+    def _counts_all_that_it_lists(self) -> Self:
+        """Where a label and its alias are on other posts of one day, reportJson counts only the greater part."""
+        self.posts = max(self.posts, len(set(self.post_ids)))
+        return self
 
 
 class PostRow(Row, PostShare):
@@ -103,6 +112,17 @@ class Report(_Part):
     """A list that is missing is not an empty one, which would be an all-clear."""
     late_labels: list[PostRow] | None = None
     only_labelled_posts_known: bool = False
+
+    @property
+    def window(self) -> int | None:
+        """The days after a post in which its labels count. Only our own notes give it."""
+        found = re.match(_OUR_NOTES, self.notes)
+        return int(found[1]) if found else None
+
+    @property
+    def is_ours(self) -> bool:
+        """X's report has other notes, and no sources."""
+        return bool(self.window or any(row.source or row.sources for row in self.post_labels))
 
 
 def read_report(file: Path) -> Report:

@@ -1,40 +1,58 @@
-"""Days, countries, sources and figures in plain words."""
+"""Days, countries, sources and figures in the person's language."""
 
 import re
 from collections.abc import Mapping, Sequence
 from datetime import date
+from decimal import Decimal
 
-import iso3166
+from babel import dates, lists, numbers
 
+from uth_idl import sources
 from uth_idl.cohorts import ALL
 from uth_idl.days import DAY_MS, Days, Month, from_ms
 from uth_idl.sections import WORLDWIDE
-from uth_idl.sources import APPLIED_BY
-from uth_idl.text import counted
+from uth_reporting.language import ENGLISH, N_, _, current, ngettext, translated
 from uth_reporting.page.parts import Share
 from uth_reporting.page.reading import Comparison
 from uth_reporting.percentages import of_hundredths
 
-# Where the standard's name is not the one that people use, and cutting it at its comma would not do.
-_EVERYDAY_NAMES = {
-    "CD": "the Democratic Republic of the Congo",
-    "GB": "the United Kingdom",
-    "KP": "North Korea",
-    "KR": "South Korea",
-    "US": "the United States",
-    "VG": "the British Virgin Islands",
-    "VI": "the US Virgin Islands",
-    "EU": "the European Union",
-    WORLDWIDE: "every country",
+_WHO = {
+    sources.AUTOMATED: N_("a rule"),
+    sources.LLM: N_("an AI model"),
+    sources.MANUAL: N_("a person"),
+    sources.UNKNOWN: N_("a source that was not recorded"),
 }
+_BY_WHOM = {
+    sources.AUTOMATED: N_("by a rule"),
+    sources.LLM: N_("by an AI model"),
+    sources.MANUAL: N_("by a person"),
+    sources.UNKNOWN: N_("by a source that was not recorded"),
+}
+_COHORTS = (
+    N_("100K and more followers"),
+    N_("10K to 100K followers"),
+    N_("1K to 10K followers"),
+    N_("under 1K followers"),
+    N_("over 100 posts"),
+    N_("over 10 posts"),
+)
+_UNKNOWN_REGION = "ZZ"
+
+
+def _in_pattern(skeleton: str, day: date) -> str:
+    return dates.format_skeleton(skeleton, day, locale=current().locale)
+
+
+def month_title(month: Month) -> str:
+    return _in_pattern("yMMMM", month.first)
 
 
 def day_in_words(day: date) -> str:
-    return f"{day.day} {Month.of(day).name}"
+    return _in_pattern("MMMMd", day)
 
 
 def dated(day: date) -> str:
-    return f"{day_in_words(day)} {day.year}"
+    return dates.format_date(day, "long", locale=current().locale)
 
 
 def dated_ms(ms: int) -> str:
@@ -42,7 +60,8 @@ def dated_ms(ms: int) -> str:
 
 
 def timed_ms(ms: int) -> str:
-    return f"{from_ms(ms):%H:%M} on {dated_ms(ms)} (UTC)"
+    time = dates.format_time(from_ms(ms), "short", locale=current().locale)
+    return _("{date}, {time} UTC", date=dated_ms(ms), time=time)
 
 
 def dated_expiry(ms: int) -> str:
@@ -50,11 +69,17 @@ def dated_expiry(ms: int) -> str:
     return dated_ms(ms) if ms % DAY_MS == 0 else timed_ms(ms)
 
 
+def _first_of(days: Days) -> str:
+    """Without what the last day repeats."""
+    if days.first.year != days.last.year:
+        return dated(days.first)
+    may_be_bare = len(days.months()) == 1 and current().code == ENGLISH  # German, for one, needs a dot after it
+    return str(days.first.day) if may_be_bare else day_in_words(days.first)
+
+
 def days_in_words(days: Days) -> str:
-    if days.first == days.last:
-        return day_in_words(days.first)
-    first = days.first.day if len(days.months()) == 1 else day_in_words(days.first)
-    return f"{first} to {day_in_words(days.last)}"
+    last = day_in_words(days.last)
+    return last if len(days) == 1 else _("{first} to {last}", first=_first_of(days), last=last)
 
 
 def is_whole_month(days: Days) -> bool:
@@ -65,19 +90,24 @@ def is_whole_month(days: Days) -> bool:
 def during(days: Days) -> str:
     """Like `in July 2026`, or `from 20 to 31 July 2026`."""
     if is_whole_month(days):
-        return f"in {Month.of(days.first).title}"
-    if days.first.year != days.last.year:
-        return f"from {dated(days.first)} to {dated(days.last)}"
-    return f"{'on' if len(days) == 1 else 'from'} {days_in_words(days)} {days.last.year}"
+        return _("in {month}", month=month_title(Month.of(days.first)))
+    if len(days) == 1:
+        return _("on {date}", date=dated(days.first))
+    return _("from {first} to {last}", first=_first_of(days), last=dated(days.last))
 
 
 def listed(names: Sequence[str]) -> str:
-    return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
+    return lists.format_list(names, locale=current().locale)
+
+
+def sentences(*parts: str | None) -> str:
+    return " ".join(filter(None, parts))
 
 
 def country_name(code: str) -> str:
-    country = iso3166.countries_by_alpha2.get(code.upper())
-    return _EVERYDAY_NAMES.get(code.upper()) or (country.apolitical_name.partition(",")[0] if country else code)
+    if code.upper() == WORLDWIDE:
+        return _("every country")
+    return code if code.upper() == _UNKNOWN_REGION else current().locale.territories.get(code.upper(), code)
 
 
 def title_from_id(label: str) -> str:
@@ -86,25 +116,74 @@ def title_from_id(label: str) -> str:
     return " ".join(spaced.split()).capitalize() or label
 
 
+def by_whom(source: str) -> str:
+    return _(_BY_WHOM[source])
+
+
+def who_decided(*found: str) -> str:
+    if set(found) == {sources.UNKNOWN}:
+        return _("We have no record of who decided it.")
+    return _("It was decided {by_whom}.", by_whom=listed(list(map(by_whom, found))))
+
+
+def posts(count: int) -> str:
+    return ngettext("{n} post", "{n} posts", count)
+
+
+def days(count: int) -> str:
+    return ngettext("{n} day", "{n} days", count)
+
+
+def percent(share: str) -> str:
+    """From the way in which reportJson writes it."""
+    if not re.fullmatch(r"[0-9]{1,9}\.[0-9]{2}%", share):
+        return share
+    locale = current().locale
+    with_decimals = locale.percent_formats[None].pattern.replace("0", "0.00", 1)
+    return numbers.format_percent(Decimal(share[:-1]) / 100, with_decimals, locale=locale)
+
+
 def shares(counts: Mapping[str, int], unit: str) -> list[Share]:
-    found, start = [], 0.0
-    for source in (source for source in APPLIED_BY if counts.get(source)):
+    """`unit` is `post` or `day`."""
+    found, start, amount = [], 0.0, posts if unit == "post" else days
+    for source in (source for source in _WHO if counts.get(source)):
         width = 100 * counts[source] / sum(counts.values())
-        found.append(Share(source, APPLIED_BY[source], counted(counts[source], unit), start, width))
+        found.append(Share(source, _(_WHO[source]), amount(counts[source]), start, width))
         start += width
     return found
 
 
+def _average(peers: Comparison) -> str:
+    pairs = ((peers.followers, "followers"), (peers.posts, "posts"))
+    traits = [translated(f"{amount} {noun}") for amount, noun in pairs if amount != ALL]
+    if not traits:
+        return ngettext(
+            "Among the {n} account that posted this month, the average is {mean}.",
+            "Among the {n} accounts that posted this month, the average is {mean}.",
+            peers.accounts,
+            mean=percent(peers.mean),
+        )
+    return ngettext(
+        "Among the {n} account with {traits} this month, the average is {mean}.",
+        "Among the {n} accounts with {traits} this month, the average is {mean}.",
+        peers.accounts,
+        traits=listed(traits),
+        mean=percent(peers.mean),
+    )
+
+
 def comparison(peers: Comparison | None, unit: str) -> str | None:
+    """`unit` is `posts` or `days`."""
     if peers is None:
         return None
-    traits = [
-        f"{amount} {noun}" for amount, noun in ((peers.followers, "followers"), (peers.posts, "posts")) if amount != ALL
-    ]
-    cohort = f"with {' and '.join(traits)}" if traits else "that posted"
-    half, most = (rate if rate == of_hundredths(0) else f"{rate} or less" for rate in (peers.p50, peers.p90))
-    spread = f"At least nine in ten have {most}" if half == most else f"Half have {half}, and nine in ten have {most}"
-    return (
-        f"You had it on {peers.rate} of your {unit}. Among the {peers.accounts:,} accounts {cohort} this month, "
-        f"the average is {peers.mean}. {spread}."
+    half, most = (
+        percent(rate) if rate == of_hundredths(0) else _("{share} or less", share=percent(rate))
+        for rate in (peers.p50, peers.p90)
     )
+    own = N_("You had it on {share} of your posts.") if unit == "posts" else N_("You had it on {share} of your days.")
+    spread = (
+        N_("At least nine in ten have {most}.")
+        if half == most
+        else N_("Half have {half}, and nine in ten have {most}.")
+    )
+    return sentences(_(own, share=percent(peers.rate)), _average(peers), _(spread, half=half, most=most))

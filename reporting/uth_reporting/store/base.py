@@ -4,7 +4,7 @@ Values are loaded under a new version, which no reader sees. One transaction the
 """
 
 import uuid
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
@@ -17,6 +17,7 @@ from uth_idl.errors import Refused, UthError
 from uth_idl.ids import erasure_digest
 from uth_idl.structs import COVERAGE_USER_ID
 from uth_reporting.store import released
+from uth_reporting.store.change_log import ChangeLog
 from uth_reporting.store.formats import STORE_FORMAT, TABLES, in_format, may_be_of_another_format
 from uth_reporting.store.records import Holdings, NothingPublished, Publication, StoredMonth
 from uth_reporting.store.released import Key, SlotOrBucket, as_slot
@@ -62,7 +63,7 @@ def _erasure_key(digest: str) -> int:
     return int(digest[:16], 16) >> 1
 
 
-class Store(ABC):
+class Store(ChangeLog):
     is_remote = False
     """Whether a read waits for a network, and whether other machines can load."""
     _blob_type = "BLOB"
@@ -249,6 +250,27 @@ class Store(ABC):
             yield from (row for row in found if row[0] != COVERAGE_USER_ID)
             found = self._sql(page.format(">"), version, found[-1][0], _PAGE_ROWS)
 
+    def users_of(self, slot: Slot, first: int) -> Iterator[int]:
+        """In order from `first` on, even if the slot is published again meanwhile."""
+        page = """SELECT user_id FROM uth_values WHERE user_id >= ? AND version =
+                  (SELECT version FROM {served} p WHERE kind = ? AND month = ?) ORDER BY user_id LIMIT ?"""
+        while first < 2**63 and (found := self._slot_query(page, first, *slot.columns, _PAGE_ROWS)):
+            yield from (user_id for (user_id,) in found if user_id != COVERAGE_USER_ID)
+            first = found[-1][0] + 1
+
+    def before_and_after(
+        self, slot: Slot, staged: int, *, is_patch: bool
+    ) -> Iterator[tuple[int, bytes | None, bytes | None]]:
+        """Everyone whose value serving that version would replace. Nobody, if it is the slot's first."""
+        if (served := self.served_version(slot)) is None:
+            return
+        if not is_patch:
+            yield from self.side_by_side(served, staged)
+            return
+        for batch in in_batches(self._values(staged), _IDS_A_STATEMENT):
+            before = self.values_of(served, (user_id for user_id, _ in batch))
+            yield from ((user_id, before.get(user_id), value) for user_id, value in batch)
+
     def served_version(self, bucket: SlotOrBucket) -> int | None:
         found = self._slot_query(
             "SELECT version FROM {served} p WHERE kind = ? AND month = ?", *as_slot(bucket).columns
@@ -409,6 +431,8 @@ class Store(ABC):
             with self._transaction(write=True):
                 for ids in _sql_lists(user_ids):
                     self._sql(f"DELETE FROM uth_suspensions WHERE user_id IN {ids}")
+                    if self._check_format() == STORE_FORMAT:
+                        self._sql(f"DELETE FROM uth_changes WHERE user_id IN {ids}")
                     every_version = "version IN (SELECT version FROM uth_versions)"
                     held = self._sql(
                         f"DELETE FROM uth_values WHERE user_id IN {ids} AND {every_version} RETURNING version"

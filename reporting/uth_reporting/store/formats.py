@@ -1,6 +1,7 @@
 """The store's tables, and how those of earlier formats are read and upgraded.
 
-Format 1 lacks `uth_identity`. Formats 1 and 2 have `uth_published` in place of `uth_served`, and no column `kind`:
+Format 1 lacks `uth_identity`. Formats 1 and 2 lack `uth_changes`.
+They have `uth_published` in place of `uth_served`, and no column `kind`:
 their `month` is 0 for the users, -2 for the standing, and negative for post states.
 """
 
@@ -23,6 +24,10 @@ TABLES = (
         PRIMARY KEY (version, user_id))""",
     "CREATE TABLE IF NOT EXISTS uth_suspensions (user_id BIGINT PRIMARY KEY)",
     "CREATE TABLE IF NOT EXISTS uth_identity (identity TEXT PRIMARY KEY)",
+    """CREATE TABLE IF NOT EXISTS uth_changes (
+        place BIGINT PRIMARY KEY, user_id BIGINT NOT NULL, state TEXT NOT NULL, change_keys {blob} NOT NULL)""",
+    "CREATE INDEX IF NOT EXISTS uth_changes_by_user ON uth_changes (user_id)",
+    "CREATE INDEX IF NOT EXISTS uth_changes_waiting ON uth_changes (place) WHERE state = 'waiting'",
 )
 
 _OLD_KIND = """CASE WHEN month > 0 THEN 'reports' WHEN month = 0 THEN 'users' WHEN month = -2 THEN 'standing'

@@ -14,6 +14,7 @@ class SlotKind(StrEnum):
     STANDING = "standing"
     POST_STATES = "post_states"
     HISTORY = "history"
+    CHANGE_KEYS = "change_keys"
     ERASURES = "erasures"
     """Its keys are digests of the ids of erased users."""
 
@@ -40,6 +41,10 @@ class Slot:
     @classmethod
     def history(cls) -> "Slot":
         return cls(SlotKind.HISTORY)
+
+    @classmethod
+    def change_keys(cls) -> "Slot":
+        return cls(SlotKind.CHANGE_KEYS)
 
     @classmethod
     def post_states(cls, month: Month) -> "Slot":

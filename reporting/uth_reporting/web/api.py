@@ -4,6 +4,8 @@ import json
 import logging
 import re
 from datetime import UTC, date, datetime
+from functools import partial
+from itertools import islice
 from typing import Annotated, Any
 
 from fastapi import FastAPI, HTTPException, Path, Request, Response
@@ -18,8 +20,11 @@ from uth_reporting.decisions.audience import is_barred
 from uth_reporting.decisions.history import history_of
 from uth_reporting.decisions.post_states import post_states
 from uth_reporting.decisions.standing import standing_of
+from uth_reporting.language import N_
+from uth_reporting.notifications.reading import CURSOR, Notifier
 from uth_reporting.report import compact_json
 from uth_reporting.serving import Answer, Reporter, is_suspended
+from uth_reporting.store import Store
 from uth_reporting.web.responses import tagged
 from uth_reporting.web.service import MONTH_PATTERN, Service, Visit
 
@@ -79,6 +84,10 @@ class HistoryAnswer(BaseModel):
     next: str | None = Field(default=None, description="Only if there are more: give it as `after`.")
 
 
+class NotificationsAnswer(BaseModel):
+    notifications: list[dict[str, Any]] = Field(description="Ask again after the last one's cursor, until none comes.")
+
+
 class Months(BaseModel):
     months: list[str] = Field(description="The months that can be asked for, newest first.")
     expected: str = Field(description="The newest month that is due.")
@@ -99,6 +108,12 @@ _SHARED: dict[str, Any] = {
 }
 _BY_MONTH = _SHARED | {"openapi_extra": _SHARED["openapi_extra"] | {"parameters": [_MONTH_PARAMETER]}}
 _IN_PAGES = _SHARED | {"openapi_extra": _SHARED["openapi_extra"] | {"parameters": _PAGE_PARAMETERS}}
+_CURSOR_PARAMETERS = [
+    {"name": "after", "in": "query", "schema": {"type": "string", "pattern": f"^({CURSOR})?$"}},
+    {"name": "since", "in": "query", "schema": {"type": "string", "format": "date"}},
+    _PAGE_PARAMETERS[1],
+]
+_AFTER_A_CURSOR = _SHARED | {"openapi_extra": _SHARED["openapi_extra"] | {"parameters": _CURSOR_PARAMETERS}}
 
 
 def month_asked(request: Request) -> str:
@@ -107,7 +122,7 @@ def month_asked(request: Request) -> str:
 
 def _refuse_if_suspended(visit: Visit) -> None:
     if is_suspended(visit.holdings):
-        raise HTTPException(403, "the account is suspended")
+        raise HTTPException(403, N_("the account is suspended"))
 
 
 def _allowed(service: Service, visit: Visit, month: str) -> Answer:
@@ -130,17 +145,22 @@ def _standing(request: Request, service: Service, visit: Visit, reporter: Report
     return tagged(request, compact_json(standing_of(holdings, reporter, visit.now).as_json()))
 
 
-def _history(request: Request, service: Service, visit: Visit, reporter: Reporter) -> Response:
-    after, limit = request.query_params.get("after", ""), request.query_params.get("limit") or str(_USUAL_PAGE)
-    if not re.fullmatch(_CURSOR, after):
-        raise HTTPException(422, "after must be the `next` of an earlier answer")
+def _limit(request: Request) -> int:
+    limit = request.query_params.get("limit") or str(_USUAL_PAGE)
     if not (re.fullmatch("[0-9]{1,4}", limit) and 1 <= int(limit) <= _LONGEST_PAGE):
         raise HTTPException(422, f"limit must be from 1 to {_LONGEST_PAGE}")
+    return int(limit)
+
+
+def _history(request: Request, service: Service, visit: Visit, reporter: Reporter) -> Response:
+    after, limit = request.query_params.get("after", ""), _limit(request)
+    if not re.fullmatch(_CURSOR, after):
+        raise HTTPException(422, "after must be the `next` of an earlier answer")
     found = history_of(visit.user_id, _with_decisions(service, visit, reporter).holdings, reporter, visit.now)
-    return tagged(request, compact_json(found.page(after, int(limit)).as_json()))
+    return tagged(request, compact_json(found.page(after, limit).as_json()))
 
 
-async def _user_for_operator(service: Service, request: Request, id: str, what: str) -> int:
+async def _require_operator(service: Service, request: Request, id: str, what: str) -> None:
     """Logs the use, also one that is refused."""
     caller, month = await service.caller(request), month_asked(request)
     use = {"caller": caller.subject, "user": id[:256], "month": month[:16] or None, "allowed": caller.is_operator}
@@ -148,6 +168,22 @@ async def _user_for_operator(service: Service, request: Request, id: str, what: 
     audit.info("%s", json.dumps({"time": now, "event": "operator_read"} | use | {"what": what}))
     if not caller.is_operator:
         raise HTTPException(403, f"this needs a token that grants {service.settings.serve.operator_scope}")
+
+
+def _notifications(service: Service, request: Request, store: Store) -> NotificationsAnswer:
+    after, since = request.query_params.get("after"), request.query_params.get("since")
+    notifier = Notifier(store, service.reporter, service.decision_links, service.now())
+    if after and not re.fullmatch(CURSOR, after):
+        raise HTTPException(422, "after must be the cursor of an earlier notification")
+    try:
+        first = None if since is None else date.fromisoformat(since)
+    except ValueError as error:
+        raise HTTPException(422, "since must be a day, written as YYYY-MM-DD") from error
+    return NotificationsAnswer(notifications=list(islice(notifier.after(after, first), _limit(request))))
+
+
+async def _user_for_operator(service: Service, request: Request, id: str, what: str) -> int:
+    await _require_operator(service, request, id, what)
     try:
         return parse_id(id, text_ids=service.settings.inputs.text_ids)
     except Refused as error:
@@ -167,11 +203,11 @@ def add_routes(app: FastAPI, service: Service) -> None:
     @app.get("/v1/me/report/download", response_model=dict[str, Any], **_BY_MONTH)
     async def download(request: Request) -> Response:
         """The bytes of reportJson, as a file."""
-        answer = _allowed(service, await service.own_visit(request), month_asked(request))
-        text = compact_json(answer.require_report())
-        return tagged(
-            request, text, headers={"Content-Disposition": f'attachment; filename="report-{answer.month}.json"'}
-        )
+        caller = await service.caller(request)
+        answer = _allowed(service, await service.visit_of(caller), month_asked(request))
+        whose = re.sub(r"[^A-Za-z0-9._-]+", "-", caller.subject)[:64]
+        name = f'attachment; filename="report-{whose}-{answer.month}.json"'
+        return tagged(request, compact_json(answer.require_report()), headers={"Content-Disposition": name})
 
     @app.get("/v1/me/report/posts", response_model=dict[str, Any], **_BY_MONTH)
     async def my_posts(request: Request) -> Response:
@@ -200,6 +236,13 @@ def add_routes(app: FastAPI, service: Service) -> None:
             expected=str(visit.expected),
             pending=visit.expected not in visit.months,
         )
+        return tagged(request, found.model_dump_json())
+
+    @app.get("/v1/notifications", response_model=NotificationsAnswer, **_AFTER_A_CURSOR)
+    async def notifications(request: Request) -> Response:
+        """The changes that people should hear of, for a token with the operator scope. Each use is logged."""
+        await _require_operator(service, request, "", "notifications")
+        found = await service.ask(partial(_notifications, service, request))
         return tagged(request, found.model_dump_json())
 
     @app.get("/v1/users/{id:path}/report", include_in_schema=False)  # a text id may have a slash in it

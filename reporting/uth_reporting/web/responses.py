@@ -1,10 +1,14 @@
 """Responses, and how long a browser may keep them."""
 
 import hashlib
+from collections.abc import Iterable
+from dataclasses import replace
+from urllib.parse import urlencode
 
 from fastapi import Request, Response
 from fastapi.responses import HTMLResponse
 
+from uth_reporting.language import Foreign, Language, current, translated
 from uth_reporting.page.html import Site, as_html
 from uth_reporting.page.view import View
 
@@ -18,7 +22,7 @@ def tagged(
     """A response that a program may keep, but must ask about again."""
     body = text.encode()
     etag = f'"{hashlib.sha256(body).hexdigest()[:32]}"'
-    headers = {"ETag": etag, "Vary": "Authorization, Cookie"} | (headers or {})
+    headers = {"ETag": etag, "Vary": "Authorization, Cookie, Accept-Language"} | (headers or {})
     held = {tag.strip().removeprefix("W/") for tag in request.headers.get("if-none-match", "").split(",")}
     if held & {etag, "*"}:
         return Response(status_code=304, headers=headers)
@@ -27,6 +31,7 @@ def tagged(
 
 def as_page(view: View, site: Site, status: int = 200) -> Response:
     headers = {
+        "Content-Language": current().code,
         "Cache-Control": NEVER_KEPT,
         "Content-Security-Policy": f"{site.content_policy}; frame-ancestors 'none'",
         "X-Robots-Tag": "noindex",
@@ -36,6 +41,20 @@ def as_page(view: View, site: Site, status: int = 200) -> Response:
 
 def language_asked(request: Request) -> str:
     return request.query_params.get("lang", "")
+
+
+def with_languages(site: Site, request: Request, languages: Iterable[Language]) -> Site:
+    """A page that answers a form has no address of its own, and so offers no other language."""
+    query = {name: value for name, value in request.query_params.items() if name != "lang"}
+    offered = {one: f"?{urlencode(query | {'lang': one.code})}" for one in languages if request.method == "GET"}
+    return replace(site, language_asked=current().code if language_asked(request) else "", languages=offered)
+
+
+def as_sentence(detail: str) -> str:
+    """For a page, from the `detail` that a program gets."""
+    words = translated(detail)
+    sentence = words if words.endswith(".") else f"{words[:1].upper()}{words[1:]}."
+    return Foreign(sentence, words.language) if isinstance(words, Foreign) else sentence
 
 
 def root_of(request: Request, month: str | None = None) -> str:

@@ -15,8 +15,10 @@ from uth_idl.errors import Refused
 from uth_idl.ids import parse_id
 from uth_idl.sections import Section
 from uth_idl.settings import Settings
+from uth_reporting.language import N_
 from uth_reporting.language.choice import languages
 from uth_reporting.month_choice import expected_month
+from uth_reporting.notifications.links import LOCAL_ADDRESS, DecisionLinks
 from uth_reporting.serving import Answer, Reporter, final_months, require_kind_of_ids, window_of
 from uth_reporting.store import Holdings, Store, open_store
 from uth_reporting.web.live_catalog import LiveReporters
@@ -63,17 +65,17 @@ class Visit:
 
     def answer(self, reporter: Reporter, month: str | None) -> Answer:
         if month and not valid_month(month):
-            raise HTTPException(422, "month must be written as YYYY-MM")
+            raise HTTPException(422, N_("month must be written as YYYY-MM"))
         return reporter.answer(self.holdings, self.now, Month.parse(month) if month else None)
 
 
 def user_of(caller: Caller, *, text_ids: bool = False) -> int:
     if not caller.is_user:
-        raise BadToken("the token names no user")
+        raise BadToken(N_("the token names no user"))
     try:
         return parse_id(caller.subject, text_ids=text_ids)
     except Refused as error:
-        raise BadToken("the token's user claim is not a user id") from error
+        raise BadToken(N_("the token's user claim is not a user id")) from error
 
 
 class Service:
@@ -81,6 +83,8 @@ class Service:
         self.warehouse, self.settings, self.gate, self._now = warehouse, settings, gate, now
         self._reporters = LiveReporters(settings.report)
         self.languages = languages(settings.report.translations)
+        secret = gate.secret if isinstance(gate, Verifier) else None
+        self.decision_links = DecisionLinks(settings.serve.public_url or LOCAL_ADDRESS, secret)
         self.ways: Sequence[Way] = () if isinstance(gate, Demo) else ways_of(settings)
         self.sessions = Sessions(settings.serve, open_vault(settings.serve.sessions_url), self.verify)
         self._store: Store | None = None

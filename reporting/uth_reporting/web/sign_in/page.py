@@ -7,7 +7,7 @@ from fastapi import Request, Response
 from uth_reporting.language import N_, _, translated
 from uth_reporting.page.html import Site
 from uth_reporting.page.view import Step, View
-from uth_reporting.web.responses import as_page, root_of
+from uth_reporting.web.responses import as_page, root_of, with_languages
 from uth_reporting.web.service import Service, valid_month
 from uth_reporting.web.sign_in.sessions import SignedIn
 from uth_reporting.web.tokens import BadToken, Caller, Expired, NoToken, NoUserClaim
@@ -59,7 +59,7 @@ def sign_in_page(
         site = replace(site, can_sign_out=still.can_sign_out, sign_out_url=settings.sign_out_url)
         lead = f"{view.lead} {_still_signed_in_as(still.caller)}"
         view = replace(view, lead=lead, steps=[Step(_("Back to your report"), site.root)])
-    response = as_page(view, site, status)
+    response = as_page(view, with_languages(site, request, service.languages), status)
     if month := valid_month(request.query_params.get("month")):
         service.sessions.remember_month(request, response, month)
     elif not view.is_error:  # a new visit, perhaps another person's, and not a second try

@@ -1,0 +1,1 @@
+"""Notifications: what a person should hear of, for the platform to deliver."""
