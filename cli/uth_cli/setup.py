@@ -10,24 +10,65 @@ from uth_cli.options import allow_empty_option, configured, day_options, days_gi
 from uth_idl.days import require_begun
 from uth_idl.errors import Refused
 from uth_idl.settings import Settings
-from uth_idl.text import counted, printable
+from uth_idl.settings.datasets import PASSWORD_VARIABLE
+from uth_idl.text import counted, printable, web_address
+from uth_importers.platforms.preset import DRAFTS
 
 _MOST_REFUSALS = 100
 
 
+def _init_platform(platform: str, url: str, out: Path, site: str, automated: list[int], llm: list[int]) -> None:
+    from uth_jobs.commands.platform_setup import ROLE, draft_for
+
+    draft = draft_for(platform, url, site, automated, llm)
+    out.mkdir(parents=True, exist_ok=True)
+    for name, text in draft.files.items():
+        (out / name).write_text(text, encoding="utf-8")
+    click.echo(f"wrote {' and '.join(str(out / name) for name in draft.files)}, for {draft.title}")
+    if draft.had_password:
+        click.echo(f"they hold no password; every command takes it from {PASSWORD_VARIABLE}")
+    click.echo("\n".join(["", f"These are all the rights that a role {ROLE} needs:", *draft.grants, ""]))
+    if draft.bots is None:
+        click.echo("Grant them, and run this again into another folder to see which moderators look like bots.")
+    elif draft.bots:
+        click.echo(
+            "These moderating accounts look like bots. If a source is wrong, put the id under `automated` or `llm`:"
+        )
+        click.echo("\n".join(printable(f"  {id} ({name}) counts as {source}") for id, name, source in draft.bots))
+    click.echo(f"Read the files, then run: uth check --config {shlex.quote(str(out / 'uth.toml'))}")
+
+
 @click.command()
-@click.argument("folder", metavar="DIR")
+@click.argument("folder", metavar="DIR_OR_URL")
 @click.option(
     "--out", type=click.Path(file_okay=False, path_type=Path), default=".", help="Where to write. [default: here]"
 )
+@click.option("--platform", metavar="NAME", help="mastodon, discourse, lemmy, or the folder of a preset of your own.")
+@click.option("--site", metavar="URL", default="", help="With --platform, its address, for links and for signing in.")
+@click.option("--automated", metavar="ID", type=int, multiple=True, help="A moderating account that is a rule.")
+@click.option("--llm", metavar="ID", type=int, multiple=True, help="A moderating account that is a language model.")
 @configured
-def init(folder: str, out: Path, settings: Settings) -> None:
-    """Look at a folder of tables, and draft uth.toml and a catalog for them."""
+def init(
+    folder: str,
+    out: Path,
+    settings: Settings,
+    platform: str | None = None,
+    site: str = "",
+    automated: tuple[int, ...] = (),
+    llm: tuple[int, ...] = (),
+) -> None:
+    """Draft uth.toml and a catalog for a folder of tables, or with --platform for that platform's own database."""
+    if taken := [out / name for name in DRAFTS if (out / name).exists()]:
+        raise Refused(f"{taken[0]} is there already; move it away, or give another --out")
+    if site and not web_address(site):
+        raise click.UsageError("--site must be a web address, like https://social.example")
+    if platform:
+        return _init_platform(platform, folder, out, site, list(automated), list(llm))
+    if site or automated or llm:
+        raise click.UsageError("--site, --automated and --llm go with --platform")
     from uth_jobs.drafting import guesses, tables, texts
 
     settings_file, catalog_file = out / texts.SETTINGS_FILE, out / texts.CATALOG_FILE
-    if taken := [file for file in (settings_file, catalog_file) if file.exists()]:
-        raise Refused(f"{taken[0]} is there already; move it away, or give another --out")
     with spark_for(settings, folder=folder) as spark:
         found = tables.tables_in(spark, folder, guesses.KNOWN_COLUMNS)
         guessed = guesses.guesses(found)

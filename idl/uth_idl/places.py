@@ -8,6 +8,10 @@ def is_uri(location: str) -> bool:
     return re.match(r"[A-Za-z][A-Za-z0-9+.-]+:/", location) is not None
 
 
+def is_postgres(url: str | None) -> bool:
+    return url is not None and url.startswith(("postgresql://", "postgres://"))
+
+
 def local_path(location: str) -> Path | None:
     """The location as an absolute path, or None when it is not on this machine."""
     if location.startswith("file:/"):

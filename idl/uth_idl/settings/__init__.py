@@ -10,7 +10,7 @@ from uth_idl.places import is_uri
 from uth_idl.sections import Layout, Section
 from uth_idl.settings.atproto import AtprotoSettings as AtprotoSettings
 from uth_idl.settings.atproto import SourceRule as SourceRule
-from uth_idl.settings.datasets import DatasetSettings
+from uth_idl.settings.datasets import DatasetSettings, require_database_url
 from uth_idl.settings.factcheck import FactcheckSettings, require_web_address
 from uth_idl.settings.serve import ServeSettings as ServeSettings
 from uth_idl.tomlfile import path_field, require_among, require_within
@@ -75,14 +75,20 @@ class InputSettings:
     appeal_events: str | DatasetSettings | None = path_field()
     completeness: str | DatasetSettings | None = path_field()
     recheck_days: int = 45
+    url: str | None = None
+    variables: dict[str, str] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
+        require_database_url(self.url)
         require_within(self, "recheck_days", 1, 3_650)
         require_within(self, "max_reject_share", 0, 1)
 
     def of(self, dataset: str) -> DatasetSettings:
         given = getattr(self, dataset, None)
-        return given if isinstance(given, DatasetSettings) else DatasetSettings(path=given)
+        if not isinstance(given, DatasetSettings):
+            return DatasetSettings(path=given)
+        is_in_the_database = self.url and (given.table or given.query) and not (given.url or given.format)
+        return replace(given, url=self.url) if is_in_the_database else given
 
 
 @dataclass(frozen=True)

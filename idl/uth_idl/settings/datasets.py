@@ -5,12 +5,15 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from enum import StrEnum
 
+from uth_idl.places import is_postgres
 from uth_idl.sources import REPORTED
 from uth_idl.tomlfile import Scalar, path_field, require_among
 
 APPLIED, REMOVED = ACTIONS = ("Applied", "Removed")
 CONFIRMED, NOTED = "Confirmed", "Noted"
 APPEAL_ACTIONS = ("Opened", "Granted", "Denied", "Resolved")
+
+PASSWORD_VARIABLE = "UTH_DB_PASSWORD"
 
 _OUR_WORDS = {"source": REPORTED, "actiontype": (*ACTIONS, CONFIRMED, NOTED, *APPEAL_ACTIONS)}
 
@@ -34,6 +37,13 @@ def _check_words(name: str, words: dict[str, Scalar]) -> None:
             raise ValueError(f"values: {name} gives {theirs!r} two meanings, and letter case is ignored")
 
 
+def require_database_url(url: str | None) -> None:
+    if url and not is_postgres(url):
+        raise ValueError("url must be like postgresql://uth@localhost/mastodon")
+    if url and re.search(r"://[^/?@]*:[^/?]*@|[?&]password=", url):
+        raise ValueError(f"url must hold no password; put that in {PASSWORD_VARIABLE}")
+
+
 @dataclass(frozen=True)
 class DatasetSettings:
     path: str | None = path_field()
@@ -46,8 +56,12 @@ class DatasetSettings:
     quotes: str | None = None
     columns: dict[str, str] = field(default_factory=dict)
     values: dict[str, dict[str, Scalar]] = field(default_factory=dict)
+    url: str | None = None
 
     def __post_init__(self) -> None:
+        require_database_url(self.url)
+        if self.url and (self.format or not (self.table or self.query)):
+            raise ValueError("url goes with a table or a query, and with no format")
         if len([place for place in (self.path, self.table, self.query) if place]) > 1:
             raise ValueError("give only one of path, table and query")
         if self.options and not (self.format or self.table):
@@ -60,7 +74,7 @@ class DatasetSettings:
     @property
     def is_for_spark_reader(self) -> bool:
         """Whether Spark reads it as it is told, and we look at no file."""
-        return bool(self.table or self.query or self.format)
+        return bool(self.table or self.query or self.format) and not self.url
 
     @property
     def is_jdbc(self) -> bool:

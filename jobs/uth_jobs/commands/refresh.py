@@ -19,6 +19,8 @@ from uth_jobs.tables.daily import RECIPES
 from uth_jobs.warehouse import Warehouse, stores
 from uth_jobs.warehouse.manifest_storage import ManifestStorage
 
+_LARGE = (datasets.POSTS.name, *LOOKUPS)
+
 
 def _require_feeds(manifest: Manifest, folder: InputFolder) -> None:
     """An input that is away must not pass for one in which nothing has happened."""
@@ -37,7 +39,10 @@ def _planned(manifest: Manifest, folder: InputFolder, location: str, until_ms: i
     manifest.require_window(settings, location)
     _require_feeds(manifest, folder)
     request = Request(None, from_ms(until_ms).date())
-    survey(manifest, folder, reaches(manifest, request, settings, RECIPES) | LOOKUPS, request.horizon(settings))
+    wanted = reaches(manifest, request, settings, RECIPES) | LOOKUPS
+    if not isinstance(folder, Inputs):  # a live database is asked about its largest tables only once an action is new
+        wanted = {name: one for name, one in wanted.items() if not (name in _LARGE and settings.inputs.of(name).url)}
+    survey(manifest, folder, wanted, request.horizon(settings))
     return plan_refresh(manifest, stores.what_is_served(location, settings.store), until_ms, settings, RECIPES)
 
 
@@ -49,7 +54,8 @@ def refresh_from_files(storage: ManifestStorage, location: str, input_folder: st
         if manifest is None or folder is None:
             return False
         try:
-            plan = _planned(manifest, folder, location, until_ms, settings)
+            with folder:
+                plan = _planned(manifest, folder, location, until_ms, settings)
         except NeedsEngine:
             return False
         if plan.steps or not standing.move_on(storage, manifest, location, until_ms, settings):

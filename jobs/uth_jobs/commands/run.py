@@ -64,7 +64,8 @@ def plan_from_files(
     manifest.require_window(settings, location)
     served = what_is_served(location, settings.store)
     try:
-        found = _planned(manifest, folder, served, request, settings, allow_empty)
+        with folder:
+            found = _planned(manifest, folder, served, request, settings, allow_empty)
     except NeedsEngine:
         return None
     return None if found.is_input_other else found.plan

@@ -27,7 +27,10 @@ class Scratch:
         self._cleanup, self._numbers = ExitStack(), itertools.count()
         self.folder = Path(self._cleanup.enter_context(tempfile.TemporaryDirectory(prefix=_PREFIX)))
         self._cleanup.enter_context(filelock.FileLock(self.folder / _LOCK, thread_local=False))
-        atexit.register(self._cleanup.close)
+        atexit.register(self.close)
+
+    def close(self) -> None:
+        self._cleanup.close()
 
     def on_close(self, action: Callable[[], object]) -> None:
         self._cleanup.callback(action)

@@ -6,14 +6,14 @@ from dataclasses import dataclass, field, replace
 from datetime import date
 from functools import cache, partial, reduce
 from types import TracebackType
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql import functions as F
 from pyspark.sql import types as T
 
 from uth_idl.days import Days
-from uth_idl.errors import Objections, Refused
+from uth_idl.errors import Objections, Refused, needing_extra
 from uth_idl.places import for_spark
 from uth_idl.settings import InputSettings
 from uth_idl.settings.datasets import ACTIONS, APPEAL_ACTIONS, DatasetSettings
@@ -22,13 +22,17 @@ from uth_jobs.columns.faults import FAULT, FILE, FOUND, IS_BAD, with_faults
 from uth_jobs.columns.ids import text_of
 from uth_jobs.engine import engine_of
 from uth_jobs.engine.files import Entry, Folders
+from uth_jobs.engine.scratch import Scratch
 from uth_jobs.inputs import events
 from uth_jobs.inputs.layout import leaves
 from uth_jobs.inputs.listing import find_dataset, has_data_file, near_misses
 from uth_jobs.inputs.mapping import DatasetMapping
-from uth_jobs.inputs.origins import BehindSparkReader, InFiles, Origin
+from uth_jobs.inputs.origins import BehindSparkReader, InFiles, Origin, is_wanted
 from uth_jobs.inputs.picking import pick_fields
 from uth_jobs.inputs.values import typed, united
+
+if TYPE_CHECKING:
+    from uth_jobs.inputs.database import Database, Relation
 
 ALL_DAYS = Days(date.min, date.max)
 
@@ -109,10 +113,28 @@ def no_rows(spark: SparkSession, dataset: Dataset, *, text_ids: bool = False) ->
 
 
 class InputFolder:
-    """Where each dataset lies. It reads no row, and so needs no engine."""
+    """Where each dataset lies. It reads no row, and so needs no engine. Use it in a `with` block."""
 
     def __init__(self, files: Folders, folder: str | None, settings: InputSettings) -> None:
         self.files, self.folder, self.settings = files, folder, settings
+        self._databases: dict[str, Database] = {}
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, kind: type | None, error: BaseException | None, trace: TracebackType | None) -> None:
+        while self._databases:
+            self._databases.popitem()[1].close()
+
+    def relation(self, dataset: Dataset) -> "Relation":
+        """For one with a `url`. All those of one database are read in one snapshot of it."""
+        from uth_jobs.inputs.database import Database, Relation  # its driver takes a while to import
+
+        given = self.settings.of(dataset.name)
+        if (url := str(given.url)) not in self._databases:
+            self._databases[url] = Database(url)
+        wanted = partial(is_wanted, dataset.struct, given)
+        return Relation(self._databases[url], dataset.name, given, self.settings.variables, wanted)
 
     def has(self, dataset: Dataset) -> bool:
         return self.locate(dataset) is not None
@@ -164,6 +186,7 @@ class Inputs(InputFolder):
         self.last_folder_with: Callable[[str, date], date] = lambda dataset, last: last
         """For a dataset and a day, the last partition that is known to hold rows up to that day."""
         self._kept: list[DataFrame] = []
+        self._scratch: Scratch | None = None
         self._read: dict[tuple[str, Hashable], Input] = {}
         self._origins: dict[str, Origin] = {}
         self._rejected: dict[Dataset, list[tuple[DataFrame, str]]] = defaultdict(list)
@@ -171,12 +194,12 @@ class Inputs(InputFolder):
             if location:
                 self._engine.check_location(location)
 
-    def __enter__(self) -> Self:
-        return self
-
     def __exit__(self, kind: type | None, error: BaseException | None, trace: TracebackType | None) -> None:
+        super().__exit__(kind, error, trace)
         for frame in reversed(self._kept):
             self._engine.release(frame)
+        if self._scratch:
+            self._scratch.close()
 
     def keep(self, frame: DataFrame) -> DataFrame:
         """Compute a frame once, however often it is used."""
@@ -205,11 +228,20 @@ class Inputs(InputFolder):
 
     def _origin(self, dataset: Dataset, root: Entry) -> Origin:
         given = self.settings.of(dataset.name)
+        if given.url:
+            with needing_extra("postgres"):
+                from uth_jobs.inputs.database_rows import InDatabase
+            self._scratch = self._scratch or Scratch()
+            return InDatabase(
+                self.spark, dataset.name, dataset.struct, given, root, self.relation(dataset), self._scratch
+            )
         kind = BehindSparkReader if given.is_for_spark_reader else InFiles
         return kind(self.spark, dataset.name, dataset.struct, given, root)
 
     def _read_once(self, dataset: Dataset, root: Entry, days: Days) -> Input:
-        origin = self._origins.setdefault(dataset.name, self._origin(dataset, root))  # it remembers its listings
+        if dataset.name not in self._origins:  # it remembers what it has listed or copied
+            self._origins[dataset.name] = self._origin(dataset, root)
+        origin = self._origins[dataset.name]
         key = dataset.name, origin.key(days)
         if key not in self._read:
             self._read[key] = self._typed(dataset, origin, days)

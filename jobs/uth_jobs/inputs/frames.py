@@ -16,7 +16,7 @@ from uth_jobs.inputs.origins import InFrame, Origin
 
 def _without_places(settings: InputSettings) -> InputSettings:
     """The frames stand in for them. The mappings still hold."""
-    nowhere: dict[str, Any] = {"path": None, "table": None, "query": None, "format": None, "options": {}}
+    nowhere: dict[str, Any] = {"path": None, "table": None, "query": None, "format": None, "options": {}, "url": None}
     mappings: dict[str, Any] = {found.name: replace(settings.of(found.name), **nowhere) for found in datasets.ALL}
     return replace(settings, **mappings)
 

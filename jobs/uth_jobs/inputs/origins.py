@@ -22,6 +22,10 @@ from uth_jobs.inputs.listing import Listing, list_files
 from uth_jobs.inputs.source import Source
 
 
+def is_wanted(struct: Struct, settings: DatasetSettings, column: str) -> bool:
+    return may_hold_a_field(struct, column) or settings.mentions(column)
+
+
 @dataclass
 class Origin(ABC):
     spark: SparkSession
@@ -72,7 +76,7 @@ class InFiles(Origin):
         return PARTITION if PARTITION in map(str.lower, columns) else None
 
     def _is_wanted(self, column: str) -> bool:
-        return may_hold_a_field(self.struct, column) or self.settings.mentions(column)
+        return is_wanted(self.struct, self.settings, column)
 
     def sources(self, days: Days) -> list[Source]:
         listing = self._listing(days)

@@ -33,6 +33,8 @@ class Stamps:
     folders: dict[date, str] = field(default_factory=dict)
     is_read_by_day: bool = False
     """Whether some days can be read without the others, though they have no stamps of their own."""
+    looked_at: Days | None = None
+    """Of a database, the days that it was asked about. Each of those with rows counts as a folder."""
 
 
 def reaches(manifest: Manifest, request: Request, settings: Settings, recipes: Recipes) -> dict[str, Reach]:
@@ -62,6 +64,8 @@ class Reading(NamedTuple):
 def _of_folders(feed: Feed, stamps: Stamps, reach: Reach) -> Reading:
     rest = feed.parts.get(REST)
     parts, changed = {REST: rest} if rest and rest.stamp == stamps.rest else {}, []
+    if looked_at := stamps.looked_at:
+        parts |= {name: part for name, part in feed.parts.items() if name and parse_day(name) not in looked_at}
     for day, stamp in stamps.folders.items():
         known = feed.parts.get(str(day))
         if known and (known.stamp == stamp or day > reach.days.last):
@@ -77,7 +81,7 @@ def _of_folders(feed: Feed, stamps: Stamps, reach: Reach) -> Reading:
 
 
 def to_read(feed: Feed, stamps: Stamps, reach: Reach) -> Reading:
-    if stamps.folders:
+    if stamps.folders or stamps.looked_at:
         return _of_folders(feed, stamps, reach)
     days, rest = reach.days if stamps.is_read_by_day else EVERY_DAY, feed.parts.get(REST)
     was_read = feed.days_read and feed.days_read[0] <= str(days.first) and str(days.last) <= feed.days_read[1]

@@ -1,4 +1,4 @@
-"""Finds out what the input holds: by its files' sizes and times first, and by its rows where those have changed."""
+"""Finds out what the input holds: by stamps of its files or its database first, and by its rows where those differ."""
 
 import hashlib
 import logging
@@ -60,15 +60,21 @@ def _is_data(file: Stat) -> bool:
     return not any(map(is_beside_the_data, entries))
 
 
-def _stamps(folder: InputFolder, dataset: Dataset) -> Stamps:
+def _stamps(folder: InputFolder, dataset: Dataset, days: Days) -> Stamps:
     root, given = folder.locate(dataset), folder.settings.of(dataset.name)
     how_it_is_read = astuple(replace(given, path=None)), folder.settings.text_ids
 
-    def stamp(files: Iterable[Stat]) -> str:
+    def stamp(files: Iterable[Stat] | list[str]) -> str:
         return hashlib.sha256(repr((how_it_is_read, sorted(files))).encode()).hexdigest()[:16]
 
     if root is None:
         return Stamps(stamp([]))
+    if given.url:
+        digests = folder.relation(dataset).digests(days)
+        if dataset is _REPEATED or not given.partition:
+            return Stamps(stamp(list(digests.values())), is_read_by_day=bool(given.partition))
+        folders = {day: stamp([digest]) for day, digest in digests.items() if day}
+        return Stamps(stamp([digests.get(None, "")]), folders, is_read_by_day=True, looked_at=days)
     is_delta = given.is_at_a_path and root.is_folder and folder.files.find(f"{root.location}/_delta_log") is not None
     files = folder.files.walk(root.location + "/_delta_log" * is_delta) if given.is_at_a_path else None
     if files is None or is_delta or given.is_for_spark_reader:
@@ -93,10 +99,10 @@ def _fingerprints(found: Input) -> DataFrame:
 
 class _DatasetSurvey:
     def __init__(self, folder: InputFolder, dataset: Dataset, feed: Feed, reach: Reach) -> None:
-        self.dataset, self.feed, self.stamps = dataset, feed, _stamps(folder, dataset)
-        self._keys = [PARTITION, folder.settings.of(dataset.name).partition or PARTITION]
         if dataset is _REPEATED:
             reach = reach._replace(days=Days(reach.days.first, date.max))
+        self.dataset, self.feed, self.stamps = dataset, feed, _stamps(folder, dataset, reach.days)
+        self._keys = [PARTITION, folder.settings.of(dataset.name).partition or PARTITION]
         self.reading = to_read(feed, self.stamps, reach) if folder.has(dataset) else Reading({}, [])
 
     def _part_of(self, file: str, own_day: date | None) -> date | None:

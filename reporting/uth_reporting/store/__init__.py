@@ -4,7 +4,7 @@ from pathlib import Path
 
 from uth_idl.errors import Refused
 from uth_idl.formats import require_known_format
-from uth_idl.places import local_path
+from uth_idl.places import is_postgres, local_path
 from uth_idl.settings import StoreSettings
 from uth_reporting.store.base import Holdings, NothingPublished, Publication, Store, StoredMonth
 from uth_reporting.store.slots import Slot, SlotKind
@@ -18,14 +18,11 @@ __all__ = [
     "SlotKind",
     "Store",
     "StoredMonth",
+    "is_postgres",
     "open_store",
 ]
 
 DEFAULT_FILE = "serving.sqlite"
-
-
-def is_postgres(url: str | None) -> bool:
-    return url is not None and url.startswith(("postgresql://", "postgres://"))
 
 
 def sqlite_file(warehouse: str, settings: StoreSettings) -> Path:
