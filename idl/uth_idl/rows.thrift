@@ -296,6 +296,9 @@ struct UthHistoryEntry {
   9: optional i64 startKey
   10: optional i64 endKey
   11: optional i64 closingKey
+  // The same for the last time that a person gave it another end, with that time.
+  12: optional i64 newEndKey
+  13: optional i64 newEndMs
 }
 
 // The serving value of the history.

@@ -23,6 +23,7 @@ from uth_idl.days import iso_seconds, now_ms, today
 from uth_idl.settings import StoreSettings
 from uth_reporting.store import Slot, change_log, open_store
 
+ABOUT_THE_BAN = "A decision about your account: Account taken over"
 OPERATOR = bearer("mailer", scope="uth:operator")
 
 
@@ -93,6 +94,7 @@ def test_neither_a_rollback_nor_forgotten_days_lose_or_repeat_one(platform):
     platform.catch_up()
     before = read(platform)
     uth("publish", rollback=True, month="2026-07", **platform.house)
+    assert client_of(platform).get(before[0]["url"]).status_code == 503
     assert "no history is published" in attempt("notifications", **platform.house).refusal(3)
     uth("forget", from_="2026-07-31", to=LAST, **platform.house)
     platform.catch_up(to="2026-07-30")
@@ -105,7 +107,7 @@ def test_a_flood_is_one_digest_that_leads_with_the_account(platform):
         platform.world.apply(platform.world.post(1, at(33, ms=minute)), at(33, 1), RULE)
     ban(platform)
     (digest,) = read(platform)
-    assert (digest["subject"], len(digest["digest"])) == ("News of 31 decisions about you", 31)
+    assert (digest["subject"], len(digest["digest"])) == (f"{ABOUT_THE_BAN}. News of 31 decisions about you", 31)
     assert digest["text"].count("?key=") == 10 and "21 more are in the history" in digest["text"]
     assert "Threats of violence" in client_of(platform).get(digest["url"]).text
     assert read(platform, after=digest["cursor"]) == []
@@ -124,6 +126,37 @@ def test_a_flood_over_many_refreshes_waits_for_its_hour_and_holds_up_nobody_else
     monkeypatch.setattr(change_log, "now_ms", lambda: now_ms() + 3_600_000)
     uth("refresh", input=tmp_path / "input", **platform.house)
     assert [len(line["digest"]) for line in read(platform, after=told[-1]["cursor"])] == [12]
+
+
+def test_news_of_the_account_waits_behind_no_flood_on_posts_and_hidden_labels_make_none(spark, tmp_path):
+    platform = LivePlatform(tmp_path)
+    platform.attempt("run", catch_up=True, from_=today() - timedelta(2)).require_success()
+    for user, label in [(1, "SPAM"), (2, "NotInTheCatalog")] * 11:
+        platform.world.apply(platform.world.post(user, now_ms() - 2), now_ms() - 1, RULE, label)
+    platform.refresh()
+    platform.world.account(1, now_ms() - 1, PERSON)
+    platform.world.apply(platform.world.post(2, now_ms() - 2), now_ms() - 1, RULE)
+    platform.refresh()
+    assert [(line["userId"], "digest" in line) for line in read(platform)] == [("1", True), ("1", False), ("2", False)]
+
+
+def test_a_ban_that_a_person_makes_longer_is_told_again_and_one_that_a_rule_renews_is_not(platform):
+    for user in (1, 2):
+        platform.world.account(user, at(31), RULE, "Compromised", expires=at(400))
+    platform.catch_up()
+    platform.world.account(1, at(33), PERSON, "Compromised")
+    platform.world.account(2, at(33), RULE, "Compromised", expires=at(401))
+    platform.catch_up()
+    (news,) = read(platform)[2:]
+    assert news["subject"] == "A decision has a new end: Account taken over" and "with no end set" in news["text"]
+
+
+def test_a_label_that_goes_on_under_another_spelling_has_neither_ended_nor_come_back(platform):
+    platform.world.apply(KEPT, at(31), RULE, "spam")
+    platform.world.remove(KEPT, at(32), "spam")
+    platform.catch_up()
+    assert events(read(platform)) == [("1", "started")]
+    assert "coming back" not in uth("history", user=1, format="text", **platform.house).out
 
 
 def test_a_hidden_label_and_a_person_who_is_not_told_give_none(platform):
@@ -188,6 +221,12 @@ def test_a_text_id_comes_back_as_it_was_written_though_users_lacks_it(spark, tmp
 
 
 class Mailbox(list):
+    async def handle_RCPT(self, server, session, envelope, address, options):
+        if address.startswith("gone"):
+            return "550 No such mailbox"
+        envelope.rcpt_tos.append(address)
+        return "250 OK"
+
     async def handle_DATA(self, server, session, envelope):
         self.append((envelope.rcpt_tos, email.message_from_bytes(envelope.content, policy=email.policy.default)))
         return "250 OK"
@@ -196,7 +235,9 @@ class Mailbox(list):
 def test_the_script_in_the_manual_mails_each_once(platform, tmp_path):
     manual = (Path(__file__).parents[2] / "docs" / "notifications.md").read_text()
     (tmp_path / "mail.py").write_text(re.search(r"```python\n(.*?)```", manual, re.DOTALL)[1])
-    (tmp_path / "people.csv").write_text("userId,email\n1,ada@social.example\n")
+    (tmp_path / "people.csv").write_text("userId,email\n1,ada@social.example\n2,gone@social.example\n")
+    platform.world.account(2, at(33), PERSON, "Compromised")
+    platform.catch_up()
     ban(platform, "Übel\r\nBcc: eve@social.example\r\n.\r\n")
     mailbox, port = Mailbox(), free_port()
     path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
@@ -212,7 +253,7 @@ def test_the_script_in_the_manual_mails_each_once(platform, tmp_path):
     ((recipients, mail),) = mailbox
     assert (recipients, mail["Subject"]) == (
         ["ada@social.example"],
-        "A decision about your account: Account taken over",
+        ABOUT_THE_BAN,
     )
     link = re.search(r"http://\S+", mail.get_content())[0]
     assert "Übel Bcc:" in mail.get_content() and "Übel" in client_of(platform).get(link).text

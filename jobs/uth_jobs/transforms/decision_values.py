@@ -7,6 +7,7 @@ from uth_idl.days import DAY_MS, Days, Month
 from uth_idl.decisions import IN_FORCE_YYYYMMDD, Ending, Listing
 from uth_idl.sections import MAX_POST_IDS
 from uth_idl.settings import PostSettings
+from uth_idl.sources import MANUAL
 from uth_idl.structs import rows
 from uth_jobs.columns.hashes import exact_hash_of, hash_of
 from uth_jobs.columns.lists import sorted_list
@@ -47,14 +48,23 @@ def standing_values(decisions: DataFrame) -> DataFrame:
     return _values(in_force.select("userId", listing, "label", "isTakedown", _served().alias("decision")))
 
 
+def _new_end() -> Column:
+    """The last step by which a person gave a decision another end than its first, if there is one."""
+    first = F.element_at("steps", 1)["expiresMs"]
+    by_people = F.filter("steps", lambda step: step["isApply"] & (step["source"] == MANUAL))
+    last = F.try_element_at(by_people, F.lit(-1))
+    return F.when(~last["expiresMs"].eqNullSafe(first), last)
+
+
 def _change_keys() -> dict[str, Column]:
     """Stores keep these, to tell news from what was known. So they must never change."""
     decision, is_noted = exact_hash_of((*LABEL_ON_SUBJECT, "startedMs")), F.col("endedAs") == Ending.NOTED.value
     start = hash_of(decision, is_noted.eqNullSafe(True))
     return {
         "startKey": start,
-        "endKey": F.when(~is_noted, hash_of(start, F.lit("ended"))),
+        "endKey": F.when(~is_noted, hash_of(start, "endedMs")),
         "closingKey": F.when(F.isnotnull("closedMs"), hash_of(start, "openedMs", "isGranted")),
+        "newEndKey": F.when(_new_end()["timeMs"].isNotNull(), hash_of(start, F.lit("until"), _new_end()["expiresMs"])),
     }
 
 
@@ -63,7 +73,7 @@ def history_values(decisions: DataFrame) -> DataFrame:
     own = {name: F.col(name) for name in ("label", "isTakedown", "endedBy", "isConfirmed")}
     appeal = {"appealOpenedMs": "openedMs", "appealClosedMs": "closedMs", "isAppealGranted": "isGranted"}
     values = own | {name: F.col(column) for name, column in appeal.items()} | _change_keys()
-    entry = record(rows.UthHistoryEntry, decision=_served(), **values)
+    entry = record(rows.UthHistoryEntry, decision=_served(), newEndMs=_new_end()["timeMs"], **values)
     return decisions.groupBy("userId").agg(
         F.collect_list(entry).alias("entries"), F.min("userIdText").alias("userIdText")
     )

@@ -2,11 +2,13 @@
 
 import hashlib
 import json
-from collections import Counter
+import math
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from datetime import date, datetime
 from enum import StrEnum
+from functools import cached_property
 from typing import Any, NamedTuple
 
 from uth_idl import codec, sources
@@ -69,8 +71,8 @@ class HistoryEntry:
     is_confirmed: bool
     appeal: Appeal | None
     is_takedown: bool = False
-    change_keys: tuple[int | None, ...] = ()
-    """For each `Event` that has happened."""
+    events: tuple[tuple[Event, int, int], ...] = ()
+    """What has happened to it, each with its time and its key. It starts once more when a person changes its end."""
 
     @property
     def label_on_subject(self) -> tuple[str, ...] | None:
@@ -119,6 +121,10 @@ class Change(NamedTuple):
     time_ms: int
     key: int
 
+    @property
+    def is_new_end(self) -> bool:
+        return self.event is Event.STARTED and self.time_ms != self.entry.decision.since_ms
+
 
 @dataclass(frozen=True)
 class History:
@@ -132,11 +138,28 @@ class History:
     """The cursor after which the next page begins."""
     user_id_text: str | None = None
 
+    @cached_property
+    def _stretches(self) -> dict[tuple[str, ...] | None, list[float]]:
+        """For each label on a subject, the end of each time that it was there. Two spellings of it may overlap."""
+        ends: dict[tuple[str, ...] | None, list[float]] = defaultdict(list)
+        for entry in reversed(self.entries):
+            own, end = ends[entry.label_on_subject], entry.decision.ended_ms or math.inf
+            if own and entry.decision.since_ms < own[-1]:
+                own[-1] = max(own[-1], end)
+            else:
+                own.append(end)
+        return ends
+
+    def times_put(self, entry: HistoryEntry) -> int:
+        """How often its label has been put on its subject."""
+        return len(self._stretches[entry.label_on_subject]) if entry.label_on_subject else 1
+
     def changes(self) -> Iterator[Change]:
+        """The end of a decision is none while the same label goes on under another."""
         for entry in self.entries:
-            times = entry.decision.since_ms, entry.decision.ended_ms, entry.appeal and entry.appeal.closed_ms
-            for event, time_ms, key in zip(Event, times, entry.change_keys, strict=True):
-                if key is not None and time_ms is not None:
+            goes_on = entry.label_on_subject and entry.decision.ended_ms not in self._stretches[entry.label_on_subject]
+            for event, time_ms, key in entry.events:
+                if not (event is Event.ENDED and goes_on):
                     yield Change(entry, event, time_ms, key)
 
     def page(self, after: str | None, limit: int) -> "History":
@@ -150,6 +173,16 @@ class History:
             | {name: day and str(day) for name, day in days.items()}
             | {"caveats": list(self.caveats), "decisions": [one.as_json() for one in self.entries], "next": self.next}
         )
+
+
+def _events(stored: Record) -> tuple[tuple[Event, int, int], ...]:
+    every = (
+        (Event.STARTED, stored.decision.startedMs, stored.startKey),
+        (Event.STARTED, stored.newEndMs, stored.newEndKey),
+        (Event.ENDED, stored.decision.endedMs, stored.endKey),
+        (Event.APPEAL_CLOSED, stored.appealClosedMs, stored.closingKey),
+    )
+    return tuple(one for one in every if one[2] is not None)
 
 
 def _entries(user_id: int, stored_entries: list[Record], catalog: Catalog, through_ms: int) -> Iterator[HistoryEntry]:
@@ -177,7 +210,7 @@ def _entries(user_id: int, stored_entries: list[Record], catalog: Catalog, throu
             is_confirmed=bool(stored.isConfirmed),
             appeal=Appeal.of(stored),
             is_takedown=bool(stored.isTakedown),
-            change_keys=(stored.startKey, stored.endKey, stored.closingKey),
+            events=_events(stored),
         )
 
 

@@ -17,6 +17,8 @@ def _subject(change: Change, title: str) -> str:
         subject = N_("Your appeal was granted: {label}") if is_granted else N_("Your appeal was denied: {label}")
     elif change.event is Event.ENDED:
         subject = N_("A label has ended: {label}")
+    elif change.is_new_end:
+        subject = N_("A decision has a new end: {label}")
     elif entry.kind == ACCOUNT:
         subject = N_("A decision about your account: {label}")
     else:
@@ -38,10 +40,13 @@ def most_pressing_first(changes: Sequence[Change]) -> list[Change]:
 
 
 def digest(changes: Sequence[Change], urls: Mapping[str, str], post_url: str) -> tuple[str, str]:
-    """For changes that are `most_pressing_first`."""
+    """For changes that are `most_pressing_first`. The first is told in full."""
     subject = ngettext("News of {n} decision about you", "News of {n} decisions about you", len(changes))
-    shown = (decision_card(change.entry, post_url) for change in changes[:FLOOD])
-    parts = [f"{subject}.", *(f"{decision_in_short(card)}\n  {urls[card.id]}" for card in shown)]
+    first, *others = (decision_card(change.entry, post_url) for change in changes[:FLOOD])
+    if changes[0].entry.kind == ACCOUNT:
+        subject = f"{_subject(changes[0], first.title)}. {subject}"
+    parts = [f"{subject}.", f"{decision_in_full(first)}\n{urls[first.id]}"]
+    parts += (f"{decision_in_short(card)}\n  {urls[card.id]}" for card in others)
     if rest := len(changes[FLOOD:]):
         parts.append(
             ngettext(

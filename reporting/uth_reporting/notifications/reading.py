@@ -89,8 +89,11 @@ class Notifier:
         if f"{group.cursor}-z" <= cursor or not (found := self._history(group.user_id)):
             return
         (history, user), post_url = found, self.reporter.settings.post_url
-        by_cursor = {f"{group.cursor}-{_rank(one)}": one for one in history.changes() if group.has(one)}
-        changes = {own: by_cursor[own] for own in sorted(by_cursor) if own > cursor}
+        own = [change for change in history.changes() if group.has(change)]
+        begun = {one.entry.id for one in own if one.event is Event.STARTED and not one.is_new_end}
+        news = (one for one in own if not (one.is_new_end and one.entry.id in begun))
+        by_cursor = {f"{group.cursor}-{_rank(one)}": one for one in news}
+        changes = {place: by_cursor[place] for place in sorted(by_cursor) if place > cursor}
 
         def url(change: Change) -> str:
             return self.links.to(change.entry.id, group.user_id, group.known_ms + KEPT_MS)
@@ -104,7 +107,7 @@ class Notifier:
             return
         pressing = letters.most_pressing_first(list(changes.values()))
         words = letters.digest(pressing, {one.entry.id: url(one) for one in pressing[:FLOOD]}, post_url)
-        every = [{"decisionId": one.entry.id, "event": one.event.value} for one in changes.values()]
+        every = [{"decisionId": one.entry.id, "event": one.event.value, "url": url(one)} for one in changes.values()]
         yield line(f"{group.cursor}-z", pressing[0], *words) | {"digest": every}
 
 

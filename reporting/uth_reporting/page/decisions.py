@@ -1,6 +1,5 @@
 """What a person is told of one decision, and of their history."""
 
-from collections import Counter
 from collections.abc import Iterator
 from datetime import date
 from urllib.parse import quote
@@ -37,7 +36,7 @@ def _state(entry: HistoryEntry) -> tuple[Force, str, str]:
     """With its badge, and as a sentence."""
     decision = entry.decision
     if decision.ending is Ending.NOTED:
-        return Force.ENDED, _("Noted"), _("It was noted, and has no duration.")
+        return Force.NOTED, _("Noted"), _("It was noted, and has no duration.")
     if decision.ended_ms is None:
         badge = _("In force") if entry.entry.limits else _("No effect")
         if decision.until_ms:
@@ -123,13 +122,9 @@ def doubts_about(history: History, today: date) -> Iterator[str]:
         yield words.sentences(_("Nothing is known since {date}.", date=words.dated(since)), _(WHY_NOTHING_IS_KNOWN))
 
 
-def times_of(history: History) -> Counter[tuple[str, ...] | None]:
-    return Counter(filter(None, (entry.label_on_subject for entry in history.entries)))
-
-
 def history_list(history: History, background: Background, after: str | None = None) -> HistoryList:
-    page, times = history.page(after, background.history_length), times_of(history)
-    found = [decision_card(one, background.settings.post_url, times[one.label_on_subject]) for one in page.entries]
+    page = history.page(after, background.history_length)
+    found = [decision_card(one, background.settings.post_url, history.times_put(one)) for one in page.entries]
     notes = [] if history.entries else [_("No decision about you is on record.")]
     if day := history.deleted_through:
         notes.append(_("Decisions that had ended by {date} are no longer kept.", date=words.dated(day)))
@@ -143,7 +138,7 @@ def view_of_history(history: History, background: Background, after: str | None 
 
 def view_of_decision(entry: HistoryEntry, history: History, background: Background, *, is_alone: bool) -> View:
     """One that `is_alone` says nothing of any other decision."""
-    times = 1 if is_alone else times_of(history)[entry.label_on_subject]
+    times = 1 if is_alone else history.times_put(entry)
     card = decision_card(entry, background.settings.post_url, times)
     lead = words.sentences(card.status, *doubts_about(history, background.today))
     return View("", card.title, lead, is_limited=card.limits and card.force is Force.IN_FORCE, decision=card)

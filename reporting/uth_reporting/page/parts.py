@@ -14,6 +14,8 @@ class Force(StrEnum):
     IN_FORCE = "in-force"
     UNKNOWN = "not-known"
     ENDED = "ended"
+    NOTED = "noted"
+    """Only of a decision, which never was in force."""
 
 
 @dataclass(frozen=True)

@@ -6,8 +6,7 @@ history, and outlasts a rollback. So what a new version of it adds is news, and 
 
 import struct
 from abc import ABC, abstractmethod
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager
 from enum import StrEnum
 from typing import Any, NamedTuple
@@ -58,6 +57,13 @@ def _packed(keys: frozenset[int]) -> bytes:
     return struct.pack(f">{len(keys)}q", *keys)
 
 
+def _by_user(found: Iterable[Changes]) -> dict[int, frozenset[int]]:
+    keys: dict[int, frozenset[int]] = {}
+    for changes in found:
+        keys[changes.user_id] = keys.get(changes.user_id, frozenset()) | changes.keys
+    return keys
+
+
 def _among(values: Iterable[int]) -> str:
     return f"({', '.join(f'{value:d}' for value in values)})"
 
@@ -95,22 +101,19 @@ class ChangeLog(ABC):
                 self._append(_State.WAITING, added)
                 self._append(_State.GONE, {user: old - new for user, (old, new) in keys.items()})
 
-    def _flooded(self) -> set[int]:
-        told = Counter[int]()
-        for changes in self._changes(f"place >= ? AND state = '{_State.TOLD}'", (now_ms() - _HOUR_MS) * _PLACES_A_MS):
-            told[changes.user_id] += len(changes.keys)
-        return {user for user, count in told.items() if count >= FLOOD}
+    def tell_changes(self, can_wait: Callable[[int, frozenset[int], frozenset[int]], bool] | None = None) -> None:
+        """Once it is served. Where this is soon repeated, `can_wait` says whose changes are left for then.
 
-    def tell_changes(self, *, is_soon_repeated: bool) -> None:
-        """Once it is served. If this is soon repeated, someone who has just heard of many changes can wait."""
+        It is asked of each user who was told many in the last hour, with those keys and the waiting ones.
+        """
         waiting = self._changes(f"state = '{_State.WAITING}'")
-        flooded = self._flooded() if waiting and is_soon_repeated else set()
-        due, by_user = (
-            [one for one in waiting if one.user_id not in flooded],
-            defaultdict[int, frozenset[int]](frozenset),
-        )
-        for changes in due:
-            by_user[changes.user_id] |= changes.keys
+        by_user = _by_user(waiting)
+        if can_wait and waiting:
+            recent = self._changes(f"place >= ? AND state = '{_State.TOLD}'", (now_ms() - _HOUR_MS) * _PLACES_A_MS)
+            for user, told in _by_user(recent).items():
+                if user in by_user and len(told) >= FLOOD and can_wait(user, told, by_user[user]):
+                    del by_user[user]
+        due = [changes for changes in waiting if changes.user_id in by_user]
         with self._transaction(write=True):
             self._append(_State.TOLD, by_user)
             for batch in in_batches(due, _ROWS_A_STATEMENT):

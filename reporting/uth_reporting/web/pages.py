@@ -4,7 +4,7 @@ from contextlib import suppress
 from dataclasses import replace
 from http import HTTPStatus
 
-from fastapi import FastAPI, Request, Response
+from fastapi import FastAPI, HTTPException, Request, Response
 from fastapi.responses import RedirectResponse
 
 from uth_idl.days import to_ms
@@ -127,8 +127,11 @@ async def _linked_decision(service: Service, request: Request, decision_id: str)
     """Whatever keeps a link from working gives the same page, so that it gives nothing away."""
     user_id = service.decision_links.user_of(decision_id, request.query_params["key"], to_ms(service.now()))
     if user_id is not None:
+        visit = await service.visit(user_id, with_history=True)
+        if visit.holdings.history is None:  # as after a rollback, and for everyone
+            raise HTTPException(503)
         with suppress(NoReport):
-            view = _decision(service, await service.visit(user_id, with_history=True), decision_id, is_alone=True)
+            view = _decision(service, visit, decision_id, is_alone=True)
             return as_page(view, with_languages(Site(root=root_of(request)), request, service.languages))
     return _failure_page(service, request, 404, _("This link does not work"), _(_DEAD_LINK))
 
