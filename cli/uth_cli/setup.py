@@ -12,13 +12,13 @@ from uth_idl.errors import Refused
 from uth_idl.settings import Settings
 from uth_idl.settings.datasets import PASSWORD_VARIABLE
 from uth_idl.text import counted, printable, web_address
-from uth_importers.platforms.preset import DRAFTS
+from uth_jobs.drafting.preset import DRAFTS
 
 _MOST_REFUSALS = 100
 
 
 def _init_platform(platform: str, url: str, out: Path, site: str, automated: list[int], llm: list[int]) -> None:
-    from uth_jobs.commands.platform_setup import ROLE, draft_for
+    from uth_jobs.drafting.platforms import ROLE, draft_for
 
     draft = draft_for(platform, url, site, automated, llm)
     out.mkdir(parents=True, exist_ok=True)

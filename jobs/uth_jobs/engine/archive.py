@@ -16,7 +16,8 @@ _LEFT_OUT = (".so", ".pyd", ".dylib", ".c", ".pyc")
 def _files() -> Iterator[tuple[str, Path]]:
     for package in _PACKAGES:
         folder = Path(str(resources.files(package)))
-        yield from ((file.relative_to(folder.parent).as_posix(), file) for file in sorted(folder.rglob("*.*")))
+        files = filter(Path.is_file, sorted(folder.rglob("*")))
+        yield from ((file.relative_to(folder.parent).as_posix(), file) for file in files)
     for library in _LIBRARIES:
         yield from (
             (str(file), Path(str(file.locate()))) for file in metadata.files(library) or () if ".." not in file.parts

@@ -12,7 +12,7 @@ from psycopg.conninfo import conninfo_to_dict
 
 from uth_idl.errors import Refused
 from uth_idl.places import is_postgres
-from uth_importers.platforms.preset import DRAFTS, Preset, presets_named
+from uth_jobs.drafting.preset import DRAFTS, Preset, presets_named
 from uth_jobs.inputs.database import Database, with_variables
 
 ROLE = "uth"
@@ -31,7 +31,7 @@ class PlatformDraft:
     had_password: bool
 
 
-def _without_password(url: str) -> str:
+def without_password(url: str) -> str:
     parts = urlsplit(url)
     user = f"{parts.username}@" if parts.username else ""
     query = urlencode([pair for pair in parse_qsl(parts.query) if "password" not in pair[0]], quote_via=quote, safe="/")
@@ -65,7 +65,7 @@ def draft_for(platform: str, url: str, site: str, automated: Sequence[int], llm:
         raise Refused(f"{min(both)} cannot be both --automated and --llm")
     ids = {name: f"ARRAY{list(given)}::bigint[]" for name, given in (("automated", automated), ("llm", llm))}
     site = site.rstrip("/")
-    given = ids | {"url": _without_password(url), "site": site, "site_in_sql": "'" + site.replace("'", "''") + "'"}
+    given = ids | {"url": without_password(url), "site": site, "site_in_sql": "'" + site.replace("'", "''") + "'"}
     values = {name: json.dumps(value, ensure_ascii=False) for name, value in given.items()}
     with closing(Database(url)) as database:
         preset = _fitting(presets, database)

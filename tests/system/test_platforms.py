@@ -1,0 +1,180 @@
+"""The presets, and datasets in PostgreSQL."""
+
+import os
+import shutil
+from datetime import timedelta
+from importlib import resources
+
+import psycopg
+import pytest
+
+from tests.command import attempt, contents, uth
+from tests.platforms import set_up, sql
+from tests.processes import in_process_of_its_own
+from uth_idl.days import today
+from uth_idl.settings import load_settings
+from uth_jobs.drafting.preset import presets_named
+from uth_jobs.inputs import Inputs, datasets
+from uth_jobs.inputs.database import with_variables
+
+pytestmark = pytest.mark.postgres
+
+JULY = {"from_": "2026-07-01", "to": "2026-08-07"}
+TOLD = {
+    "mastodon": [
+        "11 post removed llm 07-05 inForce Purged since",
+        "11 post sensitive manual 07-06 lifted 07-08 Only one has media granted",
+        "12 account silenced automated 07-07 lifted 07-10 First granted",
+        "12 account disabled unknown 07-11 lifted 07-12 Its moderator has left",
+    ],
+    "discourse": [
+        "11 post deleted llm 07-02 lifted 07-03",
+        "11 account suspended manual 07-06 expired 07-10 For a day",
+        "11 account suspended manual 07-10 inForce For good & ever",
+        "12 post hidden automated 07-02 inForce",
+        "12 post hidden llm 07-08 inForce",
+        "12 account silenced llm 07-08 inForce Spam",
+    ],
+    "lemmy-0.19": [
+        "11 comment removed automated 07-03 inForce A link",
+        "11 account banned far.example manual 07-08 inForce Elsewhere",
+        "11 account banned cats@far.example manual 07-09 inForce Their cats",
+        "12 account banned manual 07-05 expired 07-07 With all posts",
+        "12 post removed manual 07-05 inForce With all posts",
+        "12 comment removed manual 07-05 lifted 07-06 With all posts",
+    ],
+    "lemmy-1.0": [
+        "11 post warned manual 07-05 noted Be kind",
+        "12 comment removed automated 07-03 lifted 07-04 A link",
+        "12 account banned cats manual 07-06 inForce Fights",
+    ],
+}
+
+
+def told(house):
+    for user in (11, 12):
+        for one in uth("history", user=user, **house).json["decisions"]:
+            days = {name: one[name][5:10] for name in ("since", "ended") if name in one}
+            parts = one | days | {"user": str(user), "appeal": one.get("appeal", {}).get("state")}
+            names = ("user", "kind", "label", "scope", "source", "since", "state", "ended", "reason", "appeal")
+            yield " ".join(filter(None, map(parts.get, names)))
+
+
+@pytest.mark.parametrize("name", [pytest.param("lemmy-1.0", marks=pytest.mark.on_spark), *list(TOLD)[:3]])
+def test_a_preset_tells_each_decision_with_only_the_rights_that_it_asks_for(spark, postgres_url, tmp_path, name):
+    house, _ = set_up(name, postgres_url, tmp_path, "--llm", "3" if name == "mastodon" else "99")
+    assert "left out" not in uth("run", **JULY, **house).err
+    assert sorted(told(house)) == sorted(TOLD[name])
+    assert uth("standing", user=11, **house).json["caveats"] == []
+    everything = "".join(contents(tmp_path))
+    assert "secret" not in everything and "hunter2" not in everything
+    posts = uth("report", user=11, month="2026-07", **house).json["postCount"]
+    assert posts == {"mastodon": "3", "discourse": "2", "lemmy-0.19": "2", "lemmy-1.0": "1"}[name]
+
+
+@pytest.mark.parametrize("name", TOLD)
+def test_every_column_that_a_preset_asks_for_is_needed(postgres_url, tmp_path, name):
+    house, _ = set_up(name, postgres_url, tmp_path)
+    (preset,), inputs = presets_named(name), load_settings(house["config"]).inputs
+    variables = inputs.variables | {"from": "'2026-07-01'", "until": "'2026-08-01'"}
+    queries = [preset.facts.moderators, *filter(None, (inputs.of(dataset.name).query for dataset in datasets.ALL))]
+    for number, query in enumerate(queries):
+        sql(postgres_url, f"CREATE VIEW v{number} AS {with_variables(query, variables)}")
+    used = sql(postgres_url, "SELECT table_name, column_name FROM information_schema.view_column_usage")
+    assert preset.lacking(set(used)) == []
+
+
+def test_init_lists_the_bots_and_refuses_a_schema_by_the_column_that_it_lacks(postgres_url, tmp_path):
+    set_up("mastodon", postgres_url, tmp_path)
+    printed = uth("init", postgres_url, platform="mastodon", out=tmp_path / "again").out
+    assert "2 (automod) counts as automated\n  3 (triage_ai) counts as manual" in printed and "kim" not in printed
+    assert "UTH_DB_PASSWORD" in printed and "hunter2" not in printed
+    sql(postgres_url, "ALTER TABLE appeals DROP COLUMN rejected_at")
+    refusal = attempt("init", postgres_url, platform="mastodon", out=tmp_path / "never").refusal()
+    assert refusal.endswith("is not a database of Mastodon 4: it lacks appeals.rejected_at")
+    assert "rejected_at" in attempt("check", config=tmp_path / "uth.toml").err and not (tmp_path / "never").exists()
+
+
+def test_a_copy_of_a_preset_is_a_preset(postgres_url, tmp_path):
+    set_up("lemmy-1.0", postgres_url, tmp_path)
+    own = shutil.copytree(resources.files("uth_jobs.drafting") / "presets" / "lemmy-1.0", tmp_path / "piefed")
+    (own / "catalog.toml").write_text("# Mine")
+    uth("init", postgres_url, platform=own, out=tmp_path / "out")
+    assert (tmp_path / "out" / "catalog.toml").read_text() == "# Mine"
+
+
+def test_a_row_that_commits_after_a_later_one_is_taken_in_and_a_quiet_refresh_starts_no_engine(
+    spark, postgres_url, tmp_path
+):
+    house, _ = set_up("lemmy-1.0", postgres_url, tmp_path)
+    uth("run", catch_up=True, from_=today() - timedelta(2), **house)
+    ban = "INSERT INTO modlog VALUES (now(), 'AdminBan', false, 1, 'Live', {})"
+    with psycopg.connect(postgres_url) as slow:
+        slow.execute(ban.format(11))
+        sql(postgres_url, ban.format(12))
+        uth("refresh", **house)
+        assert [line[:2] for line in told(house) if "Live" in line] == ["12"]
+    uth("refresh", **house)
+    assert [line[:2] for line in told(house) if "Live" in line] == ["11", "12"]
+    sql(postgres_url, "INSERT INTO post VALUES (9, 11, now())")
+    no_engine = os.environ | {"UTH_ENGINE": "spark", "JAVA_HOME": "/none"}
+    in_process_of_its_own("refresh", env=no_engine, **house).require_success()
+
+
+def test_a_decision_stays_when_the_platform_purges_its_post_and_its_log(spark, postgres_url, tmp_path):
+    house, _ = set_up("lemmy-1.0", postgres_url, tmp_path)
+    uth("run", catch_up=True, from_="2026-07-01", to="2026-07-10", **house)
+    sql(postgres_url, "DELETE FROM comment; DELETE FROM modlog WHERE target_comment_id = 1")
+    assert "has lost rows" in uth("run", catch_up=True, to="2026-08-07", **house).err
+    assert sorted(told(house)) == sorted(TOLD["lemmy-1.0"])
+    assert uth("report", user=12, month="2026-07", **house).json["postCount"] == "1"
+
+
+def settings(folder, url, **queries):
+    lines = [
+        f'[inputs]\nurl = "{url.replace(":hunter2", "")}"',
+        *(f"{name} = {given}" for name, given in queries.items()),
+    ]
+    (folder / "uth.toml").write_text("\n".join(lines))
+    return folder / "uth.toml"
+
+
+def test_a_run_reads_one_snapshot_and_every_text_as_it_is(spark, postgres_url, tmp_path):
+    reasons = ["null", "", 'a "b",\r\n\\N ü', None]
+    sql(
+        postgres_url, "CREATE TABLE log (user_id int, public_reason text, at timestamptz, expires timestamp, note text)"
+    )
+    with psycopg.connect(postgres_url) as connection:
+        for user, reason in enumerate(reasons):
+            connection.execute("INSERT INTO log VALUES (%s, %s, '2026-07-01 09:00+09', 'infinity')", [user, reason])
+    columns = """{ label = "'A'", actionType = "'Applied'", timestampMs = "at", expiresAtMsec = "expires" }"""
+    given = {"account_label_events": f'{{ table = "log", partition = "at", columns = {columns} }}'}
+    given["users"] = """{ query = "SELECT user_id, at AS created_at_msec FROM log; " }"""
+    with Inputs(spark, None, load_settings(settings(tmp_path, postgres_url, **given)).inputs) as inputs:
+        events = inputs.read(datasets.ACCOUNT_LABEL_EVENTS).valid.orderBy("userId").collect()
+        sql(postgres_url, "DELETE FROM log")
+        assert inputs.read(datasets.USERS).valid.count() == 4
+    assert [row.publicReason for row in events] == ["null", None, reasons[2], None]
+    assert {(row.timestampMs, row.expiresAtMsec) for row in events} == {(1782864000000, None)}
+
+
+@pytest.mark.parametrize(
+    ("posts", "cause"),
+    [
+        ('{ table = "nowhere" }', '[inputs.posts] cannot be read: relation "nowhere" does not exist'),
+        ('{ query = "SELECT name::int AS tweet_id FROM names" }', "failed on a row's value: InvalidTextRepresentation"),
+        ('{ query = "SELECT 1 AS tweet_id", partition = "tweet_id" }', "partition must be a date or a time"),
+        ('{ table = "names" }', "has no column that names a field"),
+        ('{ table = "names", url = "postgresql://uth:hunter2@127.0.0.1/x" }', "put that in UTH_DB_PASSWORD"),
+        (
+            '{ table = "names", url = "postgresql://uth@127.0.0.1:1/x" }',
+            "the database postgresql://127.0.0.1:1/x failed",
+        ),
+    ],
+)
+def test_a_failure_names_its_cause_and_no_value_or_password(spark, postgres_url, tmp_path, monkeypatch, posts, cause):
+    monkeypatch.setenv("UTH_DB_PASSWORD", "hunter2")
+    sql(postgres_url, "CREATE TABLE names AS SELECT 'secret-name' AS name")
+    config = settings(tmp_path, postgres_url, posts=posts, label_events=posts)
+    result = attempt("run", date="2026-07-01", warehouse=tmp_path / "warehouse", config=config)
+    assert result.status and cause in result.err and "secret" not in result.err and "hunter2" not in result.err
