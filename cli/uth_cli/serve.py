@@ -65,8 +65,8 @@ def serve(
 ) -> None:
     """Serve the API and the page. Needs no Java.
 
-    People sign in through OpenID Connect ([serve] client_id), with a link from `uth link`, or with a token, which is
-    verified with UTH_JWT_SECRET or [serve] jwks_url.
+    People sign in through OpenID Connect ([serve] client_id), with their Mastodon, Discourse or Lemmy account, with a
+    link from `uth link`, or with a token, which is verified with UTH_JWT_SECRET or [serve] jwks_url.
     """
     from uth_reporting.web import server
     from uth_reporting.web.service import Demo

@@ -6,6 +6,7 @@ from urllib.parse import urlsplit
 
 from uth_idl.tomlfile import path_field, require_within
 
+LEMMY_COOKIE = "jwt"
 _DOMAIN = r"\.?[A-Za-z0-9-]+(\.[A-Za-z0-9-]+)*"
 _PLAIN_WEB_ADDRESS = r"https?://[^\s/?#@]+(/[^\s?#;]*)?"
 
@@ -26,8 +27,11 @@ class ServeSettings:
     sessions_url: str | None = path_field()
     session_minutes: int = 60
     client_id: str | None = None
-    """Turns OpenID Connect sign-in on."""
+    """Turns OpenID Connect sign-in on, unless it is for `mastodon_url`."""
     client_scopes: tuple[str, ...] = ()
+    mastodon_url: str | None = None
+    discourse_url: str | None = None
+    lemmy_url: str | None = None
 
     def __post_init__(self) -> None:
         require_within(self, "session_minutes", 1, 43_200)
@@ -39,8 +43,21 @@ class ServeSettings:
             raise ValueError("cookie_domain must be a domain alone, like social.example")
         if self.sign_out_url and not self.sign_out_url.startswith(("https://", "http://", "/")):
             raise ValueError("sign_out_url must be a web address, like https://social.example/sign-out")
-        if self.client_id:
+        self._require_what_platforms_need()
+        if self.client_id and not self.mastodon_url:
             self._require_what_openid_needs()
+
+    def _require_what_platforms_need(self) -> None:
+        for name in ("mastodon_url", "discourse_url", "lemmy_url"):
+            if (url := getattr(self, name)) and not re.fullmatch(_PLAIN_WEB_ADDRESS, url):
+                raise ValueError(f"{name} must be a web address with no ? or #, like https://social.example")
+        for name in ("mastodon_url", "discourse_url"):
+            if getattr(self, name) and not self.public_url:
+                raise ValueError(f"{name} needs public_url, to which it sends people back")
+        if self.mastodon_url and not self.client_id:
+            raise ValueError("mastodon_url needs client_id, the client key of an application there")
+        if self.lemmy_url and self.cookie == LEMMY_COOKIE:
+            raise ValueError(f"with lemmy_url, cookie must not be {LEMMY_COOKIE}, since signing out would delete it")
 
     def _require_what_openid_needs(self) -> None:
         if not re.fullmatch(_PLAIN_WEB_ADDRESS, self.issuer or ""):

@@ -116,8 +116,8 @@ class Verifier:
         self._keys = keys_at(settings.jwks_url) if settings.jwks_url else None
         if needs_key and not self.has_key:
             raise Refused(
-                f"there is no way to sign in: set {SECRET_VARIABLE}, [serve] jwks_url or [serve] client_id, "
-                "or try --demo"
+                f"there is no way to sign in: set {SECRET_VARIABLE}, or [serve] jwks_url, client_id, mastodon_url, "
+                "discourse_url or lemmy_url, or try --demo"
             )
         warnings.filterwarnings("ignore", category=jwt.InsecureKeyLengthWarning)  # `warn_of_risks` says it once
 

@@ -1,4 +1,4 @@
-"""The cookies that the service sets, and the one that the operator's site may set."""
+"""The cookies that the service sets, and those that the operator's site may set."""
 
 from enum import StrEnum
 
@@ -16,6 +16,13 @@ class Cookie(StrEnum):
     USED_BEFORE = "uth_signed_out"
     """Somebody has signed in or out here, or tried to, so a provider must not sign the next person in unasked."""
     SIGNED_OUT = USED_BEFORE
+
+
+def cookie_values(request: Request, name: str) -> list[str]:
+    """There can be several under the one name: this host's, and a parent domain's."""
+    pairs = (pair.partition("=") for header in request.headers.getlist("cookie") for pair in header.split(";"))
+    values = (value.strip(' "') for key, _, value in pairs if key.strip() == name)
+    return list(filter(None, values))
 
 
 class Cookies:
@@ -36,10 +43,7 @@ class Cookies:
             self.set(request, response, name, "", seconds=0)
 
     def site_tokens(self, request: Request) -> list[str]:
-        """There can be several under the one name: this host's, and a parent domain's."""
-        pairs = (pair.partition("=") for header in request.headers.getlist("cookie") for pair in header.split(";"))
-        values = (value.strip(' "') for name, _, value in pairs if name.strip() == self._settings.cookie)
-        return list(filter(None, values))
+        return cookie_values(request, self._settings.cookie)
 
     def delete_site_tokens(self, request: Request, response: Response) -> None:
         """A parent domain's cookie can be deleted only by naming that domain."""

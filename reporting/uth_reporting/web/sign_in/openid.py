@@ -14,11 +14,7 @@ from requests_oauth2client import (
     AuthorizationRequest,
     ClientSecretBasic,
     ClientSecretPost,
-    EndpointError,
-    InvalidTokenResponse,
-    OAuth2Client,
     PublicApp,
-    ServerError,
     oidc_discovery_document_url,
 )
 from starlette.concurrency import run_in_threadpool
@@ -27,17 +23,20 @@ from uth_idl.errors import Refused
 from uth_idl.ids import parse_id
 from uth_idl.settings import Settings
 from uth_idl.text import printable
-from uth_net import USER_AGENT
 from uth_reporting.language import N_, _
 from uth_reporting.page.html import Offer
 from uth_reporting.web.keys import RemoteKeys
-from uth_reporting.web.last_good import FETCH_SECONDS, LastGood, Unavailable
+from uth_reporting.web.last_good import LastGood
+from uth_reporting.web.sign_in import oauth
+from uth_reporting.web.sign_in.asking import json_at
+from uth_reporting.web.sign_in.failures import not_confirmed
 from uth_reporting.web.sign_in.sessions import Sessions, SignInFailed
 from uth_reporting.web.tokens import BadToken, Caller, text_claim, verified_claims
 
 log = logging.getLogger(__name__)
 
 CLIENT_SECRET_VARIABLE = "UTH_OIDC_CLIENT_SECRET"
+_WAY = "OpenID Connect"
 _START, _CALLBACK = "sign-in/oidc", "sign-in/oidc/callback"
 _SIGNED_WITH_CLIENT_SECRET = ("HS256", "HS384", "HS512")
 
@@ -54,34 +53,15 @@ class _Provider(BaseModel):
     token_endpoint_auth_methods_supported: list[str] = ["client_secret_basic"]
 
 
-def _http() -> requests.Session:
-    session = requests.Session()
-    session.headers["User-Agent"] = USER_AGENT
-    return session
-
-
-def _json_at(url: str, headers: Mapping[str, str] | None = None) -> Any:
-    with _http() as http:
-        answer = http.get(url, headers=headers, timeout=FETCH_SECONDS)
-    answer.raise_for_status()
-    return answer.json()
-
-
 def _discover(issuer: str) -> _Provider:
-    provider = _Provider.model_validate(_json_at(oidc_discovery_document_url(issuer.rstrip("/"))))
+    provider = _Provider.model_validate(json_at(oidc_discovery_document_url(issuer.rstrip("/"))))
     if provider.issuer != issuer:
         raise ValueError(f"it calls itself {provider.issuer!r}, and [serve] issuer must be exactly that")
     return provider
 
 
-def _provider_is_down() -> SignInFailed:
-    return SignInFailed(_("The service that signs you in does not answer just now. Try again in a minute."), 503)
-
-
 def _refused(cause: str) -> SignInFailed:
-    """The cause is for the operator, who alone can mend it."""
-    log.warning("a sign-in through OpenID Connect failed: %s", printable(cause[:300]))
-    return SignInFailed(_("We could not confirm who you are. Try again, and tell the site if this keeps happening."))
+    return not_confirmed(_WAY, cause)
 
 
 class OpenIdConnect:
@@ -90,7 +70,7 @@ class OpenIdConnect:
     def __init__(self, settings: Settings) -> None:
         self._settings, self._text_ids = settings.serve, settings.inputs.text_ids
         self._secret = os.environ.get(CLIENT_SECRET_VARIABLE) or None
-        self._client_id, self._callback = str(settings.serve.client_id), settings.serve.public_address(_CALLBACK)
+        self._client_id, self._callback = str(settings.serve.client_id), str(settings.serve.public_address(_CALLBACK))
         issuer = str(settings.serve.issuer)
         self._provider = LastGood(f"the OpenID configuration of {issuer}", lambda: _discover(issuer))
         self._keys = RemoteKeys(f"the JWKS of {issuer}", lambda: self._provider.get().jwks_uri)
@@ -100,18 +80,16 @@ class OpenIdConnect:
         async def start(request: Request) -> Response:
             asked = await run_in_threadpool(self._authorization_request, sessions.must_ask(request))
             kept = {"verifier": asked.code_verifier, "nonce": asked.nonce}
-            return await sessions.send_away(request, asked.uri, str(asked.state), kept)
+            return await sessions.send_away(request, asked.uri, str(asked.state), kept, way=_WAY)
 
         @app.get(f"/{_CALLBACK}", include_in_schema=False)
         async def callback(request: Request) -> Response:
-            kept = await sessions.take_kept(request, request.query_params.get("state", ""))
+            kept = await sessions.take_kept(request, request.query_params.get("state", ""), way=_WAY)
             return await sessions.start(request, await run_in_threadpool(self._caller, request.query_params, kept))
 
     def _authorization_request(self, must_ask: bool) -> AuthorizationRequest:
-        try:
+        with oauth.failures_explained(_WAY):
             endpoint = self._provider.get().authorization_endpoint
-        except Unavailable as error:
-            raise _provider_is_down() from error
         query: dict[str, Any] = dict(parse_qsl(urlsplit(endpoint).query))  # the library would drop the endpoint's own
         if must_ask:
             query["prompt"] = "login"
@@ -133,41 +111,25 @@ class OpenIdConnect:
 
     def _caller(self, answer: Mapping[str, str], kept: Mapping[str, str]) -> Caller:
         """Never an operator: that right is for the API's tokens."""
-        if answer.get("error") == "access_denied":
-            raise SignInFailed(_("It was cancelled, or your account may not use this page."))
-        if "code" not in answer:
-            raise _refused(f"the provider answered {answer.get('error')}: {answer.get('error_description')}")
+        code = oauth.code_in(answer, _WAY)
         if answer.get("iss", self._settings.issuer) != self._settings.issuer:
             raise _refused("the answer names another issuer")
         try:
-            claims = self._claims(answer["code"], kept)
-        except Unavailable as error:
-            raise _provider_is_down() from error
-        except (requests.RequestException, InvalidTokenResponse, ServerError, ValueError) as error:
-            log.warning("the provider %s failed: %s", self._settings.issuer, printable(str(error)[:300]))
-            raise _provider_is_down() from error
+            with oauth.failures_explained(_WAY):
+                claims = self._claims(code, kept)
         except (BadToken, jwt.PyJWTError) as error:
             raise _refused(f"its ID token is not valid: {error.__cause__ or error}") from error
-        except EndpointError as error:
-            raise _refused(f"the provider answered {error.error}: {error.description}") from error
         return Caller(self._user(claims), name=text_claim(claims, "preferred_username"))
 
     def _claims(self, code: str, kept: Mapping[str, str]) -> dict[str, Any]:
         provider = self._provider.get()
-        with _http() as http:
-            # `testing` only allows an endpoint without TLS, which a provider on the operator's own network may have.
-            client = OAuth2Client(provider.token_endpoint, self._authentication(provider), session=http, testing=True)
-            tokens = client.authorization_code(
-                code,
-                code_verifier=kept["verifier"],
-                redirect_uri=self._callback,
-                requests_kwargs={"timeout": FETCH_SECONDS},
-            )
+        with oauth.oauth_client(provider.token_endpoint, self._authentication(provider)) as client:
+            tokens = oauth.redeem(client, code, kept["verifier"], self._callback)
         claims = self._id_token_claims(str(tokens.id_token), kept["nonce"])
         if text_claim(claims, self._settings.user_claim) or not provider.userinfo_endpoint:
             return claims
         # Many providers give other claims than sub only there.
-        more = _json_at(provider.userinfo_endpoint, {"Authorization": tokens.authorization_header()})
+        more = json_at(provider.userinfo_endpoint, {"Authorization": tokens.authorization_header()})
         if not isinstance(more, dict) or more.get("sub") != claims["sub"]:
             raise _refused("its userinfo is about somebody else than its ID token")
         return more | claims
