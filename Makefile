@@ -39,9 +39,9 @@ test-on-spark: $(VENV)/.has-test
 test-factcheck: $(VENV)/.has-test
 	UTH_ENGINE=sail $(BIN)/pytest tests/factcheck
 
-# Needs PostgreSQL, PgBouncer, promtool, Chromium, Firefox, Node.js 20 and Redis.
+# Needs PostgreSQL, PgBouncer, promtool, Chromium, Firefox, Node.js 20, Redis, systemd and iproute2.
 test-system: $(VENV)/.has-dev
-	UTH_ENGINE=sail $(BIN)/pytest -m 'postgres or faults or web or bluesky or install or released'
+	UTH_ENGINE=sail $(BIN)/pytest -m 'postgres or faults or web or bluesky or install or released or systemd'
 	UTH_ENGINE=spark $(BIN)/pytest -m on_spark
 
 # Each of these needs a Spark session of another kind, and so a process of its own.
