@@ -114,7 +114,7 @@ def test_a_provider_signs_someone_in_to_the_month_they_asked_for_and_back_shows_
     assert headline(page).startswith(ADAS)
     with page.expect_download() as download:
         page.get_by_role("link", name="Download").click()
-    assert download.value.suggested_filename == "report-2026-07.json"
+    assert download.value.suggested_filename == "report-1-2026-07.json"
     press(page, "Sign out")
     assert (headline(page), page.url) == ("You have signed out", f"{address}sign-in?signed-out")
     assert [SIGN_IN in go_back(page) for _ in range(2)] == [True, True]
