@@ -15,12 +15,22 @@ def sql(url, statements):
         return cursor.fetchall() if cursor.description else None
 
 
-def set_up(name, url, folder, *words):
-    """As its operator would, with a role that has only the rights which `init` prints. Gives the options and those."""
+def make_database(name, url):
+    """Gives its URL for a new role that has no rights yet, and that role."""
     sql(url, (Path(__file__).parent / f"{name}.sql").read_text())
     role = f"reader_{uuid.uuid4().hex}"
     sql(url, f"CREATE ROLE {role} LOGIN; ALTER ROLE {role} SET timezone = 'Asia/Tokyo'")
-    printed = uth("init", url.replace("//uth:", f"//{role}:"), *words, platform=name.partition("-")[0], out=folder).out
+    return url.replace("//uth:", f"//{role}:"), role
+
+
+def grant(url, role, printed):
+    """Only the rights that `init` has printed."""
     grants = re.findall(r"GRANT SELECT \((.*)\) ON (\w+) TO uth;", printed)
     sql(url, "; ".join(f"GRANT SELECT ({columns}) ON {table} TO {role}" for columns, table in grants))
-    return {"warehouse": folder / "warehouse", "config": folder / "uth.toml"}, role
+
+
+def set_up(name, url, folder, *words):
+    """As its operator would. Gives the options for a command."""
+    readers_url, role = make_database(name, url)
+    grant(url, role, uth("init", readers_url, *words, platform=name.partition("-")[0], out=folder).out)
+    return {"warehouse": folder / "warehouse", "config": folder / "uth.toml"}

@@ -62,7 +62,7 @@ def told(house):
 
 @pytest.mark.parametrize("name", [pytest.param("lemmy-1.0", marks=pytest.mark.on_spark), *list(TOLD)[:3]])
 def test_a_preset_tells_each_decision_with_only_the_rights_that_it_asks_for(spark, postgres_url, tmp_path, name):
-    house, _ = set_up(name, postgres_url, tmp_path, "--llm", "3" if name == "mastodon" else "99")
+    house = set_up(name, postgres_url, tmp_path, "--llm", "3" if name == "mastodon" else "99")
     assert "left out" not in uth("run", **JULY, **house).err
     assert sorted(told(house)) == sorted(TOLD[name])
     assert uth("standing", user=11, **house).json["caveats"] == []
@@ -74,7 +74,7 @@ def test_a_preset_tells_each_decision_with_only_the_rights_that_it_asks_for(spar
 
 @pytest.mark.parametrize("name", TOLD)
 def test_every_column_that_a_preset_asks_for_is_needed(postgres_url, tmp_path, name):
-    house, _ = set_up(name, postgres_url, tmp_path)
+    house = set_up(name, postgres_url, tmp_path)
     (preset,), inputs = presets_named(name), load_settings(house["config"]).inputs
     variables = inputs.variables | {"from": "'2026-07-01'", "until": "'2026-08-01'"}
     queries = [preset.facts.moderators, *filter(None, (inputs.of(dataset.name).query for dataset in datasets.ALL))]
@@ -106,7 +106,7 @@ def test_a_copy_of_a_preset_is_a_preset(postgres_url, tmp_path):
 def test_a_row_that_commits_after_a_later_one_is_taken_in_and_a_quiet_refresh_starts_no_engine(
     spark, postgres_url, tmp_path
 ):
-    house, _ = set_up("lemmy-1.0", postgres_url, tmp_path)
+    house = set_up("lemmy-1.0", postgres_url, tmp_path)
     uth("run", catch_up=True, from_=today() - timedelta(2), **house)
     ban = "INSERT INTO modlog VALUES (now(), 'AdminBan', false, 1, 'Live', {})"
     with psycopg.connect(postgres_url) as slow:
@@ -122,7 +122,7 @@ def test_a_row_that_commits_after_a_later_one_is_taken_in_and_a_quiet_refresh_st
 
 
 def test_a_decision_stays_when_the_platform_purges_its_post_and_its_log(spark, postgres_url, tmp_path):
-    house, _ = set_up("lemmy-1.0", postgres_url, tmp_path)
+    house = set_up("lemmy-1.0", postgres_url, tmp_path)
     uth("run", catch_up=True, from_="2026-07-01", to="2026-07-10", **house)
     sql(postgres_url, "DELETE FROM comment; DELETE FROM modlog WHERE target_comment_id = 1")
     assert "has lost rows" in uth("run", catch_up=True, to="2026-08-07", **house).err

@@ -263,6 +263,8 @@ class Inputs(InputFolder):
                 found = events.with_kind(found, is_counted=dataset is POSTS)
             return dataset.finish(found)
 
+        if "postKind" in found_by:  # pushed through the ids that a kind makes, a filter takes minutes to plan
+            picked = [replace(source, is_costly=True) for source in picked]
         parts = [checked(source.rows) for source in picked if not source.is_costly]
         if costly := [source.rows for source in picked if source.is_costly]:
             parts.append(self.keep(checked(united(costly, dataset.struct))))
