@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from bench import cold, load, refresh
+from bench import cold, load, oversight, refresh
 from bench.scenarios import Bench
 from uth_idl.settings import ENGINES
 
@@ -27,6 +27,8 @@ SCENARIOS = {
         Bench.month,
         load.serve,
         Bench.sections,
+        oversight.drift,
+        oversight.audits,
     )
 }
 

@@ -4,6 +4,7 @@ import json
 import os
 from datetime import datetime
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -30,6 +31,7 @@ from uth_reporting.catalog import load_catalog
 from uth_reporting.decisions import figures
 from uth_reporting.decisions.history import history_of
 from uth_reporting.decisions.standing import standing_of
+from uth_reporting.oversight import listing
 from uth_reporting.report import compact_json
 from uth_reporting.serving import Reporter, require_kind_of_ids
 from uth_reporting.statements.batches import Omission
@@ -104,27 +106,50 @@ def history(warehouse: str, user: str, now: datetime, style: str, everything: bo
 @click.option(
     "--format", "style", type=click.Choice(["table", "csv", "json", "html"]), default="table", show_default=True
 )
+@click.option("--list", "one_by_one", is_flag=True, help="Print the decisions themselves, and not their counts.")
+@click.option("--detector", metavar="NAME", help="With --list, only those of this detector.")
+@click.option("--label", help="With --list, only those with this label.")
 @configured
-def decisions(warehouse: str, days: Days, by: tuple[str, ...], style: str, settings: Settings) -> None:
+def decisions(
+    warehouse: str,
+    days: Days,
+    by: tuple[str, ...],
+    style: str,
+    settings: Settings,
+    one_by_one: bool = False,
+    **only: str | None,
+) -> None:
     """Show how often each source is wrong: the decisions that started in the days, who ended them, and their appeals.
 
     A decision stays with the source that began it, and is followed to its end. For what a month's reports tell people,
     see `uth summary`.
     """
-    from uth_jobs.commands.decision_figures import decision_figures
-    from uth_reporting.decisions import overview
+    given = {name: value for name, value in only.items() if value is not None}
+    if (given and not one_by_one) or (one_by_one and style == "html"):
+        raise click.UsageError("--detector and --label go with --list, and that with any format but html")
+    from uth_jobs.commands.decision_figures import decision_figures, listed_decisions
+    from uth_jobs.running import oversight
 
     with opened(warehouse, settings) as house:
-        (rows, *charted), as_of = decision_figures(house, days, [by, *overview.GROUPINGS] if style == "html" else [by])
-    if style == "html":
-        click.echo(overview.as_html(days, as_of, rows, *charted))
-    elif style == "json":
+        if one_by_one:
+            return _print_listed(list(map(listing.for_operator, listed_decisions(house, days, given))), style)
+        if style == "html":
+            return click.echo(oversight.page(house, days, by)[0])
+        (rows,), as_of = decision_figures(house, days, [by])
+    if style == "json":
         click.echo(json.dumps([row.for_programs() for row in rows], indent=2))
     elif style == "csv":
         click.echo(as_csv([*by, *figures.NUMBER_COLUMNS], [row.for_programs() for row in rows]), nl=False)
     else:
         table = as_table([*by, *figures.READABLE], [row.group | row.for_people() for row in rows])
         click.echo(f"Decisions that started {days}, as of {as_of}\n\n{table}\n\n{figures.FLOOR}\n{figures.LEGEND}")
+
+
+def _print_listed(rows: list[dict[str, Any]], style: str) -> None:
+    if style == "csv":
+        click.echo(as_csv(listing.COLUMNS, rows), nl=False)
+    else:
+        click.echo(json.dumps(rows, indent=2) if style == "json" else as_table(listing.COLUMNS, rows))
 
 
 @click.command()

@@ -4,6 +4,7 @@ import json
 import random
 from collections import defaultdict
 from datetime import date, timedelta
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +15,9 @@ from uth_idl.sections import Section
 MONTH = Month(2026, 7)
 DAYS = Days(MONTH.first, date(2026, 8, 9))
 USER = 1001
+AUDITED_LABEL = "GORE_AND_VIOLENCE_HIGH_PRECISION"
 
+_NEW_VERSION = date(2026, 7, 20)
 _HOUR_MS = 3_600_000
 _RULE: dict[str, Any] = {"botMakerAction": {"ruleId": 7}}
 _PERSON: dict[str, Any] = {"toolAction": {"agentTool": "review-queue", "actorLdap": "moderator-7"}}
@@ -56,6 +59,8 @@ when_manual = { automated_detection = "No" }
 class _Platform:
     def __init__(self) -> None:
         self.random, self.reviews = random.Random(7), random.Random(8)
+        self.deserved: set[int] = set()
+        """The posts that really are what AUDITED_LABEL says."""
         self.datasets: dict[str, list[dict[str, Any]]] = defaultdict(list)
 
     def add(self, dataset: str, **row: Any) -> None:
@@ -87,6 +92,7 @@ class _Platform:
     ) -> None:
         """It runs out when the post is `days` old, if that is given."""
         detail = {"safetyLabelSource": by, "expiresAtMsec": self.after(post, days * 24) if days else None}
+        more.setdefault("detector", "keywords@7" if by is _RULE else "classifier@1" if by is _MODEL else None)
         time = self.after(post, hours)
         self.add(
             "label_events", tweetId=post, labelType=label, actionType=action, timestampMs=time, label=detail, **more
@@ -153,6 +159,27 @@ def _add_decisions_of_august(platform: _Platform) -> None:
     )
 
 
+def _add_a_model_that_goes_bad(platform: _Platform) -> None:
+    """Its second version is wrong far more often. Only half of its errors are reversed, and it misses some posts."""
+    chance = random.Random(9)
+    authors = range(USER + 1_000, USER + 1_400)
+    for author in authors:
+        platform.user(author, 0)
+    for day in DAYS:
+        detector, wrong = ("violence@1", 0.04) if day < _NEW_VERSION else ("violence@2", 0.4)
+        for _ in range(chance.randint(35, 45)):
+            post = (start_ms(day) + chance.randrange(22 * _HOUR_MS) - SNOWFLAKE_EPOCH_MS) << SNOWFLAKE_SHIFT
+            platform.add("posts", tweetId=post, userId=chance.choice(authors))
+            is_labelled = chance.random() < 0.6
+            if chance.random() < (1 - wrong if is_labelled else 0.3):
+                platform.deserved.add(post)
+            if is_labelled:
+                platform.label(post, AUDITED_LABEL, _MODEL, detector=detector)
+            if is_labelled and post not in platform.deserved and chance.random() < 0.5:
+                platform.label(post, AUDITED_LABEL, _PERSON, chance.randint(3, 60), "Removed")
+
+
+@cache
 def _platform() -> _Platform:
     platform = _Platform()
     posts = platform.user(USER, 40)
@@ -186,7 +213,14 @@ def _platform() -> _Platform:
         post = (start_ms(day) - SNOWFLAKE_EPOCH_MS) << SNOWFLAKE_SHIFT
         platform.add("posts", tweetId=post, userId=USER + 1)
         platform.label(post, "SPAM_HIGH_RECALL", _RULE)
+        platform.label(post, "NSFW_HIGH_RECALL", _RULE)
+    _add_a_model_that_goes_bad(platform)
     return platform
+
+
+def verdict_on(post_id: str) -> str:
+    """What a judge of the audit would write."""
+    return "yes" if post_id in map(str, _platform().deserved) else "no"
 
 
 def write_settings(folder: Path) -> Path:
@@ -196,6 +230,8 @@ def write_settings(folder: Path) -> Path:
     (folder / "catalog.toml").write_text(catalog, encoding="utf-8")
     lines = ["[report]", *starters.report_lines(Section), 'catalog = "catalog.toml"']
     lines.append('post_url = "https://social.example/posts/{id}"')
+    lines += ["", "[inputs.label_events]", 'columns = { detector = "detector" }']
+    lines += ["", "[oversight]", f"serve_days = {len(DAYS)}", "serve_detectors = true"]
     (folder / "uth.toml").write_text("\n".join(lines) + "\n", encoding="utf-8")
     return folder / "uth.toml"
 

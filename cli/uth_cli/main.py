@@ -10,7 +10,20 @@ from typing import NoReturn
 
 import click
 
-from uth_cli import decisions, demo, factcheck, imports, insight, jobs, refresh, reports, serve, setup, upkeep
+from uth_cli import (
+    decisions,
+    demo,
+    factcheck,
+    imports,
+    insight,
+    jobs,
+    oversight,
+    refresh,
+    reports,
+    serve,
+    setup,
+    upkeep,
+)
 from uth_cli.tasks import GroupByTask
 from uth_idl.errors import UthError
 
@@ -24,7 +37,21 @@ def cli() -> None:
     """
 
 
-for module in (setup, jobs, refresh, reports, serve, insight, decisions, upkeep, imports, factcheck, demo):
+for module in (
+    setup,
+    jobs,
+    oversight,
+    refresh,
+    reports,
+    serve,
+    insight,
+    decisions,
+    oversight,
+    upkeep,
+    imports,
+    factcheck,
+    demo,
+):
     for command in module.COMMANDS:
         cli.add_command(command)
 

@@ -2,13 +2,26 @@
 
 import click
 
-from uth_cli import decisions, demo, factcheck, imports, insight, jobs, refresh, reports, serve, setup, upkeep
+from uth_cli import (
+    decisions,
+    demo,
+    factcheck,
+    imports,
+    insight,
+    jobs,
+    oversight,
+    refresh,
+    reports,
+    serve,
+    setup,
+    upkeep,
+)
 
 TASKS: dict[str, tuple[click.Command, ...]] = {
     "Getting started": (*demo.COMMANDS, *setup.COMMANDS),
     "Running": (*jobs.COMMANDS, *refresh.COMMANDS),
     "Giving people their reports": (*reports.COMMANDS, decisions.standing, decisions.history, *serve.COMMANDS),
-    "Looking into the figures": (*insight.COMMANDS, *decisions.COMMANDS),
+    "Looking into the figures": (*insight.COMMANDS, *decisions.COMMANDS, *oversight.COMMANDS),
     "Looking after a warehouse": upkeep.COMMANDS,
     "Label sources": (*imports.COMMANDS, *factcheck.COMMANDS),
 }

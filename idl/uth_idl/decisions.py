@@ -58,8 +58,9 @@ IN_FORCE_YYYYMMDD = 9999_12_31
 """The partition of the decisions that have not ended."""
 
 MAX_REASON_LENGTH = 2_000
+MAX_DETECTOR_LENGTH = 200
 KIND_SEPARATOR = ":"
 """A post of another kind than `post` is known by a text like `comment:41`, so that the ids of two kinds never meet."""
 
-GROUPINGS = ("source", "label", "month", "subject")
+GROUPINGS = ("source", "label", "month", "subject", "detector", "day", "kind")
 """What `uth decisions` can count by."""

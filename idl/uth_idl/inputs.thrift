@@ -1,6 +1,7 @@
 // The input datasets. The readers take field names, types and `required` from here.
 // A field whose name ends in Id is an id, and one that ends in Ms or Msec is UTC epoch milliseconds.
 // Fields from 20 are not looked for in the input: the readers fill them in.
+// Those from 40 are read only where `columns` maps them.
 
 struct BotMakerAction {
   1: optional i64 ruleId
@@ -53,6 +54,7 @@ struct LabelEvent {
   8: optional string postKind
   9: optional string postUrl
   10: optional string publicReason
+  40: optional string detector
 }
 
 // label_snapshot
@@ -75,6 +77,7 @@ struct AccountLabelEvent {
   7: optional string source
   8: optional string labelScope
   9: optional string publicReason
+  40: optional string detector
 }
 
 // account_label_snapshot

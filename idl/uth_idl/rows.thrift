@@ -216,6 +216,8 @@ struct UthDailyAction {
   // The start of the decision that an appeal names.
   19: optional i64 decidedMs
   20: optional string userIdText
+  // The rule or the model, with its version. It must not leave the warehouse.
+  40: optional string detector
 }
 
 // erased_posts: so that an action on one, which names no author, is not taken for a stranger's.
@@ -264,6 +266,39 @@ struct UthDecision {
   // When an action `confirm` first found it in force.
   21: optional i64 confirmedMs
   22: optional string userIdText
+  // That of the action that started it.
+  40: optional string detector
+}
+
+// audits: a row for each audit and stratum.
+struct UthAuditStratum {
+  1: optional string audit
+  2: optional string label
+  3: optional i32 firstYyyymmdd
+  4: optional i32 lastYyyymmdd
+  // Not set for the posts that never had the label.
+  5: optional string source
+  6: optional string detector
+  7: optional i64 population
+  8: optional i32 drawn
+  9: optional i32 yes
+  10: optional i32 no
+  // The rest is of the whole audit.
+  11: optional i32 unsure
+  12: optional i64 scoredMs
+  13: optional bool hasAllPosts
+}
+
+// audit_items: the posts that were drawn, each with its stratum.
+struct UthAuditItem {
+  1: optional i64 userId
+  2: optional string audit
+  3: optional i32 lastYyyymmdd
+  4: optional i32 number
+  // As the sheet has it.
+  5: optional string postIdText
+  6: optional string source
+  7: optional string detector
 }
 
 struct UthServedDecision {

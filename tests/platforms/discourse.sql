@@ -11,6 +11,7 @@ CREATE TABLE user_histories (created_at timestamp, action int, acting_user_id in
 CREATE TABLE user_warnings (topic_id int, user_id int, created_by_id int, created_at timestamp);
 CREATE TABLE post_actions (post_id int, user_id int, post_action_type_id int, created_at timestamp,
     staff_took_action bool DEFAULT false, agreed_at timestamp);
+CREATE TABLE ai_spam_logs (post_id bigint, llm_model_id bigint, is_spam bool, created_at timestamp, payload text DEFAULT 'secret');
 CREATE TABLE reviewables (id bigint PRIMARY KEY, type text, target_id int);
 CREATE TABLE reviewable_histories (reviewable_id int, reviewable_history_type int, status int, created_by_id int,
     created_at timestamp);
@@ -32,5 +33,6 @@ INSERT INTO user_histories VALUES
     ('2026-07-06', 10, 1, 11, NULL, 'For a day', NULL, NULL, NULL),
     ('2026-07-10', 10, 1, 11, NULL, 'For <b>good</b> &amp; ever', NULL, NULL, NULL),
     ('2026-07-08 12:00', 30, -3, 12, NULL, 'Spam', 'secret', NULL, NULL);
+INSERT INTO ai_spam_logs VALUES (4, 6, false, '2026-07-08 11:59:30'), (4, 7, true, '2026-07-08 11:59:59');
 INSERT INTO reviewables VALUES (1, 'ReviewablePost', 1);
 INSERT INTO reviewable_histories VALUES (1, 1, 1, 1, '2026-07-03');

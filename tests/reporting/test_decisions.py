@@ -90,3 +90,35 @@ def test_a_grouping_is_read_as_people_type_it():
     assert parse_grouping("Label, source,label") == ("label", "source")
     with pytest.raises(Refused, match="known: source, label, month, subject"):
         parse_grouping("user")
+
+
+@pytest.mark.parametrize(
+    ("of_labels", "words"),
+    [
+        ([((20, 1000), (0, 100)), ((50, 100), (300, 1000))], "less often than rules"),
+        ([((100, 1000), (10, 1000)), ((10, 1000), (100, 1000))], "The labels disagree"),
+        ([((5, 100), None), (None, (50, 100))], "they decided different labels"),
+    ],
+)
+def test_the_verdict_compares_rules_and_models_on_the_same_labels(of_labels, words):
+    found = [
+        figures(*counts, label=label, source=source)
+        for label, pair in enumerate(of_labels)
+        for source, counts in zip(("automated", "llm"), pair, strict=True)
+        if counts
+    ]
+    assert words in overview.verdict(found)
+
+
+@pytest.mark.parametrize(
+    ("part", "whole", "shown"), [(2, 3, "66.6%"), (29, 100, "29.0%"), (3, 70_000, "0.0042%"), (0, 9, "0.0%")]
+)
+def test_a_floor_is_rounded_down_and_a_small_one_keeps_its_digits(part, whole, shown):
+    assert figures(part, whole).for_people()["at least"] == shown
+
+
+def test_a_few_decisions_do_not_stretch_the_axis_and_a_chart_says_what_it_leaves_out():
+    by_source = [figures(30, 1000, source="llm"), figures(2, 3, source="unknown")]
+    by_label = [figures(30, 1000, source="llm", label=f"L{number}") for number in range(12)]
+    page = overview.as_html(july(1), date(2026, 7, 1), by_source, by_source, [], by_label)
+    assert "<span>6%</span>" in page and "<span>100%</span>" not in page and "10 of the 12" in page

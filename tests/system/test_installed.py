@@ -206,6 +206,22 @@ def decisions(uth):
     assert "People reversed AI models less often than rules." in page
 
 
+@case("drift")
+def drift(uth):
+    assert [one["detector"] for one in uth("drift", format="json", **DEMO).json] == ["violence@2"]
+
+
+@case("audit draw")
+def audit_draw(uth):
+    arguments = {"date": "2026-07-03", "label": "SPAM", "size": 50, "out": "demo/audit.csv"}
+    assert "may hold verdicts" in uth.attempt("audit", "draw", **arguments, **DEMO).refusal()  # the demo drew it
+
+
+@case("audit score")
+def audit_score(uth):
+    assert "no row with the columns" in uth.attempt("audit", "score", "demo/uth.toml", **DEMO).refusal()
+
+
 @case("statements")
 def statements(uth):
     assert "set UTH_STATEMENT_KEY" in uth.attempt("statements", date="2026-07-03", out="batches", **DEMO).refusal()

@@ -49,6 +49,12 @@ TOLD = {
         "12 account banned cats manual 07-06 inForce Fights",
     ],
 }
+DETECTORS = {
+    "mastodon": {"bot 2": 1, "bot 3": 1},
+    "discourse": {"flags": 1, "spam model 7": 2, "triage": 1},
+    "lemmy-0.19": {"bot 2": 1},
+    "lemmy-1.0": {"bot 2": 1},
+}
 
 
 def told(house):
@@ -66,6 +72,11 @@ def test_a_preset_tells_each_decision_with_only_the_rights_that_it_asks_for(spar
     assert "left out" not in uth("run", **JULY, **house).err
     assert sorted(told(house)) == sorted(TOLD[name])
     assert uth("standing", user=11, **house).json["caveats"] == []
+    counts = {
+        row["detector"]: row["decisions"]
+        for row in uth("decisions", by="detector", format="json", **JULY, **house).json
+    }
+    assert counts.pop(None) and counts == DETECTORS[name]
     everything = "".join(contents(tmp_path))
     assert "secret" not in everything and "hunter2" not in everything
     posts = uth("report", user=11, month="2026-07", **house).json["postCount"]

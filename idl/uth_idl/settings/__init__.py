@@ -151,6 +151,16 @@ class RetentionSettings:
 
 
 @dataclass(frozen=True)
+class OversightSettings:
+    warn_of_drift: bool | None = None
+    serve_days: int = 0
+    serve_detectors: bool = False
+
+    def __post_init__(self) -> None:
+        require_within(self, "serve_days", 0, 3_650)
+
+
+@dataclass(frozen=True)
 class Settings:
     posts: PostSettings = field(default_factory=PostSettings)
     report: ReportSettings = field(default_factory=ReportSettings)
@@ -163,6 +173,15 @@ class Settings:
     publish: PublishSettings = field(default_factory=PublishSettings)
     warehouse: WarehouseSettings = field(default_factory=WarehouseSettings)
     factcheck: FactcheckSettings = field(default_factory=FactcheckSettings)
+    oversight: OversightSettings = field(default_factory=OversightSettings)
+
+    @property
+    def warns_of_drift(self) -> bool:
+        """Unless that is set, a run does where a detector is mapped."""
+        if self.oversight.warn_of_drift is not None:
+            return self.oversight.warn_of_drift
+        mappings = (self.inputs.of(name) for name in ("label_events", "account_label_events"))
+        return any(name.lower() == "detector" for mapping in mappings for name in mapping.columns)
 
 
 def _anchored(table: Any, folder: Path) -> Any:

@@ -25,6 +25,7 @@ _LEFT_OUT = (
     "The input itself, with whatever was never taken in from it, such as the texts of posts and who moderated.",
     "Actions on posts whose author is not known. They are stored under no person.",
     "Rows that were replaced or deleted, and that stay in old Delta files until `uth maintain` removes those.",
+    "The names of rules and models.",
     "Counts over many people, such as the peers' rates and the log of runs.",
     "Sessions that a running server keeps in its memory, and its logs.",
     "Importers' ledgers, the fact-checker's verdicts, exports, statements of reasons and backups.",
@@ -71,7 +72,8 @@ def everything_about(warehouse: Warehouse, user_id: int) -> dict[str, Any]:
         entries = [
             entry for vault in vaults for entry in vault.entries_of([user_id], text_ids=manifest.text_ids).values()
         ]
-    theirs = {table.name: warehouse.read(table).where(F.col("userId") == user_id) for table in tables.PERSONAL}
+    is_theirs = F.col("userId") == user_id
+    theirs = {table.name: warehouse.read(table).where(is_theirs).drop("detector") for table in tables.PERSONAL}
     return {
         "note": _BEFORE_SENDING,
         "isErased": erasure_digest(user_id) in manifest.erased,

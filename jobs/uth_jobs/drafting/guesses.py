@@ -87,7 +87,7 @@ def _guess_words(guess: Guess, found: Mapping[str, str]) -> None:
 def _guess(dataset: Dataset, table: FoundTable, likely: Mapping[str, Sequence[str]], where: str | None = None) -> Guess:
     guess, found = Guess(dataset, table, where), {}
     guess.partition = next((key for key in sorted(table.folder_keys) if key.lower() in _DAY_KEYS), None)
-    for leaf in leaves(dataset.struct):
+    for leaf in (leaf for leaf in leaves(dataset.struct) if not leaf.must_be_mapped):
         # A log's `user_id` may be the moderator, so what it calls the target comes before our own name.
         likelier = vocabulary.TARGET_ID if set(likely.get(leaf.name, ())) >= set(vocabulary.TARGET_ID) else ()
         column = table.column([*likelier, *leaf.spellings, *likely.get(leaf.name, ())])

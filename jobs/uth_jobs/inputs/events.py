@@ -6,10 +6,10 @@ from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 
 from uth_idl.cohorts import ACCOUNT, POST
-from uth_idl.decisions import KIND_SEPARATOR, Action
+from uth_idl.decisions import KIND_SEPARATOR, MAX_DETECTOR_LENGTH, Action
 from uth_idl.sections import REASONS, REASONS_WITH_COUNTRIES
 from uth_idl.settings.datasets import APPEAL_ACTIONS, APPLIED, CONFIRMED, NOTED, REMOVED
-from uth_idl.sources import ROLE, UNKNOWN
+from uth_idl.sources import AUTOMATED, LLM, ROLE, UNKNOWN
 from uth_jobs.columns import sources
 from uth_jobs.columns.faults import with_faults
 from uth_jobs.columns.ids import stable_id, text_of
@@ -85,6 +85,10 @@ def event(frame: DataFrame) -> DataFrame:
     is_other = member.isNull() & source.isNull() & (word != UNKNOWN)
     other = F.when(is_other, F.when(word.rlike(ROLE), word).otherwise(MAY_BE_A_NAME))
     found = frame.withColumns(_label_action(_OF_A_LABEL) | {"source": source, OTHER_SOURCE: other})
+    name = F.substring(
+        column_or_null(frame, "detector"), 1, MAX_DETECTOR_LENGTH
+    )  # any other source's may be a person's
+    found = found.withColumn("detector", F.when(F.col("source").isin(AUTOMATED, LLM), name))
     return found.withColumn("unmapped", member.isNotNull() & F.isnull("source")).drop("actionType", "safetyLabelSource")
 
 

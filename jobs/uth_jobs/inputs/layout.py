@@ -23,8 +23,8 @@ UNION_NAME = "safety[_ -]?label[_ -]?source"
 WHOLE_ROW = "the row"
 TOO_LONG = f"is longer than {MAX_LINE_BYTES:,} bytes"
 GIVEN_TWICE = "is given twice, with different values"
-_FIRST_FILLED_IN = 20
-"""From this id on, the IDL's fields are not looked for in the input."""
+_FILLED_IN = range(20, 40)
+"""The IDL's fields with these ids are not in the input. Those with later ones are, but only where they are mapped."""
 
 BROKEN_FRAMING = "is cut off, or its length is wrong, so the rest of the file cannot be read"
 OPEN_QUOTE = "has a quote that is never closed"
@@ -55,6 +55,10 @@ class Leaf:
         return list(dict.fromkeys(map(name_key, (self.path, self.name))))
 
     @property
+    def must_be_mapped(self) -> bool:
+        return self.field.id >= _FILLED_IN.stop
+
+    @property
     def is_union(self) -> bool:
         return self.field.kind.struct is inputs.SafetyLabelSource
 
@@ -74,7 +78,7 @@ class Leaf:
 @cache
 def leaves(struct: Struct) -> tuple[Leaf, ...]:
     found: list[Leaf] = []
-    for field in (field for field in fields(struct) if field.id < _FIRST_FILLED_IN):
+    for field in (field for field in fields(struct) if field.id not in _FILLED_IN):
         leaf = Leaf(None, field)
         nested = field.kind.struct and not leaf.is_union
         found += [Leaf(field.name, inner) for inner in fields(field.kind.struct)] if nested else [leaf]
@@ -96,6 +100,7 @@ def may_hold_a_field(struct: Struct, name: str) -> bool:
     return any(
         key in (*leaf.spellings, name_key(leaf.parent or leaf.name)) or (leaf.is_union and name_key(leaf.name) in key)
         for leaf in leaves(struct)
+        if not leaf.must_be_mapped
     )
 
 

@@ -130,7 +130,7 @@ class _Picking:
     def field(self, leaf: Leaf) -> Column:
         if leaf.is_union:
             return self._member(leaf)
-        found = self._value(leaf)
+        found = None if leaf.must_be_mapped and leaf.name not in self._mapped else self._value(leaf)
         return found.column if found else F.lit(None).cast(leaf.spark_type)
 
 

@@ -28,7 +28,7 @@ _WHOLE_FLOAT = r"^(-?[0-9]{1,15}\.0+|[0-9]\.[0-9]+E([0-9]|1[0-4]))$"
 """A float holds 15 digits exactly, so these have lost nothing. A spreadsheet, which rounds, writes `E+`."""
 _FRACTION = r"^[0-9]{9,19}\.[0-9]+$"
 _LABELS = ("label", "labelType", "labelScope")
-_FREE_TEXTS = ("publicReason",)
+_FREE_TEXTS = ("publicReason", "detector")
 
 _TRUE, _FALSE = ("true", "t", "yes", "y", "on", "1", "1.0"), ("false", "f", "no", "n", "off", "0", "0.0")
 _NULL_WORDS = ("null", "\\n", "none", "nil", "na", "n/a", "#n/a", "<na>", "nan", "nat", "undefined")

@@ -142,6 +142,7 @@ class Manifest:
     """Stands for all but the decisions that its values were made from."""
     changed_users: int = 0
     """The serial number at which that table was last written. A standing with a later one has taken it in."""
+    oversight: Build | None = None
 
     @classmethod
     def parse(cls, text: str, warehouse: str) -> "Manifest":

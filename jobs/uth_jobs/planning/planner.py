@@ -95,6 +95,7 @@ def plan_run(manifest: Manifest, served: Served | None, request: Request, settin
         serving.add_publish(daily.horizon)
         serving.warn_of_empty_lookups()
         serving.add_standing()
+        serving.add_oversight()
     return plan
 
 

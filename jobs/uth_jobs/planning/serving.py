@@ -1,6 +1,7 @@
 """Plans what follows from the daily tables: the decisions, the months, and what goes into the serving store."""
 
 from collections.abc import Sequence
+from dataclasses import astuple
 from datetime import date
 
 from uth_idl.days import BEGINNING, Month, listed, stretches, today
@@ -14,7 +15,16 @@ from uth_jobs.planning.manifest import UNKNOWN_SHAPE, Build, Manifest, State
 from uth_jobs.planning.recipes import Recipes, Shape, sections_on
 from uth_jobs.planning.request import Request, Served
 from uth_jobs.planning.retention import first_month_kept
-from uth_jobs.planning.steps import BuildDays, BuildMonth, Plan, Publish, PublishStanding, Replay, WithdrawStanding
+from uth_jobs.planning.steps import (
+    BuildDays,
+    BuildMonth,
+    Oversee,
+    Plan,
+    Publish,
+    PublishStanding,
+    Replay,
+    WithdrawStanding,
+)
 
 _USERS = "users"
 
@@ -38,6 +48,12 @@ def standing_basis(manifest: Manifest, settings: Settings, store: str | None) ->
 def standing_shape(manifest: Manifest, settings: Settings, recipes: Recipes, store: str | None) -> Shape:
     doubts = sorted(silence.silent_now(manifest).values()), caveats.of_standing(manifest, settings, recipes)
     return Shape({}, (standing_basis(manifest, settings, store), doubts))
+
+
+def oversight_shape(settings: Settings, store: str | None) -> Shape | None:
+    """None if a run neither warns of drift nor serves the operator's page."""
+    is_on = settings.warns_of_drift or settings.oversight.serve_days
+    return Shape({}, (store, astuple(settings.oversight))) if is_on else None
 
 
 def has_unpublished_users(manifest: Manifest) -> bool:
@@ -184,6 +200,18 @@ class ServingPlanner:
                 self.plan.warnings.append(standing_is_withheld(months))
             elif why := self._why_standing():
                 self.plan.steps.append(PublishStanding(reason=why))
+
+    def add_oversight(self) -> None:
+        """Also once after it is turned off, to take the page out of the store."""
+        last, replay = self.manifest.oversight, self.manifest.replay
+        shape = oversight_shape(self.settings, self.served.identity)
+        will_replay = any(isinstance(step, Replay) for step in self.plan.steps)
+        if not self.recipes.actions.is_on(self.settings) or not (will_replay or replay):
+            return
+        if shape and (will_replay or not last or (replay and replay.serial > last.serial)):
+            self.plan.steps.append(Oversee(reason="the decisions have changed"))
+        elif last and (not shape or last.shape != shape.name):
+            self.plan.steps.append(Oversee(reason=OTHER_SETTINGS))
 
 
 def standing_is_withheld(months: Sequence[Month]) -> str:

@@ -75,6 +75,12 @@ class PublishStanding(Step):
 
 
 @dataclass(frozen=True)
+class Oversee(Step):
+    def describe(self) -> str:
+        return "look for drift, and bring the operator's page up to date"
+
+
+@dataclass(frozen=True)
 class WithdrawStanding(Step):
     def describe(self) -> str:
         return "take the standing out of service"

@@ -97,15 +97,16 @@ def require_known(warehouse: Warehouse) -> date:
     return known
 
 
-def _require_started_in(warehouse: Warehouse, days: Days, as_of: date) -> None:
-    """Refuses days of which only some decisions are left, since any share of those would mislead."""
-    expired = warehouse.manifest.actions_expired_through()
+def require_started_in(warehouse: Warehouse, days: Days) -> date:
+    """Gives the day as of which they are. Refuses days of which only some are left, since any share would mislead."""
+    manifest = warehouse.manifest
+    known, expired = manifest.actions_known_through() or require_known(warehouse), manifest.actions_expired_through()
+    as_of = max(known, from_ms(judged_at(manifest)).date())
     if days.first <= expired:
         raise Refused(f"retention has deleted the decisions that ended by {expired}; give a later first day")
     if days.first > as_of:
         raise Refused(f"decisions are known only through {as_of}")
-    if days.last > as_of:
-        log.warning("the days after %s have not run", as_of)
+    return as_of
 
 
 def judged_at(manifest: Manifest) -> int:
@@ -135,8 +136,9 @@ def present(warehouse: Warehouse, users: DataFrame | None = None) -> Iterator[Da
 @contextmanager
 def started_in(warehouse: Warehouse, days: Days) -> Iterator[tuple[DataFrame, date]]:
     """The decisions that started in the days, and the day as of which they are. Writes nothing."""
-    as_of = max(require_known(warehouse), from_ms(judged_at(warehouse.manifest)).date())
-    _require_started_in(warehouse, days, as_of)
+    require_known(warehouse)
+    if days.last > (as_of := require_started_in(warehouse, days)):
+        log.warning("the days after %s have not run", as_of)
     is_wanted = ended_after(days.first - timedelta(1)) & ms_within(F.col("startedMs"), days)
     with present(warehouse) as found, warehouse.kept(found.where(is_wanted)) as wanted:
         yield wanted, as_of

@@ -92,6 +92,7 @@ def expire_days(warehouse: Warehouse, through: date) -> None:
             _set_state(run, State.EXPIRED)
     warehouse.save_manifest()
     _delete_counts(warehouse, Days(BEGINNING, through))
+    warehouse.delete(tables.AUDIT_ITEMS, 0, to_yyyymmdd(through))
     if warehouse.has(tables.ACTIONS):
         old, subjects = stored_actions(warehouse, Days(BEGINNING, through)), ("userId", "postId")
         left = warehouse.read(tables.DECISIONS).select(exact_hash_of(subjects).alias("subject"))

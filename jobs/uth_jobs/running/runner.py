@@ -8,7 +8,7 @@ from uth_idl.errors import UthError
 from uth_jobs.inputs import Inputs
 from uth_jobs.planning import steps
 from uth_jobs.planning.steps import Plan, Step
-from uth_jobs.running import decisions, deleting, recent
+from uth_jobs.running import decisions, deleting, oversight, recent
 from uth_jobs.running.days import build_days
 from uth_jobs.running.months import write_month
 from uth_jobs.running.publish import Review, publish
@@ -70,6 +70,8 @@ class Runner:
                     self.on_accounting(self._lookups.accounting)
             case steps.PublishStanding():
                 publish_standing(warehouse)
+            case steps.Oversee():
+                oversight.oversee(warehouse)
             case steps.WithdrawStanding():
                 deleting.withdraw_standing(warehouse)
             case steps.DropMonths():

@@ -64,9 +64,10 @@ def appeals(decisions: DataFrame, log: DataFrame, as_of: date) -> DataFrame:
 
 
 def with_newest_appeals(decisions: DataFrame, appealed: DataFrame) -> DataFrame:
-    """Adds `openedMs`, `closedMs` and `isGranted` of each decision's newest appeal, and whether any `wasGranted`."""
+    """Adds `openedMs`, `closedMs` and `isGranted` of each decision's newest appeal, and the first `grantedMs`."""
     key = exact_hash_of(DECISION_KEY).alias("key")
     newest = appealed.groupBy(key).agg(
-        F.max(F.struct("openedMs", "closedMs", "isGranted")).alias("newest"), F.max("isGranted").alias("wasGranted")
+        F.max(F.struct("openedMs", "closedMs", "isGranted")).alias("newest"),
+        F.min(F.when(F.col("isGranted"), F.col("closedMs"))).alias("grantedMs"),
     )
-    return decisions.select("*", key).join(newest.select("key", "newest.*", "wasGranted"), "key", "left").drop("key")
+    return decisions.select("*", key).join(newest.select("key", "newest.*", "grantedMs"), "key", "left").drop("key")

@@ -60,6 +60,7 @@ def _terms() -> dict[str, Column]:
     return {
         "expiresMs": F.when(F.col("isApply"), F.col("expiresAtMsec")),
         "reason": _if_it_may_start(F.substring("publicReason", 1, MAX_REASON_LENGTH)),
+        "detector": _if_it_may_start(F.col("detector")),
     }
 
 

@@ -25,7 +25,9 @@ DECISION_KEY = (*LABEL_ON_SUBJECT, "startedMs", "endedAs")
 
 _BUCKETS = 1_024
 _OF_THE_SUBJECT = ("userIdText", "postIdText", "postCreatedMs", "postKind")
-_OF_THE_START = ("reason", "url")
+_OF_THE_SOURCE = ("reason", "detector")
+"""At one millisecond, these come only from the source that wins."""
+_OF_THE_START = (*_OF_THE_SOURCE, "url")
 _OF_A_STEP = ("timeMs", "isApply", "expiresMs", "source", "mayStart")
 _STEP_COLUMNS = (*LABEL_ON_SUBJECT, *_OF_THE_SUBJECT, *_OF_THE_START, *_OF_A_STEP)
 
@@ -69,19 +71,18 @@ def _removes_by_snapshots(steps: DataFrame, actions: DataFrame) -> DataFrame:
 def _winners(steps: DataFrame) -> DataFrame:
     """One for each millisecond. `untilMs` is when the label ends unless more happens, which for a remove is at once."""
     rank = sources.rank(F.col("source"))
-    ranked_reason = F.concat(rank.cast("string"), "reason")
     found = steps.groupBy(*LABEL_ON_SUBJECT, "timeMs").agg(
         F.max(precedence()).alias("winner"),
         F.coalesce(F.max(F.when(F.col("isApply"), rank)), F.max(rank)).alias("rank"),  # among those of its kind
         F.max("mayStart").alias("mayStart"),
-        F.max(ranked_reason).alias("rankedReason"),
+        *(F.max(F.concat(rank.cast("string"), name)).alias(name) for name in _OF_THE_SOURCE),
         F.max("url").alias("url"),
         *(F.min(name).alias(name) for name in _OF_THE_SUBJECT),
     )
-    is_of_the_winning_source = F.substring("rankedReason", 1, 1) == F.col("rank").cast("string")
+    winning = F.col("rank").cast("string")
     return found.select(
         *(*LABEL_ON_SUBJECT, *_OF_THE_SUBJECT, "timeMs", "mayStart", "url"),
-        F.when(is_of_the_winning_source, F.substr("rankedReason", F.lit(2))).alias("reason"),
+        *(F.when(F.substring(name, 1, 1) == winning, F.substr(name, F.lit(2))).alias(name) for name in _OF_THE_SOURCE),
         is_apply(F.col("winner")).alias("isApply"),
         F.greatest("winner", "timeMs").alias("untilMs"),
         sources.of_rank(F.col("rank")).alias("source"),

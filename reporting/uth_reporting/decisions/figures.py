@@ -16,6 +16,20 @@ _SHARE_COLUMNS = ("reversedShareFloor", "reversedShareLow95", "reversedShareHigh
 _UNITS = {"d": 86_400, "h": 3_600, "min": 60}
 
 
+def percent(share: float, rounding: Callable[[float], int] = round) -> str:
+    """With one decimal, or as many more as it takes to show two digits, so that only 0 reads as 0."""
+    decimals = max(1, -1 - math.floor(math.log10(share))) if share > 1e-12 else 1
+    return f"{rounding(round(share * 10 ** (decimals + 2), 6)) / 10**decimals:.{decimals}f}%"
+
+
+def at_least(share: float) -> str:
+    return percent(share, math.floor)
+
+
+def interval(low: float, high: float) -> str:
+    return f"{at_least(low)} to {percent(high, math.ceil)}"
+
+
 class Share(NamedTuple):
     """With its 95% interval."""
 
@@ -36,7 +50,7 @@ class Share(NamedTuple):
 
     @property
     def interval(self) -> str:
-        return f"{self.low:.1%} to {self.high:.1%}"
+        return interval(self.low, self.high)
 
 
 def duration(seconds: float | None) -> str | None:
@@ -93,7 +107,7 @@ class Figures:
 READABLE: dict[str, Callable[[Figures], object]] = {
     "decisions": lambda row: row.decisions,
     "reversed": lambda row: row.reversals,
-    "at least": lambda row: f"{row.reversed.value:.1%}",
+    "at least": lambda row: at_least(row.reversed.value),
     "95% interval": lambda row: row.reversed.interval,
     "removed by a person": lambda row: row.removedByPerson,
     "removed otherwise": lambda row: row.removedOtherwise,

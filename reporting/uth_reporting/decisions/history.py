@@ -25,7 +25,7 @@ from uth_reporting.decisions.served import Decision
 from uth_reporting.serving import Reporter
 from uth_reporting.store import Holdings
 
-_STATES = {None: "inForce", Ending.REMOVED: "lifted", Ending.EXPIRED: "expired", Ending.NOTED: "noted"}
+STATES = {None: "inForce", Ending.REMOVED: "lifted", Ending.EXPIRED: "expired", Ending.NOTED: "noted"}
 
 
 class Event(StrEnum):
@@ -102,7 +102,7 @@ class HistoryEntry:
                 "effect": spoken(self.entry.effect),
                 "source": decision.source,
                 "since": _time(decision.since_ms),
-                "state": _STATES[decision.ending],
+                "state": STATES[decision.ending],
                 "until": _time(decision.until_ms),
                 "ended": None if decision.ending is Ending.NOTED else _time(decision.ended_ms),
                 "endedBy": self.ended_by,

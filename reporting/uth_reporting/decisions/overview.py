@@ -1,8 +1,8 @@
-"""`uth decisions --format html`: one page that shows how far each source can be trusted."""
+"""`uth decisions --format html`: the operator's page."""
 
 import math
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from datetime import date, timedelta
 from importlib import resources
 from typing import NamedTuple
@@ -11,21 +11,25 @@ import jinja2
 
 from uth_idl.days import Days, Month, parse_day
 from uth_idl.sources import AUTOMATED, LLM, MANUAL, UNKNOWN
-from uth_reporting.decisions.figures import FLOOR, LEGEND, READABLE, Figures
+from uth_reporting.decisions.figures import FLOOR, LEGEND, READABLE, Figures, Share, at_least
+from uth_reporting.oversight.attention import Attention, DetectorDays
 
 GROUPINGS = (("source",), ("day", "source"), ("label", "source"))
 """What the charts need."""
 
 SOURCES = {AUTOMATED: "Rules", LLM: "AI models", MANUAL: "People", UNKNOWN: "Not recorded"}
 
-_MOST_LABELS = 10
-_MOST_COLUMNS = 62
+CONTENT_POLICY = "default-src 'none'; style-src 'unsafe-inline'; img-src data:"
+
+_MOST_LABELS, _MOST_DETECTORS, _MOST_COLUMNS = 10, 12, 93
+_FEWEST_FOR_THE_AXIS = 30
+_REVERSED = "reversed"
 
 
 class Period(NamedTuple):
     first: date
     decisions: Counter[str]
-    """By source."""
+    """By source, or apart for those that were reversed."""
 
 
 class Timeline(NamedTuple):
@@ -35,17 +39,38 @@ class Timeline(NamedTuple):
     """Of the axis."""
 
 
+def _difference(pairs: Sequence[tuple[Figures, Figures]]) -> int:
+    """1 if the first are surely reversed more often than the second, -1 if less, and else 0.
+
+    The pairs count by Mantel and Haenszel's weights, and their intervals are combined as Newcombe does for one.
+    """
+    difference, below, above = 0.0, [], []
+    for one, other in pairs:
+        weight = one.decisions * other.decisions / (one.decisions + other.decisions)
+        first, second = one.reversed, other.reversed
+        difference += weight * (first.value - second.value)
+        below += [weight * (first.value - first.low), weight * (second.high - second.value)]
+        above += [weight * (first.high - first.value), weight * (second.value - second.low)]
+    return (difference > math.hypot(*below)) - (-difference > math.hypot(*above))
+
+
 def verdict(by_source: Sequence[Figures]) -> str:
-    """Whether the model can be trusted more than the rule."""
-    shares = {row.group["source"]: row.reversed for row in by_source}
-    if not shares:
+    """Whether models can be trusted more than rules. Rows that are by label too are compared only within a label."""
+    if not by_source:
         return "No decision started in these days."
-    if missing := [name for source, name in ((AUTOMATED, "rules"), (LLM, "models")) if source not in shares]:
+    rules, models = (
+        {row.group.get("label"): row for row in by_source if row.group["source"] == source}
+        for source in (AUTOMATED, LLM)
+    )
+    if missing := [name for rows, name in ((rules, "rules"), (models, "models")) if not rows]:
         return f"Rules and AI models cannot be compared: in these days, {' and '.join(missing)} decided nothing."
-    if shares[LLM].is_surely_below(shares[AUTOMATED]):
-        return "People reversed AI models less often than rules."
-    if shares[AUTOMATED].is_surely_below(shares[LLM]):
-        return "People reversed AI models more often than rules."
+    pairs = [(models[label], rules[label]) for label in models if label in rules]
+    if not pairs:
+        return "Rules and AI models cannot be compared: they decided different labels."
+    if {1, -1} <= {_difference([pair]) for pair in pairs}:
+        return "The labels disagree: people reversed AI models more often than rules on some, and less often on others."
+    if difference := _difference(pairs):
+        return f"People reversed AI models {'more' if difference > 0 else 'less'} often than rules."
     return "These decisions cannot tell AI models from rules: the difference may be chance."
 
 
@@ -55,21 +80,46 @@ def _round_top(value: float) -> float:
     return next(step * power for step in (2, 4, 6, 8, 10) if step * power >= value)
 
 
-def timeline(by_day: Sequence[Figures], days: Days) -> Timeline:
-    """By day, week or month: the shortest that leaves the columns wide enough. It begins with the first decision."""
-    first = min((parse_day(row.group["day"]) for row in by_day), default=days.first)
-    shown = Days(first, max(first, days.last))
+def _periods(days: Days) -> tuple[str, dict[date, date]]:
+    """The shortest of day, week and month that leaves the columns wide enough, and the start of each day's."""
     units = {
-        "day": {day: day for day in shown},
-        "week": {day: day - timedelta(day.weekday()) for day in shown},
-        "month": {day: Month.of(day).first for day in shown},
+        "day": {day: day for day in days},
+        "week": {day: day - timedelta(day.weekday()) for day in days},
+        "month": {day: Month.of(day).first for day in days},
     }
     unit = next((name for name, starts in units.items() if len(set(starts.values())) <= _MOST_COLUMNS), "month")
-    counts: dict[date, Counter[str]] = {start: Counter() for start in units[unit].values()}
-    for row in by_day:
-        counts[units[unit][parse_day(row.group["day"])]][row.group["source"]] += row.decisions
-    top = _round_top(max(1, *(period.total() for period in counts.values())))
-    return Timeline(unit, [Period(*pair) for pair in counts.items()], round(top))
+    return unit, units[unit]
+
+
+def _timeline(counts: Sequence[tuple[date, str, int]], days: Days) -> Timeline:
+    unit, starts = _periods(days)
+    sums: dict[date, Counter[str]] = {start: Counter() for start in starts.values()}
+    for day, kind, count in counts:
+        sums[starts[day]][kind] += count
+    top = _round_top(max(1, *(period.total() for period in sums.values())))
+    return Timeline(unit, [Period(*pair) for pair in sums.items()], round(top))
+
+
+def _from_the_first(found: Iterable[date], days: Days) -> Days:
+    first = min(found, default=days.first)
+    return Days(first, max(first, days.last))
+
+
+def timeline(by_day: Sequence[Figures], days: Days) -> Timeline:
+    """It begins with the first decision."""
+    counts = [(parse_day(row.group["day"]), row.group["source"], row.decisions) for row in by_day]
+    return _timeline(counts, _from_the_first((day for day, _, _ in counts), days))
+
+
+def _of_detectors(detectors: Sequence[DetectorDays], days: Days) -> list[tuple[DetectorDays, Timeline]]:
+    """All over the same days."""
+    shown = _from_the_first((day for one in detectors for day in one.decisions), days)
+
+    def counts(one: DetectorDays) -> list[tuple[date, str, int]]:
+        others = [(day, one.source, count - one.reversals[day]) for day, count in one.decisions.items()]
+        return [(day, _REVERSED, count) for day, count in one.reversals.items()] + others
+
+    return [(one, _timeline(counts(one), shown)) for one in detectors]
 
 
 def most_reversed(by_label: Sequence[Figures]) -> list[Figures]:
@@ -79,7 +129,9 @@ def most_reversed(by_label: Sequence[Figures]) -> list[Figures]:
 
 
 def _share_axis(rows: Sequence[Figures]) -> float:
-    return min(1.0, _round_top(max((row.reversed.high for row in rows), default=1)))
+    """The wide interval of a few decisions does not stretch it, and is cut off."""
+    many = [row for row in rows if row.decisions >= _FEWEST_FOR_THE_AXIS] or rows
+    return min(1.0, _round_top(max((row.reversed.high for row in many), default=1)))
 
 
 def as_html(
@@ -89,21 +141,34 @@ def as_html(
     by_source: Sequence[Figures],
     by_day: Sequence[Figures],
     by_label: Sequence[Figures],
+    attention: Attention | None = None,
 ) -> str:
-    """`rows` go into the table at the end, and the other three are by `GROUPINGS`."""
-    text = resources.files(__package__).joinpath("overview.html").read_text(encoding="utf-8")
-    jinja = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True)
-    return jinja.from_string(text).render(
+    """`rows` go into the tables at the end, and the other three are by `GROUPINGS`."""
+    jinja = jinja2.Environment(
+        loader=jinja2.FunctionLoader(lambda name: resources.files(__package__).joinpath(name).read_text("utf-8")),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    jinja.filters |= {"number": "{:,}".format, "at_least": at_least}
+    jinja.globals |= {"share_axis": _share_axis, "sources": SOURCES, "Share": Share}
+    known = Days(days.first, min(days.last, as_of))
+    detectors, columns = attention.detectors(known) if attention else [], list(READABLE)
+    return jinja.get_template("overview.html").render(
         days=days,
         as_of=as_of,
-        verdict=verdict(by_source),
+        content_policy=CONTENT_POLICY,
+        attention=attention,
+        detectors=_of_detectors(detectors[:_MOST_DETECTORS], known),
+        all_detectors=len(detectors),
+        verdict=verdict(by_label),
         by_source=sorted(by_source, key=lambda row: list(SOURCES).index(row.group["source"])),
         labels=most_reversed(by_label),
-        timeline=timeline(by_day, Days(days.first, min(days.last, as_of))),
+        all_labels=sum(row.reversals > 0 for row in by_label),
+        timeline=timeline(by_day, known),
         rows=rows,
-        share_axis=_share_axis,
-        sources=SOURCES,
-        columns=list(READABLE),
+        tables=[columns[:4], columns[4:10], columns[10:]],
         floor=FLOOR,
         legend=LEGEND,
     )

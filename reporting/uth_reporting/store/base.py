@@ -39,7 +39,8 @@ _IDS_A_STATEMENT = 500
 _IS_FOR_REPORTS = f"kind IN ('{SlotKind.REPORTS}', '{SlotKind.USERS}', '{SlotKind.ERASURES}')"
 _IS_DECISIONS = f"kind IN ('{SlotKind.STANDING}', '{SlotKind.POST_STATES}')"
 _IS_HISTORY = f"kind = '{SlotKind.HISTORY}'"
-_WITHDRAW_DECISIONS = f"DELETE FROM uth_served WHERE {_IS_DECISIONS} OR {_IS_HISTORY}"
+_IS_OPERATORS_PAGE = f"kind = '{SlotKind.OPERATORS_PAGE}'"
+_WITHDRAW_DECISIONS = f"DELETE FROM uth_served WHERE {_IS_DECISIONS} OR {_IS_HISTORY} OR {_IS_OPERATORS_PAGE}"
 
 # One statement, so that it sees one state of the store.
 _READ = f"""

@@ -15,6 +15,8 @@ class SlotKind(StrEnum):
     POST_STATES = "post_states"
     HISTORY = "history"
     CHANGE_KEYS = "change_keys"
+    OPERATORS_PAGE = "operators_page"
+    """It has one value, which is nobody's."""
     ERASURES = "erasures"
     """Its keys are digests of the ids of erased users."""
 

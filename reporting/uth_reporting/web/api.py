@@ -160,7 +160,7 @@ def _history(request: Request, service: Service, visit: Visit, reporter: Reporte
     return tagged(request, compact_json(found.page(after, limit).as_json()))
 
 
-async def _require_operator(service: Service, request: Request, id: str, what: str) -> None:
+async def require_operator(service: Service, request: Request, id: str, what: str) -> None:
     """Logs the use, also one that is refused."""
     caller, month = await service.caller(request), month_asked(request)
     use = {"caller": caller.subject, "user": id[:256], "month": month[:16] or None, "allowed": caller.is_operator}
@@ -183,7 +183,7 @@ def _notifications(service: Service, request: Request, store: Store) -> Notifica
 
 
 async def _user_for_operator(service: Service, request: Request, id: str, what: str) -> int:
-    await _require_operator(service, request, id, what)
+    await require_operator(service, request, id, what)
     try:
         return parse_id(id, text_ids=service.settings.inputs.text_ids)
     except Refused as error:
@@ -241,7 +241,7 @@ def add_routes(app: FastAPI, service: Service) -> None:
     @app.get("/v1/notifications", response_model=NotificationsAnswer, **_AFTER_A_CURSOR)
     async def notifications(request: Request) -> Response:
         """The changes that people should hear of, for a token with the operator scope. Each use is logged."""
-        await _require_operator(service, request, "", "notifications")
+        await require_operator(service, request, "", "notifications")
         found = await service.ask(partial(_notifications, service, request))
         return tagged(request, found.model_dump_json())
 

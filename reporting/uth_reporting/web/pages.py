@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from http import HTTPStatus
 
 from fastapi import FastAPI, HTTPException, Request, Response
@@ -10,16 +11,18 @@ from fastapi.responses import RedirectResponse
 from uth_idl.days import to_ms
 from uth_idl.errors import NoReport
 from uth_reporting.decisions.history import History, history_of
-from uth_reporting.language import N_, _
+from uth_reporting.decisions.overview import CONTENT_POLICY
+from uth_reporting.language import N_, Foreign, _
 from uth_reporting.notifications import links
+from uth_reporting.oversight import served_page
 from uth_reporting.page.background import Background, background_of
 from uth_reporting.page.decisions import view_of_decision, view_of_history
 from uth_reporting.page.html import Site
 from uth_reporting.page.no_report import lateness
 from uth_reporting.page.view import Step, View, view_of_answer
 from uth_reporting.serving import is_suspended, window_of
-from uth_reporting.web.api import month_asked
-from uth_reporting.web.responses import as_page, as_sentence, root_of, with_languages
+from uth_reporting.web.api import month_asked, require_operator
+from uth_reporting.web.responses import as_page, as_private_html, as_sentence, root_of, with_languages
 from uth_reporting.web.service import Demo, Service, Visit, valid_month
 from uth_reporting.web.sign_in.cookies import Cookie
 from uth_reporting.web.sign_in.page import sign_in_page, view_of_refusal
@@ -147,6 +150,15 @@ def add_routes(app: FastAPI, service: Service) -> None:
             response = await _report_page(service, request, signed_in)
         service.sessions.cookies.delete(request, response, Cookie.MONTH)
         return response
+
+    @app.get("/operator", include_in_schema=False)
+    async def operators_page(request: Request) -> Response:
+        if not isinstance(service.gate, Demo):
+            await require_operator(service, request, "", "operator's page")
+        if page := await service.ask(partial(served_page.read, service.settings.oversight)):
+            return as_private_html(page, CONTENT_POLICY)
+        detail = "The operator's page needs [oversight] serve_days, and a run with these settings."
+        return _failure_page(service, request, 404, _("There is no page here"), Foreign(detail, "en"))
 
     @app.get("/history", include_in_schema=False)
     async def history_page(request: Request) -> Response:

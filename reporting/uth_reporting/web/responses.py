@@ -29,14 +29,18 @@ def tagged(
     return Response(body, media_type=media_type, headers=headers)
 
 
-def as_page(view: View, site: Site, status: int = 200) -> Response:
+def as_private_html(text: str, content_policy: str, status: int = 200, language: str = "en") -> Response:
     headers = {
-        "Content-Language": current().code,
+        "Content-Language": language,
         "Cache-Control": NEVER_KEPT,
-        "Content-Security-Policy": f"{site.content_policy}; frame-ancestors 'none'",
+        "Content-Security-Policy": f"{content_policy}; frame-ancestors 'none'",
         "X-Robots-Tag": "noindex",
     }
-    return HTMLResponse(as_html(view, site).encode(errors="replace"), status, headers)
+    return HTMLResponse(text.encode(errors="replace"), status, headers)
+
+
+def as_page(view: View, site: Site, status: int = 200) -> Response:
+    return as_private_html(as_html(view, site), site.content_policy, status, current().code)
 
 
 def language_asked(request: Request) -> str:
