@@ -1,9 +1,7 @@
 """The commands about decisions: for the person, the operator and the regulator."""
 
 import json
-import os
 from datetime import datetime
-from pathlib import Path
 from typing import Any
 
 import click
@@ -24,18 +22,14 @@ from uth_idl.days import Days
 from uth_idl.decisions import GROUPINGS
 from uth_idl.settings import Settings
 from uth_idl.tabular import as_csv, as_table
-from uth_idl.text import counted
 from uth_jobs.planning.manifest import Manifest
 from uth_jobs.planning.shaping import STORE_URL
-from uth_reporting.catalog import load_catalog
 from uth_reporting.decisions import figures
 from uth_reporting.decisions.history import history_of
 from uth_reporting.decisions.standing import standing_of
 from uth_reporting.oversight import listing
 from uth_reporting.report import compact_json
 from uth_reporting.serving import Reporter, require_kind_of_ids
-from uth_reporting.statements.batches import Omission
-from uth_reporting.statements.drafting import KEY_VARIABLE, Drafter
 from uth_reporting.store import open_store
 
 
@@ -152,25 +146,4 @@ def _print_listed(rows: list[dict[str, Any]], style: str) -> None:
         click.echo(json.dumps(rows, indent=2) if style == "json" else as_table(listing.COLUMNS, rows))
 
 
-@click.command()
-@warehouse_option
-@with_days
-@click.option("--out", required=True, metavar="DIR", type=click.Path(file_okay=False, path_type=Path), help="Where to.")
-@configured
-def statements(warehouse: str, days: Days, out: Path, settings: Settings) -> None:
-    """Write a statement of reasons for each decision that started in the days, for the EU's Transparency Database.
-
-    It submits nothing. The key for each puid comes from UTH_STATEMENT_KEY.
-    """
-    drafter = Drafter(load_catalog(settings.report.catalog), os.environ.get(KEY_VARIABLE))
-    from uth_jobs.commands.statements import write_statements
-
-    with opened(warehouse, settings) as house:
-        written = write_statements(house, days, out, drafter)
-    click.echo(f"wrote {counted(written.statements, 'statement')} to {out}, in {counted(written.batches, 'file')}")
-    click.echo(f"left out {counted(written.left_out.total(), 'decision')}")
-    if rows := [omission._asdict() | {"decisions": count} for omission, count in sorted(written.left_out.items())]:
-        click.echo(as_table(["decisions", *Omission._fields], rows))
-
-
-COMMANDS = (standing, history, decisions, statements)
+COMMANDS = (standing, history, decisions)

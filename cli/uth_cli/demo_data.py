@@ -45,6 +45,7 @@ effect = "Sie können dort weder Beiträge noch Kommentare schreiben."
 
 [statements.post_labels.SPAM_HIGH_RECALL]
 category = "OTHER_VIOLATION_TC"
+category_specification_other = "Spam"
 decision_ground = "INCOMPATIBLE_CONTENT"
 incompatible_content_ground = "Terms of service, section 4: spam"
 incompatible_content_explanation = "The terms forbid sending the same message to many people who did not ask for it."
@@ -52,6 +53,7 @@ decision_visibility = ["CONTENT_DEMOTED"]
 decision_facts = "The post resembled known spam."
 content_type = ["TEXT"]
 source_type = "VOLUNTARY"
+territorial_scope = ["EEA"]
 when_manual = { automated_detection = "No" }
 """
 

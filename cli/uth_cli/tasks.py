@@ -11,6 +11,7 @@ from uth_cli import (
     jobs,
     oversight,
     refresh,
+    regulator,
     reports,
     serve,
     setup,
@@ -22,6 +23,7 @@ TASKS: dict[str, tuple[click.Command, ...]] = {
     "Running": (*jobs.COMMANDS, *refresh.COMMANDS),
     "Giving people their reports": (*reports.COMMANDS, decisions.standing, decisions.history, *serve.COMMANDS),
     "Looking into the figures": (*insight.COMMANDS, *decisions.COMMANDS, *oversight.COMMANDS),
+    "Reporting to the EU": regulator.COMMANDS,
     "Looking after a warehouse": upkeep.COMMANDS,
     "Label sources": (*imports.COMMANDS, *factcheck.COMMANDS),
 }

@@ -62,5 +62,8 @@ MAX_DETECTOR_LENGTH = 200
 KIND_SEPARATOR = ":"
 """A post of another kind than `post` is known by a text like `comment:41`, so that the ids of two kinds never meet."""
 
+NOTICE, ORDER = "notice:", "order:"
+"""What begins the `ledBy` of a decision. Its id follows."""
+
 GROUPINGS = ("source", "label", "month", "subject", "detector", "day", "kind")
 """What `uth decisions` can count by."""

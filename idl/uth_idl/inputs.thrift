@@ -1,5 +1,5 @@
 // The input datasets. The readers take field names, types and `required` from here.
-// A field whose name ends in Id is an id, and one that ends in Ms or Msec is UTC epoch milliseconds.
+// A number whose name ends in Id is an id, and one that ends in Ms or Msec is UTC epoch milliseconds.
 // Fields from 20 are not looked for in the input: the readers fill them in.
 // Those from 40 are read only where `columns` maps them.
 
@@ -54,6 +54,8 @@ struct LabelEvent {
   8: optional string postKind
   9: optional string postUrl
   10: optional string publicReason
+  15: optional string noticeId
+  16: optional string orderId
   40: optional string detector
 }
 
@@ -77,6 +79,8 @@ struct AccountLabelEvent {
   7: optional string source
   8: optional string labelScope
   9: optional string publicReason
+  15: optional string noticeId
+  16: optional string orderId
   40: optional string detector
 }
 
@@ -109,6 +113,8 @@ struct TakedownEvent {
   5: optional i64 userId
   6: optional string country
   7: optional string postKind
+  15: optional string noticeId
+  16: optional string orderId
 }
 
 // appeal_events: each has a tweetId or a userId.
@@ -121,6 +127,32 @@ struct AppealEvent {
   6: optional string postKind
   7: optional string labelScope
   8: optional i64 decidedAtMsec
+}
+
+// notices: those under Article 16 of the EU's Digital Services Act.
+struct Notice {
+  1: required string noticeId
+  2: required i64 receivedAtMsec
+  3: optional string category
+  4: optional string keyword
+  5: optional i32 items
+  6: optional bool isTrustedFlagger
+  // Whether no person handled it.
+  7: optional bool isAutomated
+}
+
+// orders: those of a Member State's authority.
+struct Order {
+  1: required string orderId
+  2: required i64 receivedAtMsec
+  3: optional string category
+  4: optional string keyword
+  5: optional i32 items
+  6: required string country
+  // Otherwise it is one to act against illegal content.
+  7: optional bool isForInformation
+  8: optional i64 acknowledgedAtMsec
+  9: optional i64 doneAtMsec
 }
 
 // post_links: where a post can be seen, if its id does not say.

@@ -90,6 +90,7 @@ _IN_JOBS: dict[str, dict[str, str]] = {
 
 _MOVED: dict[str, dict[str, str]] = {
     **{f"uth_jobs.{old}": {name: f"uth_jobs.{new}" for name, new in moves.items()} for old, moves in _IN_JOBS.items()},
+    "uth_cli.decisions": {"statements": "uth_cli.regulator"},
     **{f"uth_idl.{name}": {"*": f"uth_net.{name}"} for name in ("atproto_identity", "listening", "public_web")},
     **{f"uth_idl.{name}_settings": {"*": f"uth_idl.settings.{name}"} for name in ("atproto", "factcheck", "serve")},
     **{f"uth_idl.{name}": {"*": f"uth_jobs.planning.{name}"} for name in ("migrations", "retention", "shaping")},

@@ -218,6 +218,8 @@ struct UthDailyAction {
   20: optional string userIdText
   // The rule or the model, with its version. It must not leave the warehouse.
   40: optional string detector
+  // The notice or the order that led to it, like notice:41.
+  41: optional string ledBy
 }
 
 // erased_posts: so that an action on one, which names no author, is not taken for a stranger's.
@@ -266,8 +268,9 @@ struct UthDecision {
   // When an action `confirm` first found it in force.
   21: optional i64 confirmedMs
   22: optional string userIdText
-  // That of the action that started it.
+  // These too.
   40: optional string detector
+  41: optional string ledBy
 }
 
 // audits: a row for each audit and stratum.

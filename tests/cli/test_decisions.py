@@ -37,6 +37,7 @@ incompatible_content_explanation = "No spam."
 decision_facts = "It looked like spam."
 content_type = ["TEXT"]
 source_type = "VOLUNTARY"
+territorial_scope = ["EEA"]
 [statements.post_labels.SPAM]
 decision_visibility = ["CONTENT_DISABLED"]
 [statements.account_labels.ReadOnly]
@@ -210,6 +211,8 @@ def test_statements_are_the_same_each_time_and_name_nobody(built, tmp_path, monk
     (on_post,) = json.loads((tmp_path / "statements-2026-07-31-000001.json").read_text())["statements"]
     assert on_post["end_date_visibility_restriction"] == "2026-08-29"
     assert [one for one in (OLD, LIFTED, HOLDS, ERASED) if str(one) in "".join(contents(tmp_path))] == []
+    found = uth("statements", find=on_post["puid"], **built).json
+    assert (found["userId"], found["postId"], found["label"]) == ("1", str(HOLDS), "SPAM")
 
 
 def test_erasing_reaches_the_actions_the_decisions_and_the_standing(house):

@@ -25,7 +25,7 @@ def make_database(name, url):
 
 def grant(url, role, printed):
     """Only the rights that `init` has printed."""
-    grants = re.findall(r"GRANT SELECT \((.*)\) ON (\w+) TO uth;", printed)
+    grants = re.findall(r"GRANT SELECT \((.*?)\) ON (\w+) TO uth;", printed)
     sql(url, "; ".join(f"GRANT SELECT ({columns}) ON {table} TO {role}" for columns, table in grants))
 
 

@@ -10,7 +10,7 @@ CREATE TABLE user_histories (created_at timestamp, action int, acting_user_id in
     details text, context text, reviewable_id bigint, topic_id int);
 CREATE TABLE user_warnings (topic_id int, user_id int, created_by_id int, created_at timestamp);
 CREATE TABLE post_actions (post_id int, user_id int, post_action_type_id int, created_at timestamp,
-    staff_took_action bool DEFAULT false, agreed_at timestamp);
+    staff_took_action bool DEFAULT false, agreed_at timestamp, id serial);
 CREATE TABLE ai_spam_logs (post_id bigint, llm_model_id bigint, is_spam bool, created_at timestamp, payload text DEFAULT 'secret');
 CREATE TABLE reviewables (id bigint PRIMARY KEY, type text, target_id int);
 CREATE TABLE reviewable_histories (reviewable_id int, reviewable_history_type int, status int, created_by_id int,

@@ -22,3 +22,6 @@ INSERT INTO comment VALUES (1, 11, '2026-07-02Z', true), (2, 12, '2026-07-02Z', 
 INSERT INTO mod_remove_comment VALUES ('2026-07-03Z', 2, 1, 'A link', true), ('2026-07-06Z', 1, 2, 'It was fine', false);
 INSERT INTO mod_ban VALUES ('2026-07-05Z', 1, 12, 'With all posts', true, '2026-07-07Z'), ('2026-07-08Z', 3, 11, 'Elsewhere', true, NULL);
 INSERT INTO mod_ban_from_community VALUES ('2026-07-09Z', 3, 11, 'Their cats', true, NULL, 2);
+CREATE TABLE post_report (id int, post_id int, published timestamptz);
+CREATE TABLE comment_report (id int, comment_id int, published timestamptz);
+INSERT INTO comment_report VALUES (1, 1, '2026-07-02');

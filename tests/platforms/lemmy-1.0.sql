@@ -21,3 +21,6 @@ INSERT INTO modlog VALUES ('2026-07-03Z', 'ModRemoveComment', false, 2, 'A link'
     ('2026-07-05Z', 'ModWarnPost', false, 1, 'Be kind', 11, 1, NULL),
     ('2026-07-06Z', 'ModBanFromCommunity', false, 1, 'Fights', 12, NULL, NULL),
     ('2026-07-07Z', 'AdminPurgeComment', false, 1, 'secret', 12, 1, NULL);
+CREATE TABLE post_report (id int, post_id int, published_at timestamptz);
+CREATE TABLE comment_report (id int, comment_id int, published_at timestamptz);
+INSERT INTO comment_report VALUES (1, 1, '2026-07-02');

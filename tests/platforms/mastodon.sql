@@ -6,7 +6,8 @@ CREATE TABLE users (id bigint PRIMARY KEY, account_id bigint, disabled bool, upd
 CREATE TABLE statuses (created_at timestamp, account_id bigint, id bigint PRIMARY KEY, uri text DEFAULT 'u',
     local bool DEFAULT true, visibility int DEFAULT 0, sensitive bool DEFAULT true, reblog_of_id bigint, edited_at timestamp);
 CREATE TABLE account_warnings (id bigint PRIMARY KEY, created_at timestamp, account_id bigint, target_account_id bigint,
-    action int, text text, status_ids varchar[], overruled_at timestamp);
+    action int, text text, status_ids varchar[], overruled_at timestamp, report_id bigint);
+CREATE TABLE reports (id bigint, created_at timestamp, status_ids bigint[]);
 CREATE TABLE appeals (account_warning_id bigint UNIQUE, created_at timestamp, approved_at timestamp,
     approved_by_account_id bigint, rejected_at timestamp);
 CREATE TABLE admin_action_logs (created_at timestamp, account_id bigint, action text, target_type text, target_id bigint,
@@ -29,3 +30,5 @@ INSERT INTO appeals VALUES (2, '2026-07-07', '2026-07-08', 1, NULL), (4, '2026-0
 INSERT INTO admin_action_logs VALUES
     ('2026-07-05', 3, 'destroy', 'Status', id_at('2026-07-01 12:00'), 'https://social.example/1'),
     ('2026-07-06', 1, 'update', 'Status', id_at('2026-07-02'), 'https://social.example/2');
+INSERT INTO reports VALUES (9, '2026-07-04', '{1}'), (10, '2026-07-04', '{}');
+UPDATE account_warnings SET report_id = 9 WHERE id = 1;

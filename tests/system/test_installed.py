@@ -227,6 +227,12 @@ def statements(uth):
     assert "set UTH_STATEMENT_KEY" in uth.attempt("statements", date="2026-07-03", out="batches", **DEMO).refusal()
 
 
+@case("transparency")
+def transparency(uth):
+    done = uth.attempt("transparency", from_="2026-07-01", to="2026-07-31", out="yearly", **DEMO)
+    assert "the report is not finished" in done.refusal() and "the sheets keep the rules" in done.out
+
+
 @case("suspend")
 def suspend(uth):
     uth("suspend", user=1, **uth.house)

@@ -1,15 +1,17 @@
 """The presets, and datasets in PostgreSQL."""
 
 import os
+import re
 import shutil
 from datetime import timedelta
 from importlib import resources
+from urllib.parse import urlsplit
 
 import psycopg
 import pytest
 
 from tests.command import attempt, contents, uth
-from tests.platforms import set_up, sql
+from tests.platforms import grant, set_up, sql
 from tests.processes import in_process_of_its_own
 from uth_idl.days import today
 from uth_idl.settings import load_settings
@@ -93,6 +95,24 @@ def test_every_column_that_a_preset_asks_for_is_needed(postgres_url, tmp_path, n
         sql(postgres_url, f"CREATE VIEW v{number} AS {with_variables(query, variables)}")
     used = sql(postgres_url, "SELECT table_name, column_name FROM information_schema.view_column_usage")
     assert preset.lacking(set(used)) == []
+
+
+@pytest.mark.parametrize(("name", "notice"), zip(TOLD, ["9", "1", "comment 1", "comment 1"], strict=True))
+def test_reports_become_notices_only_when_the_operator_says_so(postgres_url, tmp_path, name, notice):
+    file = set_up(name, postgres_url, tmp_path)["config"]
+
+    def named():
+        inputs = load_settings(file).inputs
+        queries = (with_variables(inputs.of(one).query, inputs.variables) for one in ("notices", "label_events"))
+        return [
+            {row[0] for row in sql(inputs.url, f'SELECT "noticeId" FROM ({query}) q')} - {None} for query in queries
+        ]
+
+    assert named() == [set(), set()]
+    file.write_text(re.sub(r"(?m)^notices = .*", 'notices = "{reports}"', file.read_text()))
+    grant(postgres_url, urlsplit(load_settings(file).inputs.url).username, file.read_text())
+    notices, of_events = named()
+    assert notice in notices and of_events == {notice}
 
 
 def test_init_lists_the_bots_and_refuses_a_schema_by_the_column_that_it_lacks(postgres_url, tmp_path):

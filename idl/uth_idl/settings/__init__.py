@@ -77,6 +77,8 @@ class InputSettings:
     recheck_days: int = 45
     url: str | None = None
     variables: dict[str, str] = field(default_factory=dict)
+    notices: str | DatasetSettings | None = path_field()
+    orders: str | DatasetSettings | None = path_field()
 
     def __post_init__(self) -> None:
         require_database_url(self.url)

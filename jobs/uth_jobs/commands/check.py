@@ -25,6 +25,7 @@ from uth_jobs.inputs.rejects import words_in
 from uth_jobs.running import input_warnings
 from uth_jobs.staging import user_datasets
 from uth_jobs.staging.accounting import Accounting, tally
+from uth_jobs.staging.causes import read_causes
 from uth_jobs.staging.staged import Staged
 from uth_jobs.tables.daily import build_all
 from uth_jobs.transforms.posts import own_ms, versions
@@ -193,6 +194,9 @@ class _Check:
             with self.noting_refusals():
                 if found := user_datasets.read_checked(self.inputs):
                     self.findings.accountings.append(found.accounting)
+        if not self.unread & {datasets.NOTICES, datasets.ORDERS}:
+            with self.noting_refusals():
+                read_causes(self.inputs)
         for dataset in filter(self.read.__contains__, alone):
             self.check_alone(self.read[dataset])
 

@@ -57,6 +57,8 @@ TAKEDOWN_EVENTS = Dataset("takedown_events", inputs.TakedownEvent, finish=events
 APPEAL_EVENTS = Dataset("appeal_events", inputs.AppealEvent, finish=events.appeal_event, actions=APPEAL_ACTIONS)
 POST_LINKS = Dataset("post_links", inputs.PostLink)
 COMPLETENESS = Dataset("completeness", inputs.Completeness)
+NOTICES = Dataset("notices", inputs.Notice)
+ORDERS = Dataset("orders", inputs.Order)
 
 ALL = (
     POSTS,
@@ -69,6 +71,8 @@ ALL = (
     APPEAL_EVENTS,
     POST_LINKS,
     COMPLETENESS,
+    NOTICES,
+    ORDERS,
 )
 BY_NAME = {dataset.name: dataset for dataset in ALL}
 REQUIRED = tuple(dataset for dataset in ALL if dataset.required)

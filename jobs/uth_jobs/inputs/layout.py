@@ -64,7 +64,7 @@ class Leaf:
 
     @property
     def is_id(self) -> bool:
-        return self.name.endswith("Id")
+        return self.name.endswith("Id") and self.spark_type == T.LongType()
 
     @property
     def is_time(self) -> bool:

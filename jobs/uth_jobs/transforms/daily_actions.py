@@ -9,7 +9,7 @@ from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 
 from uth_idl.days import BEGINNING, EARLIEST_MS, LATEST_MS, Days, start_ms, to_yyyymmdd
-from uth_idl.decisions import MAX_REASON_LENGTH, Action, LeftOut
+from uth_idl.decisions import MAX_REASON_LENGTH, NOTICE, ORDER, Action, LeftOut
 from uth_idl.labels import FLAG_LABEL
 from uth_idl.structs import rows
 from uth_jobs.columns.fates import Fate, fate
@@ -56,8 +56,14 @@ def _if_it_may_start(value: Column) -> Column:
     return F.when(F.col("action").isin(Action.APPLY.value, Action.NOTE.value), value)
 
 
+def _led_by() -> Column:
+    order, notice = (F.concat(F.lit(kind), name) for kind, name in ((ORDER, "orderId"), (NOTICE, "noticeId")))
+    return _if_it_may_start(F.coalesce(order, notice))
+
+
 def _terms() -> dict[str, Column]:
     return {
+        "ledBy": _led_by(),
         "expiresMs": F.when(F.col("isApply"), F.col("expiresAtMsec")),
         "reason": _if_it_may_start(F.substring("publicReason", 1, MAX_REASON_LENGTH)),
         "detector": _if_it_may_start(F.col("detector")),
@@ -84,7 +90,9 @@ def of_account_events(events: DataFrame) -> DataFrame:
 
 
 def of_takedowns(events: DataFrame) -> DataFrame:
-    terms = {"scope": F.col("country"), "isTakedown": F.lit(True)} | _account_unless_on_a_post(events)
+    terms = {"scope": F.col("country"), "isTakedown": F.lit(True), "ledBy": _led_by()} | _account_unless_on_a_post(
+        events
+    )
     return _of_events(events.withColumnRenamed("reason", "label"), "takedown_events", **terms)
 
 

@@ -83,6 +83,17 @@ def one_by_one(decisions: DataFrame) -> DataFrame:
     )
 
 
+def as_decided(created: str = "postCreatedMs") -> list[Column]:
+    """The fields of a `Decided`, in order."""
+    return [
+        *map(F.col, ("userId", "postId", "label", "source", "startedMs")),
+        F.element_at("steps", 1)["expiresMs"],
+        *map(F.col, (created, "scope")),
+        F.col("endedAs").eqNullSafe(Ending.NOTED.value),
+        *map(F.col, ("postKind", "ledBy")),
+    ]
+
+
 def appeal_totals(appealed: DataFrame, by: Sequence[str]) -> DataFrame:
     return appealed.groupBy(*_keys(by)).agg(
         F.count("*").alias("appeals"),

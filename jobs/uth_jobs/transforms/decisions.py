@@ -27,7 +27,7 @@ _BUCKETS = 1_024
 _OF_THE_SUBJECT = ("userIdText", "postIdText", "postCreatedMs", "postKind")
 _OF_THE_SOURCE = ("reason", "detector")
 """At one millisecond, these come only from the source that wins."""
-_OF_THE_START = (*_OF_THE_SOURCE, "url")
+_OF_THE_START = (*_OF_THE_SOURCE, "url", "ledBy")
 _OF_A_STEP = ("timeMs", "isApply", "expiresMs", "source", "mayStart")
 _STEP_COLUMNS = (*LABEL_ON_SUBJECT, *_OF_THE_SUBJECT, *_OF_THE_START, *_OF_A_STEP)
 
@@ -76,12 +76,12 @@ def _winners(steps: DataFrame) -> DataFrame:
         F.coalesce(F.max(F.when(F.col("isApply"), rank)), F.max(rank)).alias("rank"),  # among those of its kind
         F.max("mayStart").alias("mayStart"),
         *(F.max(F.concat(rank.cast("string"), name)).alias(name) for name in _OF_THE_SOURCE),
-        F.max("url").alias("url"),
+        *(F.max(name).alias(name) for name in ("url", "ledBy")),
         *(F.min(name).alias(name) for name in _OF_THE_SUBJECT),
     )
     winning = F.col("rank").cast("string")
     return found.select(
-        *(*LABEL_ON_SUBJECT, *_OF_THE_SUBJECT, "timeMs", "mayStart", "url"),
+        *(*LABEL_ON_SUBJECT, *_OF_THE_SUBJECT, "timeMs", "mayStart", "url", "ledBy"),
         *(F.when(F.substring(name, 1, 1) == winning, F.substr(name, F.lit(2))).alias(name) for name in _OF_THE_SOURCE),
         is_apply(F.col("winner")).alias("isApply"),
         F.greatest("winner", "timeMs").alias("untilMs"),

@@ -3,14 +3,16 @@
 import hmac
 import json
 from datetime import date
-from functools import cache
-from typing import Any, NamedTuple
+from typing import Any
 
-from uth_idl.cohorts import ACCOUNT, POST
 from uth_idl.days import end_ms, from_ms
 from uth_idl.errors import Refused
-from uth_idl.sources import MANUAL, STORED
+from uth_idl.sources import STORED
 from uth_reporting.catalog import Catalog
+from uth_reporting.statements.causes import Order
+from uth_reporting.statements.measures import Decided as Decided
+from uth_reporting.statements.measures import LeftOut as LeftOut
+from uth_reporting.statements.measures import Measures, lacks
 from uth_reporting.statements.reasons import END_DATES
 
 KEY_VARIABLE = "UTH_STATEMENT_KEY"
@@ -18,32 +20,7 @@ SHORTEST_KEY = 32
 
 _EARLIEST = {"content_date": date(2000, 1, 1), "application_date": date(2020, 1, 1)}
 _LATEST = date(2038, 1, 1)
-
-
-class Decided(NamedTuple):
-    user_id: int
-    post_id: int | None
-    label: str
-    source: str | None
-    started_ms: int
-    first_expiry_ms: int | None
-    """As it was decided. What happened later is no part of the statement, so a rerun gives the same."""
-    created_ms: int | None
-    """Of the post, or of the account."""
-    scope: str | None = None
-    is_noted: bool = False
-
-    @property
-    def subject(self) -> str:
-        return ACCOUNT if self.post_id is None else POST
-
-    @property
-    def day(self) -> date:
-        return from_ms(self.started_ms).date()
-
-
-class LeftOut(Exception):
-    """The decision gets no statement, since something would have to be guessed."""
+_UNDATED = "When the account was made is not known, so the content date is that of the decision."
 
 
 class Drafter:
@@ -53,37 +30,50 @@ class Drafter:
                 f"set {KEY_VARIABLE} to a secret of at least {SHORTEST_KEY} characters, such as the output of "
                 "`openssl rand -hex 32`, and keep it: with another key every puid changes"
             )
-        self._catalog, self._key = catalog, key.encode()
-        self._of_label = cache(self._fields_of_label)
+        self._key = key.encode()
+        self.measures = Measures(catalog)
+        self.has_users = True
+        """Without any, as for a labeler, no account's age can be known."""
+
+    def _signed(self, text: str) -> str:
+        return hmac.new(self._key, text.encode(), "sha256").hexdigest()
+
+    @property
+    def key_check(self) -> str:
+        """Tells one key from another."""
+        return self._signed("which key")[:16]
 
     def puid(self, decided: Decided) -> str:
         """Submitted statements carry these, so this must never change."""
         identity = [decided.user_id, decided.post_id, decided.label, decided.started_ms]
         if decided.scope or decided.is_noted:
             identity += [decided.scope, decided.is_noted]
-        return hmac.new(self._key, json.dumps(identity).encode(), "sha256").hexdigest()
+        return self._signed(json.dumps(identity))
 
-    def _fields_of_label(self, subject: str, label: str, is_manual: bool) -> tuple[dict[str, Any], list[str]]:
-        reasons = self._catalog.reasons_for(subject, label)
-        if reasons is None:
-            return {}, [f"[statements.{subject}_labels] for this label"]
-        return reasons.fields_for(is_manual=is_manual)
-
-    def statement(self, decided: Decided) -> dict[str, Any]:
-        if decided.source not in STORED:
-            raise LeftOut("its source is unknown")
-        found, lacking = self._of_label(decided.subject, decided.label, decided.source == MANUAL)
-        if lacking:
-            raise LeftOut(f"the catalog lacks {', '.join(lacking)}")
-        if decided.created_ms is None and decided.post_id is not None:
+    def _dated(self, decided: Decided, found: dict[str, Any]) -> dict[str, Any]:
+        if decided.created_ms is not None:
+            created = from_ms(decided.created_ms).date()
+        elif decided.post_id is not None:
             raise LeftOut("the dataset posts does not say when the post was written")
-        if decided.created_ms is None:
+        elif self.has_users:
             raise LeftOut("the dataset users does not say when the account was made")
-        dates = {"content_date": from_ms(decided.created_ms).date(), "application_date": decided.day}
+        else:
+            created, found = decided.day, found | {"decision_facts": f"{_UNDATED} {found['decision_facts']}"[:5_000]}
+        dates = {"content_date": created, "application_date": decided.day}
         for name, day in dates.items():
             if not _EARLIEST[name] <= day <= _LATEST:
                 raise LeftOut(f"its {name} is not from {_EARLIEST[name]} to {_LATEST}")
         if decided.first_expiry_ms is not None and decided.first_expiry_ms < end_ms(_LATEST):
             ends = from_ms(decided.first_expiry_ms).date()
             dates |= {end: ends for restriction, end in END_DATES.items() if restriction in found}
-        return {"puid": self.puid(decided)} | found | {name: str(day) for name, day in dates.items()}
+        return found | {name: str(day) for name, day in dates.items()}
+
+    def statement(self, decided: Decided) -> dict[str, Any]:
+        if isinstance(self.measures.cause_of(decided), Order):
+            raise LeftOut("it follows an order, for which no statement is due")
+        if decided.source not in STORED:
+            raise LeftOut("its source is unknown")
+        found, lacking = self.measures.fields_of(decided)
+        if lacking:
+            raise lacks(lacking)
+        return {"puid": self.puid(decided)} | self._dated(decided, found)

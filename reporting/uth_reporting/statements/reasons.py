@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, fields, replace
 from typing import Any, NamedTuple, TypeVar
 
+from uth_reporting.statements.categories import CATEGORY, FOR_ORDERS, KEYWORD, KEYWORDS, OTHER
+
 _Table = TypeVar("_Table", "Reasons", "WhenManual")
 
 
@@ -19,11 +21,6 @@ class _Words(NamedTuple):
         raise ValueError(f"unknown {name} {given!r} (known: {', '.join(self.words)})")
 
 
-_CATEGORIES = """
-    ANIMAL_WELFARE CONSUMER_INFORMATION CYBER_VIOLENCE CYBER_VIOLENCE_AGAINST_WOMEN
-    DATA_PROTECTION_AND_PRIVACY_VIOLATIONS ILLEGAL_OR_HARMFUL_SPEECH INTELLECTUAL_PROPERTY_INFRINGEMENTS
-    NEGATIVE_EFFECTS_ON_CIVIC_DISCOURSE_OR_ELECTIONS NOT_SPECIFIED_NOTICE OTHER_VIOLATION_TC PROTECTION_OF_MINORS
-    RISK_FOR_PUBLIC_SECURITY SCAMS_AND_FRAUD SELF_HARM UNSAFE_AND_PROHIBITED_PRODUCTS VIOLENCE"""
 _VISIBILITIES = """
     CONTENT_REMOVED CONTENT_DISABLED CONTENT_DEMOTED CONTENT_AGE_RESTRICTED CONTENT_INTERACTION_RESTRICTED
     CONTENT_LABELLED OTHER"""
@@ -31,9 +28,13 @@ _PROVISIONS = "PARTIAL_SUSPENSION TOTAL_SUSPENSION PARTIAL_TERMINATION TOTAL_TER
 _CONTENT_TYPES = "APP AUDIO IMAGE PRODUCT SYNTHETIC_MEDIA TEXT VIDEO OTHER"
 _SOURCE_TYPES = "ARTICLE_16 TRUSTED_FLAGGER TYPE_OTHER_NOTIFICATION VOLUNTARY"
 _EEA = "AT BE BG CY CZ DE DK EE ES FI FR GR HR HU IE IS IT LI LT LU LV MT NL NO PL PT RO SE SI SK"
+_GROUPS = {"EEA": _EEA.split(), "EU": [country for country in _EEA.split() if country not in ("IS", "LI", "NO")]}
+_KEYWORDS = [*(name for own in KEYWORDS.values() for name in own), "KEYWORD_STALKING"]
+"""The database has one that the templates lack."""
 
 _WORDS = {
-    "category": _Words("STATEMENT_CATEGORY_", _CATEGORIES.split()),
+    "category": _Words(CATEGORY, [name.removeprefix(CATEGORY) for name in KEYWORDS if name != FOR_ORDERS]),
+    "category_specification": _Words(KEYWORD, list(dict.fromkeys(name.removeprefix(KEYWORD) for name in _KEYWORDS))),
     "decision_ground": _Words("DECISION_GROUND_", ("INCOMPATIBLE_CONTENT", "ILLEGAL_CONTENT")),
     "decision_visibility": _Words("DECISION_VISIBILITY_", _VISIBILITIES.split()),
     "decision_account": _Words("DECISION_ACCOUNT_", ("SUSPENDED", "TERMINATED")),
@@ -56,20 +57,23 @@ END_DATES = {
 }
 """Each kind of restriction, of which a statement needs one, with the field for its end."""
 
-_ALWAYS_NEEDED = ("category", "decision_ground", "decision_facts", "content_type", "source_type")
+_ALWAYS_NEEDED = ("category", "decision_ground", "decision_facts", "content_type", "source_type", "territorial_scope")
 _NEEDED_WITH = {
     "DECISION_GROUND_INCOMPATIBLE_CONTENT": ("incompatible_content_ground", "incompatible_content_explanation"),
     "DECISION_GROUND_ILLEGAL_CONTENT": ("illegal_content_legal_ground", "illegal_content_explanation"),
     "DECISION_VISIBILITY_OTHER": ("decision_visibility_other",),
     "DECISION_MONETARY_OTHER": ("decision_monetary_other",),
     "CONTENT_TYPE_OTHER": ("content_type_other",),
+    OTHER: ("category_specification_other",),
 }
 """A value, and the fields that go with it and with nothing else."""
 
 
 def _checked(name: str, value: str | tuple[str, ...]) -> str | list[str]:
     if isinstance(value, tuple):
-        return list(dict.fromkeys(_WORDS[name].spelled(name, word) for word in value))
+        groups = _GROUPS if name == "territorial_scope" else {}
+        words = (word for given in value for word in groups.get(given.strip().upper(), [given]))
+        return list(dict.fromkeys(_WORDS[name].spelled(name, word) for word in words))
     if name in _WORDS:
         return _WORDS[name].spelled(name, value)
     if len(value.strip()) > (longest := _LONGEST.get(name, _LONGEST_OTHERWISE)):
@@ -120,6 +124,8 @@ class Reasons:
     source_type: str | None = None
     territorial_scope: tuple[str, ...] = ()
     when_manual: WhenManual = field(default_factory=WhenManual)
+    category_specification: tuple[str, ...] = ()
+    category_specification_other: str | None = None
 
     def __post_init__(self) -> None:
         _given(self)
@@ -131,6 +137,8 @@ class Reasons:
     def fields_for(self, *, is_manual: bool) -> tuple[dict[str, Any], list[str]]:
         """The fields of a statement that its label and its source give, and the names of those that it lacks."""
         found = _given(self)
+        if "category_specification_other" in found:
+            found.setdefault("category_specification", [OTHER])
         if is_manual:
             found |= {"automated_decision": "AUTOMATED_DECISION_NOT_AUTOMATED"} | _given(self.when_manual)
         else:
@@ -151,16 +159,32 @@ def _as_list(value: str | list[str]) -> list[str]:
 
 
 @dataclass(frozen=True)
+class KindOfPost:
+    content_type: tuple[str, ...] = ()
+    content_type_other: str | None = None
+
+    def __post_init__(self) -> None:
+        _given(self)
+
+
+@dataclass(frozen=True)
 class StatementTables:
     """`[statements]` in a catalog."""
 
     all: Reasons = field(default_factory=Reasons)
     post_labels: dict[str, Reasons] = field(default_factory=dict)
     account_labels: dict[str, Reasons] = field(default_factory=dict)
+    kinds: dict[str, KindOfPost] = field(default_factory=dict)
+
+    def of_kind(self, kind: str) -> Reasons:
+        """A kind such as `video`, which is a content type itself, needs no table."""
+        by_name = KindOfPost((kind,) if kind.upper() in _CONTENT_TYPES.split() else ())
+        return Reasons(**vars(self.kinds.get(kind, by_name)))
 
     def over(self, earlier: "StatementTables") -> "StatementTables":
         return StatementTables(
             self.all.over(earlier.all),
             earlier.post_labels | self.post_labels,
             earlier.account_labels | self.account_labels,
+            earlier.kinds | self.kinds,
         )

@@ -1,0 +1,1 @@
+"""The yearly transparency report of the Digital Services Act. See docs/transparency.md."""
