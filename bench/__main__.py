@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from bench import cold, load, oversight, refresh
+from bench import cold, load, oversight, platforms, refresh
 from bench.scenarios import Bench
 from uth_idl.settings import ENGINES
 
@@ -20,6 +20,7 @@ SCENARIOS = {
         cold.folders,
         refresh.refresh,
         refresh.many_refreshes,
+        platforms.platforms,
         cold.import_atproto,
         cold.ten_days_in_one,
         Bench.day,

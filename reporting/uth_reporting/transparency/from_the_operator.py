@@ -24,7 +24,7 @@ _TEXTS_OF_VLOPS = (
     f"Qualifications of the {_OF_STAFF}",
     f"Training given to {_OF_STAFF}",
     f"Support given to {_OF_STAFF} ",
-    f"Methodology used to compute the number of {_OF_STAFF}  ",
+    f"Methodology used to compute the number of {_OF_STAFF}\xa0\xa0",
 )
 
 
@@ -60,7 +60,7 @@ def fill_staff(sheet: Sheet, facts: Facts) -> None:
 
 
 def fill_recipients(sheet: Sheet, facts: Facts) -> None:
-    indicator = "Number of average monthly active recipients during the reporting period "
+    indicator = "Number of average monthly active recipients during the reporting period\xa0"
     for scope in (TOTAL, *MEMBER_STATES):
         sheet.add(Provider.VLOP, ["AMAR", indicator, scope], [facts[f"recipients.{scope}"]])
         sheet.rows[-1][0] = "Only for VLOPs and VLOSEs"
