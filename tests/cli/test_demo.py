@@ -37,7 +37,7 @@ def test_on_a_terminal_the_demo_ends_in_plain_words_and_with_commands_that_work(
     view, _, advice = on_a_terminal("demo", "--out", tmp_path / "my demo").partition("Next, try:")
     assert "6 labels limit your account and posts now." in view and "{" not in view
     (_, config), serve, *others = filter(None, (shlex.split(line, comments=True) for line in advice.splitlines()))
-    assert (serve[:3], len(others)) == (["uth", "serve", "--demo"], 4)
+    assert (serve[:3], len(others)) == (["uth", "serve", "--demo"], 5)
     assert all(uth(*command[1:], config=config.removeprefix("UTH_CONFIG=")).out for command in others)
 
 
