@@ -79,9 +79,8 @@ def statements(
 
 
 def _print_faults(faults: Sequence[Fault]) -> None:
-    click.echo(
-        as_table(Fault._fields, [fault._asdict() for fault in faults]) if faults else "the sheets keep the rules"
-    )
+    rows = [fault._asdict() for fault in faults]
+    click.echo(as_table(Fault._fields, rows) if rows else "no fault was found in the cells that are filled")
 
 
 @click.command()

@@ -186,6 +186,11 @@ def test_it_names_nobody_and_text_stays_text(finished):
     assert not re.search("|".join(map(str, ("personal", "planted", USER, *POSTS))), everything)
 
 
+def test_outcomes_of_no_dispute_are_a_fault(house, tmp_path):
+    (tmp_path / "provider.toml").write_text(FACTS.replace("total = 1, upheld", "total = 0, upheld"))
+    assert "is 0, and its outcomes add up to 1" in attempt("transparency", out=tmp_path, **DAYS, **house).out
+
+
 def test_a_period_that_the_warehouse_does_not_cover_is_refused(house, tmp_path):
     arguments = {"out": tmp_path, "from_": "2026-01-01"} | house
     assert "give service_began" in attempt("transparency", to="2026-07-06", **arguments).refusal()
@@ -206,7 +211,15 @@ def test_a_period_that_the_warehouse_does_not_cover_is_refused(house, tmp_path):
         (7, "Decisions upheld,1", "Decisions upheld,4", "outcomes add up to 4"),
         (7, "Total number,3", 'Total number,"3,000"', "not a whole number"),
         (8, ",0.9,", ",90%,", "not a share"),
-        (9, "/2026", " to 2026", "the period is not written"),
+        (9, "/2026", " to 2026", "the period is not two days"),
+        (8, "/2026-07-06", "/2026-07-36", "the period is not two days"),
+        (1, "2027-02-26", "2027-02-30", "is not a day"),
+        (5, "HARMFUL_SPEECH,,2,", "HARMFUL_SPEECH,,,", "is blank, and its keywords add up to 2"),
+        (5, "KEYWORD_HATE_SPEECH,,2,", 'KEYWORD_HATE_SPEECH,,"2,000.00",', "keywords add up to 2,000"),
+        (7, "information,Total number,2", "information,Total\xa0number,4", "more than the 3 of row 2"),
+        (8, "Own-initiative ,11", "Own-initiative ,12", "more than the 11 of row 2"),
+        (7, ",", ";", "with commas between them; no figure was checked"),
+        (7, "\n", " ", "it has no rows"),
     ],
 )
 def test_the_check_finds_what_breaks_the_instructions(finished, tmp_path, number, old, new, rule):

@@ -230,7 +230,7 @@ def statements(uth):
 @case("transparency")
 def transparency(uth):
     done = uth.attempt("transparency", from_="2026-07-01", to="2026-07-31", out="yearly", **DEMO)
-    assert "the report is not finished" in done.refusal() and "the sheets keep the rules" in done.out
+    assert "the report is not finished" in done.refusal() and "no fault was found" in done.out
 
 
 @case("suspend")

@@ -5,6 +5,7 @@ import io
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
+from datetime import date
 from pathlib import Path
 from typing import NamedTuple
 
@@ -12,18 +13,20 @@ from uth_idl.errors import Refused
 from uth_idl.text import printable
 from uth_reporting.statements import categories
 from uth_reporting.statements.categories import CATEGORY, KEYWORDS, OTHER
-from uth_reporting.transparency.complaints import SCOPES
+from uth_reporting.transparency.complaints import PART_OF, SCOPES
 from uth_reporting.transparency.forms import FORMS, TOTAL
 
 _MOST_BYTES = 50 << 20
 _WHOLE, _DECIMAL = re.compile("[0-9]{1,18}"), re.compile(r"[0-9]{1,18}(\.[0-9]+)?([eE]-[0-9]{1,3})?")
-_PERIOD = re.compile(r"\d{4}-\d\d-\d\d/\d{4}-\d\d-\d\d")
+_COUNT = re.compile(r"([0-9]{1,18}|[0-9]{1,3}(,[0-9]{3}){1,5})(\.0{1,2})?")
+"""As a spreadsheet formats one. That is a fault of form, and must not hide one of the sums."""
 _FIGURES = {3: range(6, 13), 4: range(5, 15), 5: range(5, 21), 6: range(5, 21)}
 """Their columns, for the sheets that have a row for each category."""
 _SPECIAL = {3: [categories.FOR_ORDERS], 4: [categories.FOR_NOTICES], 5: [], 6: [categories.FOR_TERMS]}
 _PARTS = {3: {}, 4: {6: 5, 8: 7, 12: 11, 14: 13}} | {number: dict.fromkeys(range(6, 21), 5) for number in (5, 6)}
 """For a column, the one that it cannot exceed."""
 _OUTCOMES = [SCOPES[name] for name in ("upheld", "partly_reversed", "reversed")]
+_WIDER_SCOPES = {"Own-initiative": SCOPES["total"], "NAM Trusted Flagger": "NAM Total"}
 
 
 class Fault(NamedTuple):
@@ -37,10 +40,13 @@ class _Row(NamedTuple):
     cells: Sequence[str]
 
     def __call__(self, column: int) -> str:
-        return self.cells[column].strip() if column < len(self.cells) else ""
+        return " ".join(self.cells[column].split()) if column < len(self.cells) else ""
+
+    def is_count(self, column: int) -> bool:
+        return bool(_COUNT.fullmatch(self(column)))
 
     def number(self, column: int) -> int:
-        return int(self(column)) if _WHOLE.fullmatch(self(column)) else 0
+        return int(found[1].replace(",", "")) if (found := _COUNT.fullmatch(self(column))) else 0
 
 
 Found = Iterator[tuple[int | None, str]]
@@ -48,6 +54,18 @@ Found = Iterator[tuple[int | None, str]]
 
 def _heading(number: int, column: int) -> str:
     return FORMS[number].headings[column].strip()
+
+
+def _is_day(text: str) -> bool:
+    try:
+        return str(date.fromisoformat(text)) == text
+    except ValueError:
+        return False
+
+
+def _is_period(text: str) -> bool:
+    first, _, last = text.partition("/")
+    return _is_day(first) and _is_day(last) and first <= last
 
 
 def _of_value(row: _Row, column: int, what: str) -> Found:
@@ -58,15 +76,17 @@ def _of_value(row: _Row, column: int, what: str) -> Found:
     elif "Median" in what and text and not _DECIMAL.fullmatch(text):
         yield row.line, f"{shown}, and not a number of hours"
     elif not (is_share or "Median" in what) and text and not _WHOLE.fullmatch(text):
-        yield row.line, f"{shown}, and not a whole number"
+        yield row.line, f"{shown}, and not a whole number in plain digits"
 
 
 def _of_sum(number: int, whole: _Row, parts: Sequence[_Row], name: str) -> Found:
     for column in _FIGURES[number]:
         found, what = sum(part.number(column) for part in parts), _heading(number, column)
-        is_readable = all(_WHOLE.fullmatch(row(column) or "0") for row in (whole, *parts))
+        is_readable = all(row.is_count(column) or not row(column) for row in (whole, *parts))
         if "Median" not in what and is_readable and found != whole.number(column):
-            yield whole.line, f"{what} is {whole.number(column):,}, and its {name} add up to {found:,}"
+            own = f"{whole.number(column):,}" if whole(column) else "blank"
+            theirs = f"add up to {found:,}" if any(part(column) for part in parts) else "are blank"
+            yield whole.line, f"{what} is {own}, and its {name} {theirs}"
 
 
 def _of_keywords(number: int, category: _Row, rows: Sequence[_Row]) -> Found:
@@ -105,7 +125,7 @@ def _of_categories(number: int, rows: Sequence[_Row]) -> Found:
         for column in _FIGURES[number]:
             yield from _of_value(row, column, _heading(number, column))
         for part, whole in _PARTS[number].items():
-            if _WHOLE.fullmatch(row(whole)) and row.number(part) > row.number(whole):
+            if row.is_count(whole) and row.number(part) > row.number(whole):
                 yield row.line, f"{_heading(number, part)} is more than {_heading(number, whole)}"
     for own in scopes.values():
         yield from _of_scope(number, own)
@@ -117,25 +137,33 @@ def _of_categories(number: int, rows: Sequence[_Row]) -> Found:
 
 
 def _of_indicators(number: int, rows: Sequence[_Row]) -> Found:
+    counts = {
+        (row(4), row(5)): row for row in rows if row.is_count(6) and not re.search("Accuracy|Median", row(4) + row(5))
+    }
+    for (indicator, scope), row in counts.items():
+        whole = counts.get((PART_OF.get(indicator, indicator), _WIDER_SCOPES.get(scope, scope)))
+        if whole and row.number(6) > whole.number(6):
+            yield (
+                row.line,
+                f"{indicator}, {scope}, is more than the {whole.number(6):,} of row {whole.line}, which include it",
+            )
     for row in rows:
         what = f"{row(4)}, {row(5)},"
         yield from _of_value(row, 6, what)
         if "Accuracy" in what and row(6) and not row(7):
             yield row.line, f"{what} has no contextual information"
-        if row(5) == SCOPES["total"] and number == 7 and _WHOLE.fullmatch(row(6)):
+        if row(5) == SCOPES["total"] and number == 7 and row.is_count(6):
             decided = sum(other.number(6) for other in rows if other(4) == row(4) and other(5) in _OUTCOMES)
             if decided > row.number(6):
                 yield row.line, f"{row(4)} is {row.number(6):,}, and its outcomes add up to {decided:,}"
 
 
 def _of_rows(number: int, rows: Sequence[_Row]) -> Found:
-    if number > 2 and (wrong := [row for row in rows if not _PERIOD.fullmatch(row(2))]):
-        yield wrong[0].line, f"in {len(wrong):,} of its rows the period is not written as YYYY-MM-DD/YYYY-MM-DD"
+    if number > 2 and (wrong := [row for row in rows if not _is_period(row(2))]):
+        yield wrong[0].line, f"in {len(wrong):,} of its rows the period is not two days, as YYYY-MM-DD/YYYY-MM-DD"
     if number == 1:
         dates = (row for row in rows if "date" in row(2).lower() and row(3))
-        yield from (
-            (row.line, f"{row(2)} is not YYYY-MM-DD") for row in dates if not _PERIOD.match(f"{row(3)}/{row(3)}")
-        )
+        yield from ((row.line, f"{row(2)} is not a day, as YYYY-MM-DD") for row in dates if not _is_day(row(3)))
     elif number in _FIGURES:
         yield from _of_categories(number, rows)
     elif 7 <= number <= 10:
@@ -150,12 +178,19 @@ def _of_file(number: int, file: Path) -> Found:
     except (UnicodeDecodeError, csv.Error):
         yield None, "it is not CSV in UTF-8"
         return
-    header, *rows = [_Row(line, cells) for line, cells in enumerate(every, 1) if any(cells)] or [_Row(1, [])]
+    filled = [_Row(line, cells) for line, cells in enumerate(every, 1) if any(map(str.strip, cells))]
+    if len(filled) < 2:
+        yield None, "it has no rows"
+        return
+    header, *rows = filled
     needed = [one.strip().lower() for one in FORMS[number].headings if not one.lower().startswith("contextual")]
-    if differing := [place for place, name in enumerate(needed) if header(place).lower() != name]:
+    differing = [place for place, name in enumerate(needed) if header(place).lower() != name]
+    if len(differing) > len(needed) // 2:
+        yield header.line, "this is not the template's row of headings, with commas between them; no figure was checked"
+        return
+    if differing:
         yield header.line, f"column {differing[0] + 1} is not headed '{_heading(number, differing[0])}'"
-    if len(differing) <= len(needed) // 2:  # otherwise its columns are others
-        yield from _of_rows(number, rows)
+    yield from _of_rows(number, rows)
 
 
 def faults_in(folder: Path) -> list[Fault]:

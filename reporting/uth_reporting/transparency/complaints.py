@@ -35,6 +35,12 @@ _ON_NOTICES = {
         "not to take action on a notice submitted by a Trusted Flagger in accordance with Article 16"
     ),
 }
+ON_NOTICES, ON_TRUSTED_NOTICES = (_ABOUT + words for words in _ON_NOTICES.values())
+PART_OF = {_ABOUT + words.strip(): ALL_COMPLAINTS for words in _ON_RESTRICTIONS} | {
+    ON_NOTICES: ALL_COMPLAINTS,
+    ON_TRUSTED_NOTICES: ON_NOTICES,
+}
+"""For an indicator, the one that includes it."""
 _DISPUTES = (
     "Out-of-court dispute settlement bodies",
     "Number of disputes submitted to out-of-court dispute settlement bodies",
@@ -55,10 +61,11 @@ def _counted(complaints: Sequence[Complaint], unknown: Owed | None) -> Figures:
 
 
 def _given(facts: Facts, table: str, names: Sequence[str] = _OUTCOMES) -> Figures:
-    """What follows from a 0 need not be given."""
+    """What follows from a 0 need not be given. What contradicts it stays, for the check to find."""
     found = {name: facts[f"{table}.{name}"] for name in names}
     if found["total"] == 0:
-        return {name: 0 if name in (*_COUNTS, "omitted") else None for name in names}
+        following = {name: 0 if name in (*_COUNTS, "omitted") else None for name in names}
+        return following | {name: cell for name, cell in found.items() if cell and not isinstance(cell, Owed)}
     if found["reversed"] == found["partly_reversed"] == 0:
         found["implemented"] = None
         found["median_hours"] = None if found["upheld"] == 0 else found["median_hours"]
