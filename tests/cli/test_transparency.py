@@ -200,6 +200,12 @@ def test_a_period_that_the_warehouse_does_not_cover_is_refused(house, tmp_path):
     assert sheet(tmp_path, 6)[0][2] == "2026-01-01/2026-07-06"
 
 
+def test_the_day_on_which_the_service_began_hides_no_day_that_has_run(house, finished, tmp_path):
+    (tmp_path / "provider.toml").write_text('service_began = "2026-07-04"' + FACTS)
+    uth("transparency", out=tmp_path, **DAYS, **house)
+    assert all(sheet(tmp_path, number) == sheet(finished, number) for number in FORMS)
+
+
 @pytest.mark.parametrize(
     ("number", "old", "new", "rule"),
     [

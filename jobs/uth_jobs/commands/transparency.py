@@ -28,11 +28,12 @@ from uth_reporting.transparency.tally import Appeal, Tally
 from uth_reporting.transparency.writing import Unfinished, write_report
 
 
-def _days_of_service(warehouse: Warehouse, period: Days, facts: Facts) -> Days:
-    """Refuses unless each of them has run, with its input as it is now known."""
+def _days_to_count(warehouse: Warehouse, period: Days, facts: Facts) -> Days:
+    """Refuses unless each has run, with its input as it is now known. `service_began` excuses only days that have not."""
     known, manifest = decisions.require_known(warehouse), warehouse.manifest
     first_run = min(manifest.action_days())
-    days = Days(min(max(period.first, parse_day(facts.service_began or str(BEGINNING))), period.last), period.last)
+    began = min(parse_day(facts.service_began or str(BEGINNING)), first_run)
+    days = Days(min(max(period.first, began), period.last), period.last)
     if days.first < first_run:
         raise Refused(
             f"the warehouse begins on {first_run}, after {days.first}; run the days before it, "
@@ -64,7 +65,7 @@ def write_transparency(
     warehouse: Warehouse, input_folder: str | None, period: Days, facts: Facts, folder: Path
 ) -> Unfinished:
     """An appeal that was opened in the period counts, however old its decision is."""
-    manifest, settings, days = warehouse.manifest, warehouse.settings, _days_of_service(warehouse, period, facts)
+    manifest, settings, days = warehouse.manifest, warehouse.settings, _days_to_count(warehouse, period, facts)
     with Inputs(warehouse.spark, input_folder, settings.inputs) as inputs:
         measures = Measures(load_catalog(settings.report.catalog), read_causes(inputs))
     tally = Tally(measures, facts, has_erased=bool(manifest.erased))
