@@ -72,6 +72,8 @@ def _print_measures(found: Audit) -> None:
     click.echo(as_table(list(rows[0]), rows))
     if not found.has_all_posts:
         click.echo("There is no recall or accuracy, since the input lacks unlabelled posts.")
+    if found.caveat:
+        click.echo(found.caveat)
 
 
 @audit.command()

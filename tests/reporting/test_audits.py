@@ -8,7 +8,9 @@ import pytest
 from tests.simulations import MODEL, OTHER_RULE, POPULATIONS, RULE, UNLABELLED, coverage
 from tests.world import july
 from uth_idl.errors import Refused
+from uth_reporting.decisions import overview
 from uth_reporting.oversight import sheets
+from uth_reporting.oversight.attention import Attention
 from uth_reporting.oversight.audits import Audit, Stratum, allocate, newest_of, strata_of
 from uth_reporting.oversight.intervals import Sample, share_of_yes
 
@@ -35,6 +37,12 @@ def test_one_large_stratum_gets_the_interval_of_clopper_and_pearson_and_a_census
 def test_each_stratum_is_weighted_back_to_all_posts():
     audit = Audit("", "SPAM", july(1), {RULE: Sample(100, 10, 9, 1), UNLABELLED: Sample(900, 10, 1, 9)})
     assert (audit.recall.estimate, audit.accuracy.estimate) == (0.5, 0.9)
+
+
+def test_the_page_says_that_labels_with_no_source_count_as_missed():
+    audit = Audit("", "SPAM", july(1), dict.fromkeys((RULE, Stratum("unknown"), UNLABELLED), Sample(9, 9, 3, 6)))
+    page = overview.as_html(july(1), july(1).last, [], [], [], [], Attention([], [], july(1).last, [audit]))
+    assert "missed <b>66.7%" in page and "no recorded source on 9 posts" in page
 
 
 def test_half_of_a_sample_is_unlabelled_and_a_small_stratum_is_taken_whole():

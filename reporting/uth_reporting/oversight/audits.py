@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 from uth_idl.days import Days
 from uth_idl.sources import AUTOMATED, LLM, MANUAL, UNKNOWN
+from uth_idl.text import counted
 from uth_reporting.oversight.intervals import Estimate, Sample, share_among_yes, share_of_yes
 
 YES, NO, UNSURE = "yes", "no", "unsure"
@@ -120,6 +121,14 @@ class Audit:
     @property
     def accuracy(self) -> Estimate | None:
         return accuracy(self.samples.items()) if self.has_all_posts else None
+
+    @property
+    def caveat(self) -> str | None:
+        """What may make its recall and its accuracy false."""
+        posts = sum(sample.population for one, sample in self.samples.items() if one.source == UNKNOWN)
+        if not (posts and self.has_all_posts):
+            return None
+        return f"The label has no recorded source on {counted(posts, 'post')}, and those count as not labelled by rules and models."
 
     def as_json(self) -> dict[str, Any]:
         label, by_source, by_detector = {"label": self.label}, self.precision_by_source(), self.precision_by_detector()

@@ -3,6 +3,7 @@
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
+from uth_idl.sources import UNKNOWN
 from uth_idl.text import counted
 from uth_reporting.decisions.figures import at_least, interval
 from uth_reporting.oversight import audits
@@ -26,9 +27,9 @@ _INDICATORS = {
 }
 _TITLES = {RULES: "Rules", MODELS: "AI models"}
 _MEANINGS = {
-    "accuracy": "the share of all posts that they rightly labelled or rightly left",
+    "accuracy": "the share of all posts that they rightly labelled or rightly left, where one that others labelled is left",
     "precision": "the share of the posts that they labelled that deserved it",
-    "recall": "the share of the posts that deserved a label that they labelled",
+    "recall": "the share of the posts that deserved a label that they, and not others, labelled",
 }
 
 
@@ -55,20 +56,22 @@ def _measures_by(system: str | None, tally: Tally, labels: Collection[str] | Non
 def _audited(system: str, tally: Tally, scored: Sequence[Audit]) -> Measured:
     """It has no indicator that the audits cannot give. Each pair of a post and a label counts once."""
     source = next(source for source, name in SYSTEMS.items() if name == system)
+    sources = [source, UNKNOWN] if tally.facts.unknown_source == source else [source]
     own = [
         audit
         for audit in scored
-        if tally.by_system[system, audit.label] and any(stratum.source == source for stratum in audit.samples)
+        if tally.by_system[system, audit.label] and any(stratum.source in sources for stratum in audit.samples)
     ]
     samples = [pair for audit in own for pair in audit.samples.items()]
-    found = {"precision": audits.precision(samples, [source])}
+    found = {"precision": audits.precision(samples, sources)}
     if own and all(audit.has_all_posts for audit in own):
-        found |= {"recall": audits.recall(samples, [source]), "accuracy": audits.accuracy(samples, [source])}
+        found |= {"recall": audits.recall(samples, sources), "accuracy": audits.accuracy(samples, sources)}
     labels = {audit.label for audit in own}
     method = (
         f"People judged {sum(audit.judged for audit in own):,} posts blind, in a stratified random sample of those of "
-        f"{', '.join(sorted({str(audit.days) for audit in own}))}. It covers {counted(len(labels), 'label')}, with "
-        f"{at_least(_measures_by(system, tally, labels) / max(_measures_by(system, tally), 1))} of their measures."
+        f"{', '.join(sorted({str(audit.days) for audit in own}))}. It is of {counted(len(labels), 'label')}, and "
+        f"{at_least(_measures_by(system, tally, labels) / max(_measures_by(system, tally), 1))} of their measures in "
+        "the period are of those. A post counts once for each label."
     )
     return {
         name: [round(one.estimate, 4), f"{_MEANINGS[name]}; 95% interval {interval(one.low, one.high)}. {method}"]
