@@ -164,7 +164,7 @@ def test_a_complaint_counts_once_however_old_its_decision(finished):
 
 def test_accuracy_comes_from_the_audit_with_a_row_for_each_kind_of_system(finished):
     rows = sheet(finished, 8)
-    assert [one[6] for one in rows[:10]] == ["11", "5", "0.9", "0.7", "0.8", "0.8", "0.7", "0.6667", "11", "2"]
+    assert [one[6] for one in rows[:10]] == ["11", "5", "0.9", "0.7", "0.8", "0.8", "0.7", "0.666667", "11", "2"]
     assert rows[4][7] == "Rules: By our lab" and re.match("AI models: .* 95% interval .* 20 posts blind", rows[5][7])
 
 

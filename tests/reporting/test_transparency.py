@@ -7,6 +7,7 @@ from uth_reporting.catalog import load_catalog
 from uth_reporting.oversight.audits import Audit, Stratum
 from uth_reporting.oversight.intervals import Sample
 from uth_reporting.statements.measures import Measures
+from uth_reporting.transparency import page
 from uth_reporting.transparency.facts import Facts
 from uth_reporting.transparency.tally import Tally
 from uth_reporting.transparency.writing import filled_sheets
@@ -29,3 +30,11 @@ def test_the_accuracy_is_of_the_same_measures_as_the_count_beside_it():
     found = audit(automated=(10, 0), unknown=(5, 5), none=(5, 75))
     rows = filled_sheets(tally(unknown_source="automated"), [found], july(1))[8].rows
     assert [row[6] for row in rows[:5]] == [20, 0, 0.9, 0.75, 0.75]
+
+
+def as_html(counted, *audits):
+    return page.as_html(filled_sheets(counted, audits, july(1)), counted)
+
+
+def test_the_accuracy_on_a_rare_label_does_not_read_as_perfect():
+    assert "<td>99.9980%</td>" in as_html(tally(), audit(automated=(10, 10), none=(0, 999_980)))

@@ -17,8 +17,9 @@ _UNITS = {"d": 86_400, "h": 3_600, "min": 60}
 
 
 def percent(share: float, rounding: Callable[[float], int] = round) -> str:
-    """With one decimal, or as many more as it takes to show two digits, so that only 0 reads as 0."""
-    decimals = max(1, -1 - math.floor(math.log10(share))) if share > 1e-12 else 1
+    """With one decimal, or as many more as it takes for only 0 to read as 0%, and only 1 as 100%."""
+    gap = 1 - share if share > 0.999 else share
+    decimals = max(1, -1 - math.floor(math.log10(gap))) if gap > 1e-12 else 1
     return f"{rounding(round(share * 10 ** (decimals + 2), 6)) / 10**decimals:.{decimals}f}%"
 
 

@@ -74,7 +74,7 @@ def _audited(system: str, tally: Tally, scored: Sequence[Audit]) -> Measured:
         "the period are of those. A post counts once for each label."
     )
     return {
-        name: [round(one.estimate, 4), f"{_MEANINGS[name]}; 95% interval {interval(one.low, one.high)}. {method}"]
+        name: [round(one.estimate, 6), f"{_MEANINGS[name]}; 95% interval {interval(one.low, one.high)}. {method}"]
         for name, one in found.items()
         if one and one.estimate is not None
     }
