@@ -15,7 +15,7 @@ from uth_reporting.statements.categories import (
     categories_with,
 )
 from uth_reporting.statements.causes import Notice, Order
-from uth_reporting.transparency.facts import FILE_NAME, NOTICES, ORDERS
+from uth_reporting.transparency.facts import ACTIONS_ON_NOTICES, FILE_NAME, NOTICES, ORDERS
 from uth_reporting.transparency.forms import TOTAL, Cell, Owed, Provider, Sheet, median_hours
 from uth_reporting.transparency.tally import BY_AUTOMATION, MEASURES, RESTRICTIONS, Action, Tally
 
@@ -102,23 +102,36 @@ class _Handled(NamedTuple):
     actions: Sequence[Action]
 
 
-def _of_notices(handled: Sequence[_Handled]) -> list[Cell]:
+def unknown_actions(tally: Tally) -> Owed | None:
+    """That no measure names a notice may only mean that the events lack the field."""
+    notices = tally.notices()
+    if not notices or notices.keys() & tally.actions.keys() or ACTIONS_ON_NOTICES in tally.facts.none_received:
+        return None
+    return Owed(f'give the events their noticeId, or put "{ACTIONS_ON_NOTICES}" under none_received in {FILE_NAME}')
+
+
+def _of_notices(handled: Sequence[_Handled], unknown: Owed | None) -> list[Cell]:
     received = [one.notice for one in handled if one.is_received]
     waits = (
         min(action.started_ms for action in one.actions) - one.notice.received_ms for one in handled if one.actions
     )
     grounds = Counter(action.is_on_law for one in handled for action in one.actions)
     hours = median_hours(max(wait, 0) for wait in waits)
-    return [len(received), _items(received, NOTICES), hours, grounds[True], grounds[False]]
+    return [
+        len(received),
+        _items(received, NOTICES),
+        *(unknown or cell for cell in (hours, grounds[True], grounds[False])),
+    ]
 
 
 def fill_notices(sheet: Sheet, tally: Tally) -> None:
     unknown, is_received = unknown_unless_none(NOTICES, tally.notices(), tally), was_received_in(sheet.days)
     every = (_Handled(one, is_received(one), tally.actions.get(name, ())) for name, one in tally.notices().items())
     handled = ((one.notice.topic, one) for one in every if one.is_received or one.actions)
-    remedy = "give each of the notices that has a category its keyword"
+    remedy, unlinked = "give each of the notices that has a category its keyword", unknown_actions(tally)
     for keys, own in _rows(categories_with(FOR_NOTICES), handled, remedy):
-        pairs = zip(_of_notices(own), _of_notices([one for one in own if one.notice.is_trusted]), strict=True)
+        trusted = [one for one in own if one.notice.is_trusted]
+        pairs = zip(_of_notices(own, unlinked), _of_notices(trusted, unlinked), strict=True)
         sheet.add(Provider.HOSTING, keys, [unknown or cell for pair in pairs for cell in pair])
 
 

@@ -90,7 +90,9 @@ def fill_complaints(sheet: Sheet, tally: Tally) -> None:
     still_open = sum(one.outcome is None for one in tally.complaints)
     context = {
         "total": f"{still_open} had not been answered when this was counted." if still_open else None,
-        "median_hours": "Without the complaints about not acting on a notice." if theirs["total"] != 0 else None,
+        "median_hours": "The median of all complaints is without those about not acting on a notice."
+        if theirs["total"] != 0
+        else None,
     }
     for name, value in (whole | {"omitted": facts["complaints.omitted"]}).items():
         owed_by = Provider.INTERMEDIARY if name == "total" else Provider.PLATFORM

@@ -16,6 +16,7 @@ from uth_reporting.transparency.forms import LANGUAGES, TOTAL, Cell, Owed, Provi
 
 FILE_NAME = "provider.toml"
 NOTICES, ORDERS, COMPLAINTS = "notices", "orders", "complaints"
+ACTIONS_ON_NOTICES = "actions_on_notices"
 SCOPES = ("total", "own_initiative", "notices", "trusted_notices")
 RULES, MODELS = "rules", "models"
 TEXTS = (
@@ -116,7 +117,7 @@ class Facts:
     def __post_init__(self) -> None:
         _require_all_among("kind", filter(None, [self.kind]), [one.name.lower() for one in Provider])
         _require_all_among("unknown_source", filter(None, [self.unknown_source]), STORED)
-        _require_all_among("none_received", self.none_received, (NOTICES, ORDERS, COMPLAINTS))
+        _require_all_among("none_received", self.none_received, (NOTICES, ORDERS, COMPLAINTS, ACTIONS_ON_NOTICES))
         _require_all_among("text", self.texts, TEXTS)
         _require_all_among("scope", self.accuracy, SCOPES)
         _require_all_among("system", (name for own in self.accuracy.values() for name in own), (RULES, MODELS))

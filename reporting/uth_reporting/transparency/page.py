@@ -8,7 +8,7 @@ import jinja2
 
 from uth_reporting.decisions.figures import percent
 from uth_reporting.statements.categories import CATEGORY, NAMES
-from uth_reporting.transparency.by_category import caveat
+from uth_reporting.transparency.by_category import caveat, unknown_actions
 from uth_reporting.transparency.forms import FORMS, TOTAL, Cell, Owed, Sheet
 from uth_reporting.transparency.tally import Tally
 
@@ -75,7 +75,7 @@ def _complaints(sheet: Sheet) -> Iterator[Table]:
     used = [pair for pair in (first, *others) if _is_known(total := pair[1][scopes[0]]) and (total or pair is first)]
     if used:
         rows = [[name, *(_shown(own.get(scope)) for scope in scopes)] for name, own in used]
-        notes = tuple(str(row[7]) for row in sheet.rows[:1] if row[7])
+        notes = tuple(str(row[7]) for row in sheet.rows if row[7] and _is_known(row[6]))
         headings = ["", "Number", "Decision stood", "Partly reversed", "Reversed", "Median hours"]
         yield Table("Complaints and disputes", headings, rows, notes)
 
@@ -90,7 +90,7 @@ def _automation(sheet: Sheet) -> Iterator[Table]:
             [f"{str(row[7]).partition(':')[0]}: {str(row[4]).rpartition(' ')[2].lower()}", percent(float(str(row[6])))]
             for row in rates
         ]
-        yield Table("How often they are right", ["", "Share"], rows, tuple(str(row[7]) for row in rates))
+        yield Table("How often they are right", ["", "Share"], rows, tuple(dict.fromkeys(str(row[7]) for row in rates)))
 
 
 def as_html(sheets: Mapping[int, Sheet], tally: Tally) -> str:
@@ -111,6 +111,7 @@ def as_html(sheets: Mapping[int, Sheet], tally: Tally) -> str:
         automated=sum(count for (system, _), count in tally.by_system.items() if system),
         left_out=len(tally.left_out),
         caveat=caveat(tally),
+        lacks_actions=bool(unknown_actions(tally)),
         tables=tables,
         texts=[(str(row[3]).strip(), row[4]) for row in sheets[11].rows if _is_known(row[4])],
     )
