@@ -149,6 +149,13 @@ def test_an_audit_that_could_mislead_is_refused(built):
     assert "has not run" in attempt("audit", "draw", label="SPAM", to="2026-07-17", **arguments).refusal()
 
 
+def test_there_is_no_recall_from_an_input_that_has_lost_the_earlier_days(copy):
+    world = platform()[0]
+    del world.rows["posts"][:800]
+    printed, _ = draw(copy, "sheet.csv", input=world.write(copy / "recent"))
+    assert "precision" in printed and "There is no recall" in printed
+
+
 def served(folder, *scopes):
     with serving("--warehouse", folder / "warehouse", "--config", folder / "uth.toml") as address:
         tokens = (jwt.encode({"sub": "7", "exp": 2**32, "scope": scope}, SECRET) for scope in scopes)

@@ -14,6 +14,7 @@ from uth_idl.days import Days, now_ms, to_yyyymmdd
 from uth_idl.errors import Refused
 from uth_idl.text import printable
 from uth_jobs.columns.schemas import schema_of
+from uth_jobs.columns.times import yyyymmdd_within
 from uth_jobs.engine.frames import literal_rows
 from uth_jobs.inputs import Inputs, datasets
 from uth_jobs.inputs.rejects import admit
@@ -28,6 +29,8 @@ from uth_reporting.oversight.intervals import Sample
 from uth_reporting.oversight.sheets import Sheet
 
 _SHARES = T.StructType().add("source", "string").add("detector", "string").add("share", "double")
+_LEAST_SHARE_OF_POSTS = 0.9
+"""People delete some."""
 
 
 def _sample(warehouse: Warehouse, posts: DataFrame, size: int, seed: int) -> dict[Stratum, tuple[int, list[Row]]]:
@@ -45,7 +48,11 @@ def _sample(warehouse: Warehouse, posts: DataFrame, size: int, seed: int) -> dic
     return {one: (sizes[one], found[one][: wanted[one]]) for one in sorted(sizes, key=lambda one: one.order)}
 
 
-def _has_all_posts(inputs: Inputs) -> bool:
+def _has_all_posts(warehouse: Warehouse, inputs: Inputs, days: Days, posts: int) -> bool:
+    """The input may no longer hold the days that the runs saw in it."""
+    counts = warehouse.read(tables.ELIGIBLE_POSTS).where(yyyymmdd_within(F.col("authoredYyyymmdd"), days))
+    if posts < (counts.select(F.sum("count")).collect()[0][0] or 0) * _LEAST_SHARE_OF_POSTS:
+        return False
     if not inputs.has(datasets.COMPLETENESS):
         return True
     return inputs.read(datasets.COMPLETENESS).valid.where(~F.col("isComplete")).isEmpty()
@@ -90,7 +97,9 @@ def draw(warehouse: Warehouse, folder: str | None, days: Days, label: str, size:
         samples = {stratum: Sample(count, len(own), 0, 0) for stratum, (count, own) in sample.items()}
         digest = hashlib.sha256(repr((label, days, samples, [row.postIdText for _, row in items])).encode()).hexdigest()
         random.Random(digest).shuffle(items)
-        audit = Audit(digest[:8], label, days, samples, has_all_posts=Stratum() in sample and _has_all_posts(inputs))
+        population = sum(one.population for one in samples.values())
+        has_all_posts = Stratum() in sample and _has_all_posts(warehouse, inputs, days, population)
+        audit = Audit(digest[:8], label, days, samples, has_all_posts=has_all_posts)
         _store(warehouse, audit, items)
     posts_drawn = [row for _, row in items]
     links = _links(posts_drawn, settings.report.post_url)
