@@ -92,6 +92,7 @@ def test_a_sheet_scores_the_same_after_a_spreadsheet(tmp_path, separator):
         ([*filled("yes", "", ""), filled("no", "", "")[1]], "has another verdict above"),
         ([*filled("yes", "", ""), ",1,SPAM,yes"], "no item"),
         ([*filled("", "", ""), "audit-00000000-00001,1,SPAM,yes"], "items of 2 audits"),
+        (["item,verdict"], "no item below its headings"),
         (["item,verdict,verdict"], "a sheet of their own"),
         ([codecs.BOM_UTF16.decode("latin-1") + "\0".join("item,verdict")], "CSV in UTF-8"),
     ],

@@ -52,7 +52,7 @@ class Drift(NamedTuple):
         return f"{self.decider} has had {way} decisions since {self.since}"
 
     def __str__(self) -> str:
-        return f"{self.claim}: {self.observed:,}, where its past gives {self.expected:,.0f}"
+        return f"{self.claim}: {self.observed:,}, where the past gives {self.expected:,.0f}"
 
     def as_json(self) -> dict[str, Any]:
         label, source, detector = self.decider

@@ -83,7 +83,9 @@ def _read(file: Path) -> Sheet:
             raise Refused(f"{file}, line {line}: {item[0]} has another verdict above")
         audits.add(item[1])
         post_ids[number] = row.get("postid", "")
-    if len(audits) != 1:
+    if not audits:
+        raise Refused(f"{file} has no item below its headings")
+    if len(audits) > 1:
         raise Refused(f"{file} has items of {len(audits)} audits; it must have those of one")
     return Sheet(str(file), audits.pop(), verdicts, post_ids)
 
