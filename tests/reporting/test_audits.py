@@ -42,7 +42,7 @@ def test_each_stratum_is_weighted_back_to_all_posts():
 def test_the_page_says_that_labels_with_no_source_count_as_missed():
     audit = Audit("", "SPAM", july(1), dict.fromkeys((RULE, Stratum("unknown"), UNLABELLED), Sample(9, 9, 3, 6)))
     page = overview.as_html(july(1), july(1).last, [], [], [], [], Attention([], [], july(1).last, [audit]))
-    assert "missed <b>66.7%" in page and "no recorded source on 9 posts" in page
+    assert "missed <b>66.7%" in page and "no credit for 9 posts whose label has no recorded source" in page
 
 
 def test_half_of_a_sample_is_unlabelled_and_a_small_stratum_is_taken_whole():

@@ -40,7 +40,7 @@ def as_html(counted, *audits):
 
 
 def test_the_accuracy_on_a_rare_label_does_not_read_as_perfect():
-    assert "<td>99.9980%</td>" in as_html(tally(), audit(automated=(10, 10), none=(0, 999_980)))
+    assert "<td>99.9985%</td>" in as_html(tally(), audit(automated=(5, 15), none=(0, 999_980)))
 
 
 def test_that_no_event_names_a_notice_is_not_taken_for_no_action():

@@ -29,7 +29,7 @@ from uth_reporting.transparency.writing import Unfinished, write_report
 
 
 def _days_to_count(warehouse: Warehouse, period: Days, facts: Facts) -> Days:
-    """Refuses unless each has run, with its input as it is now known. `service_began` excuses only days that have not."""
+    """Refuses unless each has run, with its input as it is now known, or is before the service and the first run."""
     known, manifest = decisions.require_known(warehouse), warehouse.manifest
     first_run = min(manifest.action_days())
     began = min(parse_day(facts.service_began or str(BEGINNING)), first_run)

@@ -128,7 +128,7 @@ class Audit:
         posts = sum(sample.population for one, sample in self.samples.items() if one.source == UNKNOWN)
         if not (posts and self.has_all_posts):
             return None
-        return f"The label has no recorded source on {counted(posts, 'post')}, and those count as not labelled by rules and models."
+        return f"Rules and models get no credit for {counted(posts, 'post')} whose label has no recorded source."
 
     def as_json(self) -> dict[str, Any]:
         label, by_source, by_detector = {"label": self.label}, self.precision_by_source(), self.precision_by_detector()

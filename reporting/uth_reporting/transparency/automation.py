@@ -27,7 +27,7 @@ _INDICATORS = {
 }
 _TITLES = {RULES: "Rules", MODELS: "AI models"}
 _MEANINGS = {
-    "accuracy": "the share of all posts that they rightly labelled or rightly left, where one that others labelled is left",
+    "accuracy": "the share of all posts that they rightly labelled or rightly left, whatever others did",
     "precision": "the share of the posts that they labelled that deserved it",
     "recall": "the share of the posts that deserved a label that they, and not others, labelled",
 }
