@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import jinja2
 
+from uth_idl.batches import in_batches
 from uth_reporting.decisions.figures import percent
 from uth_reporting.statements.categories import CATEGORY, NAMES
 from uth_reporting.transparency.by_category import caveat, unknown_actions
@@ -13,6 +14,8 @@ from uth_reporting.transparency.forms import FORMS, TOTAL, Cell, Owed, Sheet
 from uth_reporting.transparency.tally import Tally
 
 _TITLES = {named.key: named.title.strip() for named in NAMES} | {TOTAL: "All"}
+_MOST_COLUMNS = 5
+"""So many fit on A4. Further ones go into a table below."""
 _NOTICE_COLUMNS = {
     5: "Notices",
     6: "From trusted flaggers",
@@ -54,9 +57,11 @@ def _by_category(title: str, sheet: Sheet, columns: Mapping[int, str]) -> Iterat
     rows = [row for row in sheet.rows if sheet.number != 3 or row[5] == TOTAL]
     known = {place: name for place, name in columns.items() if _is_known(rows[0][place])}
     used = [rows[0], *(row for row in rows if str(row[3]).startswith(CATEGORY) and any(row[place] for place in known))]
-    if known:
-        cells = [[_TITLES[str(row[3])], *(_shown(row[place]) for place in known)] for row in used]
-        yield Table(title, ["Category", *known.values()], cells)
+    for number, places in enumerate(in_batches(known, _MOST_COLUMNS)):
+        cells = [[_TITLES[str(row[3])], *(_shown(row[place]) for place in places)] for row in used]
+        yield Table(
+            f"{title}, continued" if number else title, ["Category", *(known[place] for place in places)], cells
+        )
 
 
 def _own_initiative(title: str, sheet: Sheet) -> Iterator[Table]:
