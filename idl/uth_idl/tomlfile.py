@@ -5,7 +5,7 @@ import difflib
 import tomllib
 from collections.abc import Callable, Sequence
 from importlib.resources.abc import Traversable
-from types import UnionType
+from types import GenericAlias, UnionType
 from typing import Any, TypeVar, get_args
 
 import cattrs
@@ -34,7 +34,7 @@ def require_among(name: str, value: str, known: Sequence[str]) -> None:
 
 
 def _table_or_text(kind: Any) -> Any:
-    """For a key that takes either a text or a table, the table's class."""
+    """For a key that takes a text, a table or a list of tables, the table's class."""
     choices = get_args(kind) if isinstance(kind, UnionType) else ()
     return next(filter(dataclasses.is_dataclass, choices), None) if str in choices else None
 
@@ -62,6 +62,8 @@ def _converter() -> cattrs.Converter:
         return lambda value, kind: build(check(value, kind), kind)
 
     def text_or_table(value: Any, kind: Any) -> Any:
+        if value and isinstance(value, list):
+            return tuple(converter.structure(value, GenericAlias(list, _table_or_text(kind))))
         return converter.structure(value, _table_or_text(kind) if isinstance(value, dict) else str)
 
     converter.register_structure_hook(Scalar, only(get_args(Scalar), "text in quotes, a number, true or false"))

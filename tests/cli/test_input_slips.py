@@ -28,7 +28,9 @@ def test_a_dataset_with_no_apply_or_remove_is_refused_and_its_words_are_named(fr
     for action in ("add", "add", "remove", "by secret@example.com"):
         world.apply(post, at(1, 1), RULE, action=action)
     world.write(fresh["input"])
-    assert "(found: add (2), other text (1), remove (1))" in attempt("run", **fresh, **DAY).refusal()
+    assert (
+        "(found: add (2), other text, which may be names (1), remove (1))" in attempt("run", **fresh, **DAY).refusal()
+    )
     assert not (fresh["warehouse"] / "manifest.json").exists()
     assert "are ignored: add (2)" in uth("daily", allow_empty=True, **fresh, **DAY).err
 

@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
-from typing import Any, cast
+from typing import Any
 
 from uth_idl import tomlfile
 from uth_idl.places import is_uri
@@ -16,6 +16,9 @@ from uth_idl.settings.serve import ServeSettings as ServeSettings
 from uth_idl.tomlfile import path_field, require_among, require_within
 
 SPARK, SAIL = ENGINES = ("spark", "sail")
+
+GivenDataset = str | DatasetSettings | tuple[DatasetSettings, ...] | None
+"""A path, a mapping, or several mappings whose rows together are the dataset."""
 
 
 @dataclass(frozen=True)
@@ -62,18 +65,18 @@ class ReportSettings:
 
 @dataclass(frozen=True)
 class InputSettings:
-    posts: str | DatasetSettings | None = path_field()
-    label_events: str | DatasetSettings | None = path_field()
-    label_snapshot: str | DatasetSettings | None = path_field()
-    account_label_events: str | DatasetSettings | None = path_field()
-    account_label_snapshot: str | DatasetSettings | None = path_field()
-    users: str | DatasetSettings | None = path_field()
-    takedown_events: str | DatasetSettings | None = path_field()
-    post_links: str | DatasetSettings | None = path_field()
+    posts: GivenDataset = path_field()
+    label_events: GivenDataset = path_field()
+    label_snapshot: GivenDataset = path_field()
+    account_label_events: GivenDataset = path_field()
+    account_label_snapshot: GivenDataset = path_field()
+    users: GivenDataset = path_field()
+    takedown_events: GivenDataset = path_field()
+    post_links: GivenDataset = path_field()
     max_reject_share: float = 0.0
     text_ids: bool = False
-    appeal_events: str | DatasetSettings | None = path_field()
-    completeness: str | DatasetSettings | None = path_field()
+    appeal_events: GivenDataset = path_field()
+    completeness: GivenDataset = path_field()
     recheck_days: int = 45
     url: str | None = None
     variables: dict[str, str] = field(default_factory=dict)
@@ -83,12 +86,24 @@ class InputSettings:
         require_within(self, "recheck_days", 1, 3_650)
         require_within(self, "max_reject_share", 0, 1)
 
-    def of(self, dataset: str) -> DatasetSettings:
+    def parts(self, dataset: str) -> list[DatasetSettings]:
+        """At least one."""
         given = getattr(self, dataset, None)
-        if not isinstance(given, DatasetSettings):
-            return DatasetSettings(path=given)
-        is_in_the_database = self.url and (given.table or given.query) and not (given.url or given.format)
-        return replace(given, url=self.url) if is_in_the_database else given
+        if not isinstance(given, DatasetSettings | tuple):
+            return [DatasetSettings(path=given)]
+        return list(map(self._with_url, given if isinstance(given, tuple) else [given]))
+
+    def of(self, dataset: str) -> DatasetSettings:
+        """Its first part."""
+        return self.parts(dataset)[0]
+
+    @property
+    def every_part(self) -> list[DatasetSettings]:
+        return [part for key in fields(self) if key.metadata.get("path") for part in self.parts(key.name)]
+
+    def _with_url(self, part: DatasetSettings) -> DatasetSettings:
+        is_in_the_database = self.url and (part.table or part.query) and not (part.url or part.format)
+        return replace(part, url=self.url) if is_in_the_database else part
 
 
 @dataclass(frozen=True)
@@ -166,9 +181,11 @@ class Settings:
 
 
 def _anchored(table: Any, folder: Path) -> Any:
-    def anchored(path: str | DatasetSettings) -> str | DatasetSettings:
+    def anchored(path: Any) -> Any:
+        if isinstance(path, tuple):
+            return tuple(map(anchored, path))
         if isinstance(path, DatasetSettings):
-            return cast(DatasetSettings, _anchored(path, folder))
+            return _anchored(path, folder)
         return path if is_uri(path) else str(folder / Path(path).expanduser())
 
     paths = {key.name: getattr(table, key.name) for key in fields(table) if key.metadata.get("path")}

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from enum import StrEnum
+from zoneinfo import available_timezones
 
 from uth_idl.places import is_postgres
 from uth_idl.sources import REPORTED
@@ -25,6 +26,11 @@ class Quotes(StrEnum):
     BACKSLASH = "backslash"
     NONE = "none"
     """No cell is quoted, so a quote is a letter like any other."""
+
+
+class DateOrder(StrEnum):
+    DAY_FIRST = "day-first"
+    MONTH_FIRST = "month-first"
 
 
 def _check_words(name: str, words: dict[str, Scalar]) -> None:
@@ -57,6 +63,8 @@ class DatasetSettings:
     columns: dict[str, str] = field(default_factory=dict)
     values: dict[str, dict[str, Scalar]] = field(default_factory=dict)
     url: str | None = None
+    time_zone: str | None = None
+    date_order: str | None = None
 
     def __post_init__(self) -> None:
         require_database_url(self.url)
@@ -68,6 +76,10 @@ class DatasetSettings:
             raise ValueError("options go to the reader that format names, and there is no format")
         if self.quotes:
             require_among("quotes", self.quotes, list(Quotes))
+        if self.date_order:
+            require_among("date_order", self.date_order, list(DateOrder))
+        if self.time_zone and self.time_zone not in available_timezones():
+            raise ValueError(f"time_zone {self.time_zone!r} is not the name of a zone, like Europe/Berlin")
         for name, words in self.values.items():
             _check_words(name, words)
 

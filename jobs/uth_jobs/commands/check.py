@@ -22,7 +22,7 @@ from uth_jobs.inputs import Dataset, Input, Inputs, datasets
 from uth_jobs.inputs.events import OTHER_ACTION, OTHER_SOURCE
 from uth_jobs.inputs.layout import leaves
 from uth_jobs.inputs.rejects import words_in
-from uth_jobs.running import input_warnings
+from uth_jobs.running import input_warnings, mapping_warnings
 from uth_jobs.staging import user_datasets
 from uth_jobs.staging.accounting import Accounting, tally
 from uth_jobs.staging.staged import Staged
@@ -146,7 +146,7 @@ class _Check:
             with explained():
                 found = self.inputs.read(dataset, days)
                 found.rows.select(F.max(F.length(FAULT))).collect()  # works out every field of every row
-                self.findings.datasets.append(_findings(found, self.catalog))
+                self.findings.datasets += [_findings(part, self.catalog) for part in found.parts or [found]]
         except FailedExpression as error:
             raise FailedExpression(f"[inputs.{dataset.name}]") from error
         self.read[dataset] = found
@@ -170,6 +170,7 @@ class _Check:
             input_warnings.warn_of_absent_partitions(staged.read, days)
             staged.account_for(accounting, allow_empty=self.allow_empty)
             input_warnings.warn_of_unmatched_events(accounting)
+            input_warnings.warn_of_early_events(accounting)
 
     def check_alone(self, found: Input) -> None:
         """For when another dataset is wrong, so that no run can be planned."""
@@ -196,11 +197,15 @@ class _Check:
         for dataset in filter(self.read.__contains__, alone):
             self.check_alone(self.read[dataset])
 
-    def warn(self) -> None:
+    def warn(self, days: Days) -> None:
+        with self.noting_refusals():
+            mapping_warnings.warn_of_untaken_rows(self.inputs, self.read, days)
         for found in self.read.values():
+            mapping_warnings.warn_of_state(found, self.settings.inputs.parts(found.dataset.name))
             if found.dataset.required and not found.size:
                 log.warning("%s has no row; if it has a `where`, that may be wrong", found.dataset.name)
-            if found.dataset.required and (misplaced := _misplaced(found)):
+            is_local = any(part.time_zone for part in self.settings.inputs.parts(found.dataset.name))
+            if found.dataset.required and not is_local and (misplaced := _misplaced(found)):
                 where = counted(misplaced, "row"), found.dataset.name
                 log.warning("a run may miss %s of %s, whose partition is not the day of their own time", *where)
         if datasets.USERS not in {*self.read, *self.unread} and self.settings.report.min_account_age_days:
@@ -218,5 +223,5 @@ def check(inputs: Inputs, settings: Settings, days: Days | None = None, *, allow
         if dataset not in _OF_A_SECTION or _OF_A_SECTION[dataset] in settings.report.sections:
             work.look_at(dataset, days.reaching_back(settings.posts.observation_days) if days else datasets.ALL_DAYS)
     work.account(days or work.days_covered())
-    work.warn()
+    work.warn(days or datasets.ALL_DAYS)
     return work.findings

@@ -41,7 +41,8 @@ def _planned(manifest: Manifest, folder: InputFolder, location: str, until_ms: i
     request = Request(None, from_ms(until_ms).date())
     wanted = reaches(manifest, request, settings, RECIPES) | LOOKUPS
     if not isinstance(folder, Inputs):  # a live database is asked about its largest tables only once an action is new
-        wanted = {name: one for name, one in wanted.items() if not (name in _LARGE and settings.inputs.of(name).url)}
+        live = {name for name in _LARGE if all(part.url for part in settings.inputs.parts(name))}
+        wanted = {name: one for name, one in wanted.items() if name not in live}
     survey(manifest, folder, wanted, request.horizon(settings))
     return plan_refresh(manifest, stores.what_is_served(location, settings.store), until_ms, settings, RECIPES)
 

@@ -49,7 +49,7 @@ def _planned(
 
 def folder_on_this_machine(input_folder: str | None, settings: Settings) -> InputFolder | None:
     """None if any dataset lies elsewhere."""
-    places = [input_folder, *(settings.inputs.of(dataset.name).path for dataset in datasets.ALL)]
+    places = [input_folder, *(part.path for part in settings.inputs.every_part)]
     is_here = all(map(local_path, filter(None, places)))
     return InputFolder(LocalFolders(), input_folder, settings.inputs) if is_here else None
 

@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
+from errno import EACCES, ECONNREFUSED, ECONNRESET, EDQUOT, EMFILE, ENOENT, ENOSPC, EROFS, ETIMEDOUT
 from urllib.parse import unquote
 
 from py4j.protocol import Py4JError
@@ -17,6 +18,15 @@ SPARK_ERRORS = (Py4JError, PySparkException)
 LINE_TOO_LONG = "exceeds the maximum number of characters"
 """The words of Spark's CSV reader."""
 _FAILED_ON_A_VALUE = r"\[(CAST_INVALID_INPUT|CAST_OVERFLOW|CANNOT_PARSE_TIMESTAMP)\]|Cast error|Error parsing timestamp"
+_ABOUT_THE_MACHINE = (
+    r"(java\.net|java\.nio\.file|org\.apache\.hadoop|software\.amazon|com\.amazonaws)\.[\w.$]+: "
+    r"|[\w.]*(FileNotFoundException|ClassNotFoundException|NoClassDefFoundError): "
+    r"|([\w.]+: )?\[(DATA_SOURCE_NOT_FOUND|PATH_NOT_FOUND|TABLE_OR_VIEW_NOT_FOUND|UNRESOLVED_\w+|PARSE_SYNTAX_ERROR)"
+)
+"""How the causes begin that speak of places, classes and names, and never of a row."""
+_OF_THE_SYSTEM = "|".join(
+    map(os.strerror, (ENOSPC, EDQUOT, EACCES, EROFS, ENOENT, EMFILE, ECONNREFUSED, ECONNRESET, ETIMEDOUT))
+)
 
 
 class FailedExpression(Refused):
@@ -51,6 +61,15 @@ def first_cause(error: Exception) -> str:
     return _deepest_cause(f"{error}\n{getattr(error, '_stackTrace', None) or ''}")
 
 
+def without_rows(cause: str) -> str:
+    """Of an engine's words, only those that cannot have come from a row."""
+    if re.match(_ABOUT_THE_MACHINE, cause):
+        return cause[:300]
+    kind = re.match(r"([a-z][\w.]+\.\w+(Exception|Error)\b:? ?)?(\[[A-Z]+_[A-Z_.]+\])?", cause)
+    known = [found[0].strip(": ") for found in (kind, re.search(_OF_THE_SYSTEM, cause)) if found and found[0]]
+    return "; ".join([*known, "its own words may quote a row, so only --verbose shows them"])
+
+
 def _explain(trace: str) -> UthError:
     # What Spark says about a file that it cannot read may quote a row, so only the file's name is passed on.
     unreadable = r"\[(?:FAILED_READ_FILE|CANNOT_READ_FILE_FOOTER)[.\w]*\].*?file:? (\w+:/\S+?)\.?\s"
@@ -68,7 +87,7 @@ def _explain(trace: str) -> UthError:
         if is_remote():
             return UthError("the Spark Connect server lacks Delta; start it with Delta's jars, extension and catalog")
         return UthError("Delta's jars are not on Spark's class path; pass them with --jars or --packages")
-    return UthError(f"Spark failed: {_deepest_cause(trace)[:300]} (--verbose shows more)")
+    return UthError(f"Spark failed: {without_rows(_deepest_cause(trace))}")
 
 
 @contextmanager

@@ -3,6 +3,7 @@
 import os
 from collections import defaultdict
 from collections.abc import Callable, Iterable
+from dataclasses import replace
 from functools import partial, reduce
 from pathlib import Path
 
@@ -15,7 +16,7 @@ from pyspark.sql.pandas.types import to_arrow_schema
 from uth_idl.errors import Refused
 from uth_idl.settings.datasets import DatasetSettings
 from uth_jobs.columns.faults import FILE
-from uth_jobs.engine import local_readers
+from uth_jobs.engine import json_documents, local_readers
 from uth_jobs.engine.failures import damaged
 from uth_jobs.engine.frames import literal_rows
 from uth_jobs.engine.sail_tables import required_local_path
@@ -86,9 +87,25 @@ class SailScans(Scans):
         place = Path(required_local_path(path))
         return reader.load(self._scratch.link(str(place), "".join(place.suffixes[-2:])))
 
+    def _as_json_lines(self, path: str) -> str:
+        """A copy of a file or a folder. Sail's reader ignores `multiLine`."""
+        root, folder = Path(required_local_path(path)), self._scratch.new_path()
+        for file in [root] if root.is_file() else filter(Path.is_file, root.rglob("[!._]*")):
+            copy = folder / f"{file.relative_to(root if root.is_dir() else root.parent)}.json"
+            copy.parent.mkdir(parents=True, exist_ok=True)
+            try:
+                text = pa.input_stream(str(file)).read().decode("utf-8-sig")
+                copy.write_text("\n".join(json_documents.items(text)), encoding="utf-8")
+            except (ValueError, OSError):
+                raise damaged(str(file)) from None
+        return str(folder)
+
     def as_told(self, settings: DatasetSettings, options: dict[str, str]) -> DataFrame:
         if settings.format and settings.format.lower() not in _FORMATS:
             raise Refused(f'the engine sail cannot read the format {settings.format}; use engine = "spark"')
         if settings.table:
             raise Refused(f'the engine sail has no metastore to find {settings.table} in; use engine = "spark"')
+        spans_lines = any((key.lower(), value.lower()) == ("multiline", "true") for key, value in options.items())
+        if spans_lines and settings.path and str(settings.format).lower() == "json":
+            settings = replace(settings, path=self._as_json_lines(settings.path))
         return super().as_told(settings, options)

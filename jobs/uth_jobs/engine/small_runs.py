@@ -7,7 +7,6 @@ from pathlib import Path
 
 from uth_idl.places import local_path
 from uth_idl.settings import InputSettings
-from uth_idl.settings.datasets import DatasetSettings
 
 MOST_BYTES = 8 << 20
 
@@ -31,7 +30,7 @@ def _sizes(place: Path) -> Iterator[int]:
 
 def is_small(locations: Iterable[str], inputs: InputSettings) -> bool:
     """Whether all that a command can read lies on this machine, and is at most MOST_BYTES."""
-    datasets = [inputs.of(name) for name, given in vars(inputs).items() if isinstance(given, str | DatasetSettings)]
+    datasets = inputs.every_part
     if not all(given.is_at_a_path for given in datasets):
         return False
     total = 0

@@ -8,7 +8,7 @@ import itertools
 import re
 from collections import deque
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 OPEN, UNCLEAR, LONG, RAGGED = "open", "unclear", "long", "ragged"
@@ -82,12 +82,12 @@ class Parser:
     """The lines above the header."""
     quotes: str | None
     """A value of `Quotes`, or None to take whichever reading the parser accepts."""
-    used: tuple[int, ...]
-    """The places of the cells to give."""
+    used: tuple[int | None, ...]
+    """The places of the cells to give. None for a column that this header lacks."""
     most_bytes: int
 
     def _used_cells(self, cells: list[str]) -> list[str | None]:
-        return [None if (cell := cells[place].strip()) in NULL_WORDS else cell for place in self.used]
+        return [None if place is None or (cell := cells[place].strip()) in NULL_WORDS else cell for place in self.used]
 
     def _may_be_rows(self, lines: list[str]) -> bool:
         """Whether the lines of one record would each pass for a row if quotes meant nothing."""
@@ -116,18 +116,21 @@ class Parser:
             return Record([], fault=UNCLEAR)
         return first
 
-    def _is_no_row(self, cells: list[str]) -> bool:
-        """A row of empty cells, or the header, which is repeated where files were joined."""
-        first = cells[0].strip()
-        if not first and not "".join(cells).strip():
-            return True
-        return first == self.names[0] and tuple(cell.strip() for cell in cells) == self.names
+    def _of_next_page(self, cells: list[str]) -> "Parser | None":
+        """Where files were joined, each brings its header: a line most of whose cells are names of the first."""
+        names = tuple(cell.strip() for cell in cells)
+        if names == self.names:
+            return self
+        if 2 * len(set(names).intersection(self.names) - {""}) <= len(names) or len(names) < 2:
+            return None
+        wanted = (None if place is None else self.names[place] for place in self.used)
+        return replace(self, names=names, used=tuple(names.index(name) if name in names else None for name in wanted))
 
     def __call__(self, given: Iterable[str]) -> Iterator[tuple[str | None, ...]]:
         """For each row, the used cells and then its fault."""
         csv.field_size_limit(max(csv.field_size_limit(), 2 * self.most_bytes))
         lines = _Lines((line.removeprefix("\ufeff").removesuffix("\r") for line in given), self.most_bytes)
-        no_cells = [None] * len(self.used)
+        no_cells, page, names = [None] * len(self.used), self, frozenset(self.names)
         for line in lines:
             if line in self.titles:
                 continue
@@ -135,10 +138,16 @@ class Parser:
                 yield (*no_cells, LONG)
                 continue
             if '"' in line and self.quotes != "none":
-                cells, taken, fault = self._quoted_record(line, lines)
+                cells, taken, fault = page._quoted_record(line, lines)
                 lines.skip(taken - 1)
             else:
                 cells, fault = line.split(self.separator), None
-            if fault or not self._is_no_row(cells):
-                fault = fault or (RAGGED if len(cells) != len(self.names) else None)
-                yield (*(no_cells if fault else self._used_cells(cells)), fault)
+            if not fault:
+                first = cells[0].strip()
+                if not first and not "".join(cells).strip():
+                    continue
+                if (first in names or cells[-1] in names) and (following := self._of_next_page(cells)):
+                    page = following
+                    continue
+                fault = RAGGED if len(cells) != len(page.names) else None
+            yield (*(no_cells if fault else page._used_cells(cells)), fault)

@@ -65,7 +65,8 @@ class InDatabase(Origin):
         _write_parquet(self.relation, days, file)
         if not engine_of(self.spark).is_on_this_machine:
             return self.spark.createDataFrame(pq.read_table(file))
-        return parquet.sources(self.spark, [str(file)], lambda _: True)[0].rows.select(*pq.read_schema(file).names)
+        (source,) = parquet.sources(self.spark, [str(file)], lambda _: True, keeps_local=bool(self.settings.time_zone))
+        return source.rows.select(*pq.read_schema(file).names)
 
     def sources(self, days: Days) -> list[Source]:
         """The database is asked again only for days that no earlier answer has."""

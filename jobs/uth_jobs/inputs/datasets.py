@@ -3,10 +3,10 @@
 from collections import defaultdict
 from collections.abc import Callable, Collection, Hashable, Mapping
 from dataclasses import dataclass, field, replace
-from datetime import date
+from datetime import date, timedelta
 from functools import cache, partial, reduce
 from types import TracebackType
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, NamedTuple, Self
 
 from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql import functions as F
@@ -29,7 +29,9 @@ from uth_jobs.inputs.listing import find_dataset, has_data_file, near_misses
 from uth_jobs.inputs.mapping import DatasetMapping
 from uth_jobs.inputs.origins import BehindSparkReader, InFiles, Origin, is_wanted
 from uth_jobs.inputs.picking import pick_fields
+from uth_jobs.inputs.source import Source
 from uth_jobs.inputs.values import typed, united
+from uth_jobs.inputs.written_times import Clock
 
 if TYPE_CHECKING:
     from uth_jobs.inputs.database import Database, Relation
@@ -74,11 +76,20 @@ BY_NAME = {dataset.name: dataset for dataset in ALL}
 REQUIRED = tuple(dataset for dataset in ALL if dataset.required)
 
 
+class DatasetPart(NamedTuple):
+    """One mapping of a dataset, and where its rows lie."""
+
+    dataset: Dataset
+    number: int
+    settings: DatasetSettings
+    root: Entry
+
+
 @dataclass(frozen=True)
 class Input:
     dataset: Dataset
     root: Entry | None
-    """Where it lies, or None if an optional dataset is absent."""
+    """Where it or its first part lies, or None if an optional dataset is absent."""
     rows: DataFrame
     """Every row, the bad ones too."""
     partitions: frozenset[date] = frozenset()
@@ -87,6 +98,10 @@ class Input:
     """The expression or the column that gave each field."""
     count: Callable[[], int] | None = None
     """Gives `size` from the files' footers, or from one count for all who read these rows."""
+    parts: tuple["Input", ...] = ()
+    """Of a dataset that has several."""
+    columns: tuple[str, ...] = ()
+    """The platform's own, of its first part."""
 
     @property
     def size(self) -> int:
@@ -102,6 +117,26 @@ class Input:
     @property
     def bad(self) -> DataFrame:
         return self.rows.where(IS_BAD)
+
+
+def _together(parts: list[Input]) -> Input:
+    if len(parts) == 1:
+        return parts[0]
+    return replace(
+        parts[0],
+        rows=reduce(partial(DataFrame.unionByName, allowMissingColumns=True), (part.rows for part in parts)),
+        partitions=frozenset().union(*(part.partitions for part in parts)),
+        found_by={name: how for part in parts for name, how in part.found_by.items()},
+        count=lambda: sum(part.size for part in parts),
+        parts=tuple(parts),
+    )
+
+
+def partitions_of(days: Days, settings: DatasetSettings) -> Days:
+    """The partitions of a dataset in local time may be local days, each of which overlaps two of UTC."""
+    if not settings.time_zone:
+        return days
+    return Days(days.first - timedelta(days.first > date.min), days.last + timedelta(days.last < date.max))
 
 
 def no_rows(spark: SparkSession, dataset: Dataset, *, text_ids: bool = False) -> DataFrame:
@@ -126,11 +161,11 @@ class InputFolder:
         while self._databases:
             self._databases.popitem()[1].close()
 
-    def relation(self, dataset: Dataset) -> "Relation":
+    def relation(self, part: DatasetPart) -> "Relation":
         """For one with a `url`. All those of one database are read in one snapshot of it."""
         from uth_jobs.inputs.database import Database, Relation  # its driver takes a while to import
 
-        given = self.settings.of(dataset.name)
+        dataset, given = part.dataset, part.settings
         if (url := str(given.url)) not in self._databases:
             self._databases[url] = Database(url)
         wanted = partial(is_wanted, dataset.struct, given)
@@ -140,28 +175,35 @@ class InputFolder:
         return self.locate(dataset) is not None
 
     def has_data(self, dataset: Dataset) -> bool:
-        root = self.locate(dataset)
-        return root is not None and has_data_file(self.files, root)
+        return any(has_data_file(self.files, part.root) for part in self.parts(dataset))
 
     def require_data(self, dataset: Dataset, *, allow_empty: bool) -> None:
         """Refuses a folder without a data file, which is how a missing mount looks."""
-        if not allow_empty and (root := self.locate(dataset)) and not has_data_file(self.files, root):
-            raise Refused(
-                f"the dataset {dataset.name} has no data file in {root.location.removeprefix('file:')}; "
-                "if it is really empty, add --allow-empty. Nothing was written"
-            )
+        for part in [] if allow_empty else self.parts(dataset):
+            if not has_data_file(self.files, part.root):
+                raise Refused(
+                    f"the dataset {dataset.name} has no data file in {part.root.location.removeprefix('file:')}; "
+                    "if it is really empty, add --allow-empty. Nothing was written"
+                )
 
     def near_misses(self, wanted: Collection[Dataset]) -> dict[str, str]:
         """What lies in the folder and is not read, but is named almost like a dataset, with that dataset's name."""
         if not self.folder:
             return {}
-        paths = [for_spark(path) for dataset in ALL if (path := self.settings.of(dataset.name).path)]
+        paths = [for_spark(part.path) for part in self.settings.every_part if part.path]
         found = near_misses(self.files, for_spark(self.folder), {dataset.name for dataset in (*ALL, *wanted)})
         unread = {name: meant for name, meant in found.items() if not any(f"/{name}/" in f"{path}/" for path in paths)}
         return {name: meant for name, meant in unread.items() if any(meant == dataset.name for dataset in wanted)}
 
     def locate(self, dataset: Dataset) -> Entry | None:
-        given = self.settings.of(dataset.name)
+        return next((part.root for part in self.parts(dataset)), None)
+
+    def parts(self, dataset: Dataset) -> list[DatasetPart]:
+        """None if an optional dataset is absent."""
+        given = enumerate(self.settings.parts(dataset.name))
+        return [DatasetPart(dataset, number, one, root) for number, one in given if (root := self._root(dataset, one))]
+
+    def _root(self, dataset: Dataset, given: DatasetSettings) -> Entry | None:
         if given.path:
             root = self.files.find(for_spark(given.path))
             if root is None:
@@ -187,10 +229,10 @@ class Inputs(InputFolder):
         """For a dataset and a day, the last partition that is known to hold rows up to that day."""
         self._kept: list[DataFrame] = []
         self._scratch: Scratch | None = None
-        self._read: dict[tuple[str, Hashable], Input] = {}
-        self._origins: dict[str, Origin] = {}
+        self._read: dict[tuple[str, int, Hashable], Input] = {}
+        self._origins: dict[tuple[str, int], Origin] = {}
         self._rejected: dict[Dataset, list[tuple[DataFrame, str]]] = defaultdict(list)
-        for location in (folder, *(settings.of(dataset.name).path for dataset in ALL)):
+        for location in (folder, *(part.path for part in settings.every_part)):
             if location:
                 self._engine.check_location(location)
 
@@ -218,33 +260,37 @@ class Inputs(InputFolder):
 
     def read(self, dataset: Dataset, days: Days = ALL_DAYS) -> Input:
         """A dataset, without the `date=` partitions that hold no row of `days`."""
-        root, days = self.locate(dataset), Days(days.first, self.last_folder_with(dataset.name, days.last))
-        found = self._read_once(dataset, root, days) if root else Input(dataset, None, self._no_rows(dataset))
+        days = Days(days.first, self.last_folder_with(dataset.name, days.last))
+        parts = [self._read_once(part, partitions_of(days, part.settings)) for part in self.parts(dataset)]
+        found = _together(parts) if parts else Input(dataset, None, self._no_rows(dataset))
         rows = found.rows
         for keys, reason in self._rejected[dataset]:
             marked = rows.join(keys.withColumn("_rejected", F.lit(True)), keys.columns, "left")
             rows = with_faults(marked, [(F.isnotnull("_rejected"), keys.columns[-1], reason)]).drop("_rejected")
         return replace(found, rows=rows)
 
-    def _origin(self, dataset: Dataset, root: Entry) -> Origin:
-        given = self.settings.of(dataset.name)
+    def sources(self, part: DatasetPart, days: Days) -> list[Source]:
+        """Its rows as they lie there, before `where`. They have the columns that its settings name."""
+        return self._origin(part).sources(days)
+
+    def _origin(self, part: DatasetPart) -> Origin:
+        dataset, _, given, root = part
         if given.url:
             with needing_extra("postgres"):
                 from uth_jobs.inputs.database_rows import InDatabase
             self._scratch = self._scratch or Scratch()
-            return InDatabase(
-                self.spark, dataset.name, dataset.struct, given, root, self.relation(dataset), self._scratch
-            )
+            return InDatabase(self.spark, dataset.name, dataset.struct, given, root, self.relation(part), self._scratch)
         kind = BehindSparkReader if given.is_for_spark_reader else InFiles
         return kind(self.spark, dataset.name, dataset.struct, given, root)
 
-    def _read_once(self, dataset: Dataset, root: Entry, days: Days) -> Input:
-        if dataset.name not in self._origins:  # it remembers what it has listed or copied
-            self._origins[dataset.name] = self._origin(dataset, root)
-        origin = self._origins[dataset.name]
-        key = dataset.name, origin.key(days)
+    def _read_once(self, part: DatasetPart, days: Days) -> Input:
+        name = part.dataset.name, part.number
+        if name not in self._origins:  # it remembers what it has listed or copied
+            self._origins[name] = self._origin(part)
+        origin = self._origins[name]
+        key = *name, origin.key(days)
         if key not in self._read:
-            self._read[key] = self._typed(dataset, origin, days)
+            self._read[key] = self._typed(part.dataset, origin, days)
         return replace(self._read[key], partitions=origin.folder_days(days))
 
     def _typed(self, dataset: Dataset, origin: Origin, days: Days) -> Input:
@@ -256,20 +302,22 @@ class Inputs(InputFolder):
                 picked.append(pick_fields(source, dataset.struct))
         objections.refuse()
         found_by = {name: how for source in picked for name, how in source.found_by.items()}
+        clock = Clock(origin.settings.time_zone, origin.settings.date_order)
 
         def checked(rows: DataFrame) -> DataFrame:
-            found = typed(mapping.with_our_words(rows), dataset.struct, text_ids=self.settings.text_ids)
+            found = typed(mapping.with_our_words(rows), dataset.struct, text_ids=self.settings.text_ids, clock=clock)
             if "postKind" in found_by:
                 found = events.with_kind(found, is_counted=dataset is POSTS)
             return dataset.finish(found)
 
-        parts = [checked(source.rows) for source in picked if not source.is_costly]
+        frames = [checked(source.rows) for source in picked if not source.is_costly]
         if costly := [source.rows for source in picked if source.is_costly]:
-            parts.append(self.keep(checked(united(costly, dataset.struct))))
-        rows = reduce(DataFrame.unionByName, parts) if parts else self._no_rows(dataset)
+            frames.append(self.keep(checked(united(costly, dataset.struct))))
+        rows = reduce(DataFrame.unionByName, frames) if frames else self._no_rows(dataset)
         sizes = [source.size for source in picked if source.size is not None]
         count = partial(sum, sizes) if len(sizes) == len(picked) else cache(rows.count)
-        return Input(dataset, origin.root, rows, found_by=found_by, count=count)
+        columns = tuple(dict.fromkeys(name for source in sources for name in source.names))
+        return Input(dataset, origin.root, rows, found_by=found_by, count=count, columns=columns)
 
     def _no_rows(self, dataset: Dataset) -> DataFrame:
         return no_rows(self.spark, dataset, text_ids=self.settings.text_ids)

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 
+from uth_idl.action_words import ACTION_WORD
 from uth_idl.cohorts import ACCOUNT, POST
 from uth_idl.decisions import KIND_SEPARATOR, Action
 from uth_idl.sections import REASONS, REASONS_WITH_COUNTRIES
@@ -19,8 +20,6 @@ from uth_jobs.inputs.layout import name_key, name_key_column
 OTHER_ACTION = "otherAction"
 OTHER_SOURCE = "otherSource"
 MAY_BE_A_NAME = "other text, which may be names"
-ACTION_WORD = r"^[\w #.:-]{1,40}$"
-"""Anything else in the place of an action may be another column's content, which a message must not quote."""
 
 _KIND = r"^[a-z][a-z0-9_ -]{0,39}$"
 _OF_A_TAKEDOWN = {APPLIED: Action.APPLY, REMOVED: Action.REMOVE}
@@ -29,7 +28,7 @@ _OF_A_LABEL = _OF_A_TAKEDOWN | {CONFIRMED: Action.CONFIRM, NOTED: Action.NOTE}
 
 def _other_action(is_other: Column) -> Column:
     word = F.when(F.col("actionType").rlike(ACTION_WORD), F.col("actionType"))
-    return F.when(is_other, F.coalesce(word, F.lit("other text")))
+    return F.when(is_other, F.coalesce(word, F.lit(MAY_BE_A_NAME)))
 
 
 def _lacks_subject() -> tuple[Column, str, str]:

@@ -16,7 +16,13 @@ def delta_source(spark: SparkSession, root: str) -> Source:
 
 
 def sources_of(
-    spark: SparkSession, listing: Listing, struct: Struct, wanted: Wanted, quotes: str | None = None
+    spark: SparkSession,
+    listing: Listing,
+    struct: Struct,
+    wanted: Wanted,
+    quotes: str | None = None,
+    *,
+    keeps_local: bool = False,
 ) -> list[Source]:
     """One for each kind of file. `struct` is what Thrift records are decoded as."""
     if listing.is_delta:
@@ -27,7 +33,7 @@ def sources_of(
         with objections.noted():
             match kind:
                 case Format.PARQUET:
-                    parts = parquet.sources(spark, paths, wanted)
+                    parts = parquet.sources(spark, paths, wanted, keeps_local=keeps_local)
                 case Format.JSON_LINES:
                     parts = [json_lines.source(spark, paths, wanted)]
                 case Format.DELIMITED:

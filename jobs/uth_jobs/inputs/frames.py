@@ -8,16 +8,19 @@ from pyspark.sql import DataFrame
 
 from uth_idl.errors import Refused
 from uth_idl.settings import InputSettings
+from uth_idl.settings.datasets import DatasetSettings
 from uth_jobs.engine.files import Entry
 from uth_jobs.inputs import datasets
-from uth_jobs.inputs.datasets import Dataset, Inputs
+from uth_jobs.inputs.datasets import Dataset, DatasetPart, Inputs
 from uth_jobs.inputs.origins import InFrame, Origin
 
 
 def _without_places(settings: InputSettings) -> InputSettings:
     """The frames stand in for them. The mappings still hold."""
     nowhere: dict[str, Any] = {"path": None, "table": None, "query": None, "format": None, "options": {}, "url": None}
-    mappings: dict[str, Any] = {found.name: replace(settings.of(found.name), **nowhere) for found in datasets.ALL}
+    mappings: dict[str, Any] = {
+        found.name: tuple(replace(part, **nowhere) for part in settings.parts(found.name)) for found in datasets.ALL
+    }
     return replace(settings, **mappings)
 
 
@@ -31,13 +34,13 @@ class FrameInputs(Inputs):
         self._frames = frames
         super().__init__(next(iter(frames.values())).sparkSession, None, _without_places(settings))
 
-    def locate(self, dataset: Dataset) -> Entry | None:
+    def _root(self, dataset: Dataset, given: DatasetSettings) -> Entry | None:
         if dataset.name in self._frames:
             return Entry(f"frame:/{dataset.name}", is_folder=False)
         if dataset.required:
             raise Refused(f"the dataset {dataset.name} is missing")
         return None
 
-    def _origin(self, dataset: Dataset, root: Entry) -> Origin:
-        given = self.settings.of(dataset.name)
-        return InFrame(self.spark, dataset.name, dataset.struct, given, root, self._frames[dataset.name])
+    def _origin(self, part: DatasetPart) -> Origin:
+        dataset = part.dataset
+        return InFrame(self.spark, dataset.name, dataset.struct, part.settings, part.root, self._frames[dataset.name])

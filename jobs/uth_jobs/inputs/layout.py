@@ -28,9 +28,10 @@ _FIRST_FILLED_IN = 20
 
 BROKEN_FRAMING = "is cut off, or its length is wrong, so the rest of the file cannot be read"
 OPEN_QUOTE = "has a quote that is never closed"
-JSON_LIST = "is a JSON list; write one object on each line"
+JSON_LIST = "is a JSON list, which must be all that a .json file holds"
+BROKEN_JSON = "is not valid JSON, so the rest of the file cannot be read"
 UNCLEAR_QUOTES = 'can be read in two ways; set quotes = "doubled", "backslash" or "none" for its dataset'
-HIDING_ROWS = (BROKEN_FRAMING, OPEN_QUOTE, JSON_LIST, UNCLEAR_QUOTES)
+HIDING_ROWS = (BROKEN_FRAMING, OPEN_QUOTE, JSON_LIST, BROKEN_JSON, UNCLEAR_QUOTES)
 """One such fault may stand for any number of rows, so no share of rejects can allow for it."""
 
 

@@ -2,7 +2,7 @@
 
 import difflib
 import re
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import replace
 from typing import TypeVar
 
@@ -13,7 +13,7 @@ from pyspark.sql import types as T
 
 from uth_idl.errors import Objections, Refused
 from uth_idl.settings.datasets import DatasetSettings
-from uth_idl.structs import Struct
+from uth_idl.structs import Struct, inputs
 from uth_jobs.columns.faults import FAULT
 from uth_jobs.inputs import json_objects
 from uth_jobs.inputs.layout import Leaf, leaves, list_names, name_key
@@ -152,3 +152,13 @@ class DatasetMapping:
             return F.coalesce(*ours, name)
 
         return texts.withColumns({leaf.name: translated(leaf.name, words) for leaf, words in self.values.items()})
+
+
+def admitted(sources: list[Source], where: str) -> list[Source]:
+    """The rows that can be parsed and that meet a condition on the platform's own columns."""
+    found = DatasetMapping("", inputs.Post, DatasetSettings(where=where)).with_columns(sources, lambda: sources)
+    return [source.where(F.isnull(FAULT)) for source in found]
+
+
+def none_of(conditions: Iterable[str]) -> str:
+    return " AND ".join(f"NOT coalesce(({condition}\n), false)" for condition in conditions)

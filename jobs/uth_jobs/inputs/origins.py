@@ -80,7 +80,14 @@ class InFiles(Origin):
 
     def sources(self, days: Days) -> list[Source]:
         listing = self._listing(days)
-        found = sources_of(self.spark, listing, self.struct, self._is_wanted, self.settings.quotes)
+        found = sources_of(
+            self.spark,
+            listing,
+            self.struct,
+            self._is_wanted,
+            self.settings.quotes,
+            keeps_local=bool(self.settings.time_zone),
+        )
         return [self._pruned(source, self._partition(listing), None if listing.days else days) for source in found]
 
     def key(self, days: Days) -> Hashable:

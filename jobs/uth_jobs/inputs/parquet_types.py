@@ -59,6 +59,8 @@ class ParquetColumn(NamedTuple):
     meaning: str | None = None
     members: tuple["ParquetColumn", ...] = ()
     """Those of a struct."""
+    is_local: bool = False
+    """Of a timestamp, whether it names no zone."""
 
 
 class Footer(NamedTuple):
@@ -75,9 +77,9 @@ def _primitive(element: Record, nanoseconds: T.DataType) -> ParquetColumn:
     if logical.uuid:
         return ParquetColumn(name, T.BinaryType(), UUID)
     if logical.timestamp and logical.timestamp.unit.nanos:
-        return ParquetColumn(name, nanoseconds, NANOSECONDS)
-    if logical.timestamp:  # one with no zone is UTC too
-        return ParquetColumn(name, T.TimestampType())
+        return ParquetColumn(name, nanoseconds, NANOSECONDS, is_local=not logical.timestamp.isUtc)
+    if logical.timestamp:
+        return ParquetColumn(name, T.TimestampType(), is_local=not logical.timestamp.isUtc)
     if element.converted == _Converted.DECIMAL:
         return ParquetColumn(name, T.DecimalType(element.precision, element.scale or 0))
     return ParquetColumn(name, _BY_CONVERTED.get(element.converted, _BY_PHYSICAL[element.physical]))

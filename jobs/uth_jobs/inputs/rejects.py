@@ -33,10 +33,11 @@ class Reject:
 
 def _short_name(source: Input, file: str) -> str:
     """The file's path from the dataset's own name on."""
-    assert source.root
-    parent = source.root.location.partition(":")[2].lstrip("/").removesuffix(source.root.name)
-    own_name = re.sub(f"/{PARTITION}=[0-9-]+/$", "", unquote(file))
-    return own_name.partition(":")[2].lstrip("/").removeprefix(parent)
+    path = re.sub(f"/{PARTITION}=[0-9-]+/$", "", unquote(file)).partition(":")[2].lstrip("/")
+    for root in filter(None, (part.root for part in source.parts or [source])):
+        if path.startswith(own := root.location.partition(":")[2].lstrip("/")):
+            return path.removeprefix(own.removesuffix(root.name))
+    return path
 
 
 def _described(reject: Reject, names: list[str] | None) -> str:

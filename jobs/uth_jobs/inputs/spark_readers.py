@@ -10,7 +10,7 @@ from pyspark.sql import functions as F
 from uth_idl.errors import Refused
 from uth_idl.settings.datasets import DatasetSettings
 from uth_jobs.engine import engine_of
-from uth_jobs.engine.failures import SPARK_ERRORS, first_cause
+from uth_jobs.engine.failures import SPARK_ERRORS, first_cause, without_rows
 from uth_jobs.engine.files import Entry
 from uth_jobs.inputs.source import Source
 
@@ -46,5 +46,8 @@ def source(spark: SparkSession, dataset: str, settings: DatasetSettings, root: E
     try:
         found = Source.of_table(engine_of(spark).scans.as_told(settings, options), F.lit(root.location), table)
     except (Refused, *SPARK_ERRORS) as error:
-        raise Refused(f"{table} cannot be read: {_without_secrets(first_cause(error), settings)[:300]}") from None
+        cause = _without_secrets(first_cause(error), settings)
+        if isinstance(error, Refused) or settings.is_jdbc:  # a database has only been asked for its columns
+            raise Refused(f"{table} cannot be read: {cause[:300]}") from None
+        raise Refused(f"{table} cannot be read: {without_rows(cause)}") from RuntimeError(cause)
     return replace(found, is_costly=bool(settings.query) or settings.is_jdbc)

@@ -17,12 +17,12 @@ from uth_jobs.columns.ids import canonical, stable_id, text_of
 from uth_jobs.columns.sources import stripped
 from uth_jobs.columns.times import date_of_yyyymmdd
 from uth_jobs.inputs.layout import MANY_MEMBERS, Leaf, leaves
+from uth_jobs.inputs.written_times import EITHER_ORDER, SERIAL_DATE, Clock
 
 Check = tuple[Column, str]
 
 MISSING = "is missing"
 
-_ISO_TIME = r"^(\d{4}-\d\d-\d\d)(?:[Tt ](\d\d:\d\d)(:\d\d(?:\.\d+)?)? ?(?:[Zz]|UTC|([+-]\d\d(?::?\d\d)?))?)?$"
 _FLOAT = r"^[+-]?\d+([.,]\d+|([.,]\d*)?[eE][+-]?\d+)$"
 _WHOLE_FLOAT = r"^(-?[0-9]{1,15}\.0+|[0-9]\.[0-9]+E([0-9]|1[0-4]))$"
 """A float holds 15 digits exactly, so these have lost nothing. A spreadsheet, which rounds, writes `E+`."""
@@ -66,7 +66,7 @@ def as_text(column: Column, kind: T.DataType) -> Column:
         return F.when(F.abs(column) < 2**24, as_text(column.cast("double"), T.DoubleType())).otherwise(rounded)
     if isinstance(kind, T.DecimalType):
         return F.regexp_replace(column.cast("string"), r"\.0*$", "")
-    if isinstance(kind, T.TimestampType | T.TimestampNTZType):
+    if isinstance(kind, T.TimestampType):
         return _ms_of_timestamp(column, kind).cast("string")
     if isinstance(kind, T.StructType | T.MapType | T.ArrayType):
         return F.when(column.isNotNull(), F.to_json(column))
@@ -88,30 +88,22 @@ def united(frames: Sequence[DataFrame], struct: Struct) -> DataFrame:
     return reduce(DataFrame.unionByName, map(alike, frames, kinds))
 
 
-def _iso_ms(text: Column) -> Column:
-    def part(number: int, default: str) -> Column:
-        return F.coalesce(F.nullif(F.regexp_extract(text, _ISO_TIME, number), F.lit("")), F.lit(default))
-
-    # Written out with an offset, so that the session's time zone has no say.
-    whole = F.concat(part(1, "?"), F.lit("T"), part(2, "00:00"), part(3, ":00"), part(4, "Z"))
-    return F.unix_millis(whole.try_cast("timestamp"))
-
-
-def _number(leaf: Leaf, text: Column) -> Column:
+def _number(leaf: Leaf, text: Column, clock: Clock) -> Column:
     """The usual spelling comes first, since a later one is tried only for the rows that need it."""
     is_digits = text.rlike("^[+-]?[0-9]+$")
     is_float = text.rlike(f"{_WHOLE_FLOAT}|{_FRACTION}" if leaf.is_time else _WHOLE_FLOAT)
     fraction = text.try_cast("double")
     number = F.when(is_digits, text.try_cast(leaf.spark_type))
     if leaf.is_time:
-        return number.when(is_float, fraction.try_cast("long")).otherwise(_iso_ms(text))
+        return number.when(is_float, fraction.try_cast("long")).otherwise(clock.ms(text))
     return number.when(is_float & (fraction == F.rint(fraction)), fraction.try_cast(leaf.spark_type))
 
 
 class _Field:
     """One field on its way from the type that it was given in to the IDL's."""
 
-    def __init__(self, leaf: Leaf, kind: T.DataType, *, text_ids: bool) -> None:
+    def __init__(self, leaf: Leaf, kind: T.DataType, clock: Clock, *, text_ids: bool) -> None:
+        self.clock = clock
         self.leaf, self.kind, self.code = leaf, kind, leaf.field.kind.code
         self.is_text_id = text_ids and leaf.is_id
         self.given, self.value = F.col(leaf.name), F.col(f"_{leaf.name}")
@@ -125,7 +117,8 @@ class _Field:
 
     def cleaned(self) -> Column:
         if self.is_timestamp:
-            return _ms_of_timestamp(self.given, self.kind)
+            ms = _ms_of_timestamp(self.given, self.kind)
+            return self.clock.in_utc(ms) if isinstance(self.kind, T.TimestampNTZType) else ms
         return as_text(self.given, self.kind) if self.is_text else self.given
 
     def _is_absent(self) -> Column:
@@ -142,7 +135,7 @@ class _Field:
             return self.given.try_cast(self.leaf.spark_type)
         if self.code == TType.BOOL:
             return F.when(F.lower(self.given).isin(*_FALSE), False).when(F.lower(self.given).isin(*_TRUE), True)
-        return _number(self.leaf, self.given)
+        return _number(self.leaf, self.given, self.clock)
 
     def _stands_for_none(self) -> tuple[int, ...]:
         """Formats that have no null write these. A creation time of 0 is only "long ago"."""
@@ -168,9 +161,19 @@ class _Field:
         wanted = f"a whole number of at most {64 if self.code == TType.I64 else 32} bits"
         hint = "; if ids are text, set [inputs] text_ids = true" if leaf.is_id else ""
         return [
+            *(self._unclear_time(failed) if leaf.is_time and self.is_text else []),
             (failed & text.rlike(_FLOAT), _ROUNDED),
             (failed, f"is not {'epoch milliseconds or an ISO 8601 time' if leaf.is_time else wanted}{hint}"),
         ]
+
+    def _unclear_time(self, failed: Column) -> list[Check]:
+        def written(wrong: Column, pattern: str) -> Column:
+            return F.when(wrong, self.given.rlike(pattern)).otherwise(False)
+
+        serial = written(failed | (self.value < EARLIEST_MS), SERIAL_DATE)
+        checks = [(serial, "is a spreadsheet's count of days; format the column as a date and time, and save it again")]
+        order = 'could have its day or its month first; set date_order = "day-first" or "month-first" for its dataset'
+        return checks if self.clock.order else [*checks, (written(failed, EITHER_ORDER), order)]
 
     def _time_out_of_bounds(self) -> list[Check]:
         value, large = self.value, "is too large for epoch milliseconds"
@@ -201,13 +204,13 @@ class _Field:
         return [*self._unreadable(), *missing, *bounds]
 
 
-def typed(raw: DataFrame, struct: Struct, *, text_ids: bool = False) -> DataFrame:
+def typed(raw: DataFrame, struct: Struct, *, text_ids: bool = False, clock: Clock | None = None) -> DataFrame:
     """The same columns with the IDL's types, and the first thing wrong with each row in FAULT.
 
     With `text_ids`, each id also has its text, in a column like `userIdText`.
     """
     kinds = {column.name: column.dataType for column in raw.schema}
-    fields = [_Field(leaf, kinds[leaf.name], text_ids=text_ids) for leaf in leaves(struct)]
+    fields = [_Field(leaf, kinds[leaf.name], clock or Clock(), text_ids=text_ids) for leaf in leaves(struct)]
     # Three projections, each naming what the one before computed. As one expression, this outgrows a JVM method.
     frame = raw.withColumns({field.leaf.name: field.cleaned() for field in fields})
     frame = frame.withColumns({f"_{field.leaf.name}": field.converted() for field in fields})

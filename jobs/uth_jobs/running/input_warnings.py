@@ -71,6 +71,17 @@ def warn_of_unmatched_events(accounting: Accounting) -> None:
         log.warning("not one event of label_events is on an eligible post; do the two datasets write ids alike?")
 
 
+def warn_of_early_events(accounting: Accounting) -> None:
+    fates = accounting.fates(datasets.LABEL_EVENTS.name)
+    early, in_time = (fates[fate.name.lower()] for fate in (Fate.BEFORE_POST, Fate.COUNTED))
+    if early > 1 and early * 10 > in_time:
+        log.warning(
+            "%s events of label_events come before their posts, and are not counted; "
+            "if by hours, a dataset may be in local time, so set its time_zone",
+            f"{early:,}",
+        )
+
+
 def warn_of_silence(manifest: Manifest, days: Days, accounting: Accounting) -> None:
     """A feed that has stalled looks like days on which nobody got a label."""
     for dataset in datasets.REQUIRED:

@@ -18,7 +18,7 @@ from uth_idl.places import for_spark
 from uth_jobs.columns.faults import FILE, IS_BAD, PARTITION
 from uth_jobs.engine.files import Entry, Stat
 from uth_jobs.inputs import Dataset, Input, Inputs, datasets
-from uth_jobs.inputs.datasets import InputFolder
+from uth_jobs.inputs.datasets import DatasetPart, InputFolder, partitions_of
 from uth_jobs.inputs.listing import is_beside_the_data, partition_day
 from uth_jobs.inputs.rejects import admit
 from uth_jobs.planning.feeds import REST, UNDATED, Feed, Fingerprint, Part
@@ -60,17 +60,19 @@ def _is_data(file: Stat) -> bool:
     return not any(map(is_beside_the_data, entries))
 
 
-def _stamps(folder: InputFolder, dataset: Dataset, days: Days) -> Stamps:
-    root, given = folder.locate(dataset), folder.settings.of(dataset.name)
+def _digest(*things: object) -> str:
+    return hashlib.sha256(repr(things).encode()).hexdigest()[:16]
+
+
+def _stamps_of_part(folder: InputFolder, part: DatasetPart, days: Days) -> Stamps:
+    dataset, _, given, root = part
     how_it_is_read = astuple(replace(given, path=None)), folder.settings.text_ids
 
     def stamp(files: Iterable[Stat] | list[str]) -> str:
-        return hashlib.sha256(repr((how_it_is_read, sorted(files))).encode()).hexdigest()[:16]
+        return _digest(how_it_is_read, sorted(files))
 
-    if root is None:
-        return Stamps(stamp([]))
     if given.url:
-        digests = folder.relation(dataset).digests(days)
+        digests = folder.relation(part).digests(days)
         if dataset is _REPEATED or not given.partition:
             return Stamps(stamp(list(digests.values())), is_read_by_day=bool(given.partition))
         folders = {day: stamp([digest]) for day, digest in digests.items() if day}
@@ -88,6 +90,21 @@ def _stamps(folder: InputFolder, dataset: Dataset, days: Days) -> Stamps:
     return Stamps(stamp(by_day[None]), folders, is_read_by_day=bool(given.partition))
 
 
+def _stamps(folder: InputFolder, dataset: Dataset, days: Days) -> Stamps:
+    """A day keeps a stamp of its own if all the parts that are read by day have theirs in the same way."""
+    parts = [_stamps_of_part(folder, part, days) for part in folder.parts(dataset)]
+    if len(parts) == 1:
+        return parts[0]
+    by_day = [part for part in parts if part.folders or part.is_read_by_day]
+    if any(part.rest is None for part in parts):
+        return Stamps(None, is_read_by_day=bool(by_day))
+    if len({part.looked_at for part in by_day}) != 1 or not all(part.folders or part.looked_at for part in by_day):
+        whole = _digest(*((part.rest, sorted(part.folders.items())) for part in parts))
+        return Stamps(whole, is_read_by_day=bool(by_day))
+    folders = {day: _digest(*(part.folders.get(day) for part in parts)) for one in by_day for day in one.folders}
+    return Stamps(_digest(*(part.rest for part in parts)), folders, is_read_by_day=True, looked_at=by_day[0].looked_at)
+
+
 def _fingerprints(found: Input) -> DataFrame:
     dataset = found.dataset
     rows = with_snapshot_times(found.rows) if dataset is datasets.ACCOUNT_LABEL_SNAPSHOT else found.rows
@@ -101,15 +118,19 @@ class _DatasetSurvey:
     def __init__(self, folder: InputFolder, dataset: Dataset, feed: Feed, reach: Reach) -> None:
         if dataset is _REPEATED:
             reach = reach._replace(days=Days(reach.days.first, date.max))
+        if local := next((part for part in folder.settings.parts(dataset.name) if part.time_zone), None):
+            first_read = partitions_of(Days(reach.first_read, reach.first_read), local).first
+            reach = Reach(partitions_of(reach.days, local), first_read)
         self.dataset, self.feed, self.stamps = dataset, feed, _stamps(folder, dataset, reach.days)
-        self._keys = [PARTITION, folder.settings.of(dataset.name).partition or PARTITION]
+        self._keys = [PARTITION, *(part.partition for part in folder.settings.parts(dataset.name) if part.partition)]
         self.reading = to_read(feed, self.stamps, reach) if folder.has(dataset) else Reading({}, [])
 
     def _part_of(self, file: str, own_day: date | None) -> date | None:
         if self.dataset is _REPEATED:
             return own_day
         day = _day_of_path(unquote(file), self._keys)
-        return day if day in self.stamps.folders or (self.stamps.is_read_by_day and not self.stamps.folders) else None
+        has_every_day = self.stamps.looked_at or (self.stamps.is_read_by_day and not self.stamps.folders)
+        return day if has_every_day or day in self.stamps.folders else None
 
     def parts(self, groups: Iterable[Row]) -> dict[str, Part]:
         """The present ones, from the fingerprints of the ranges that were read."""
