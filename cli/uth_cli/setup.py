@@ -1,18 +1,25 @@
 """The commands that lead from a platform's own tables to a first run."""
 
 import shlex
+from collections.abc import Iterator
+from contextlib import contextmanager
 from datetime import date
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
 from uth_cli.options import allow_empty_option, configured, day_options, days_given, input_option, spark_for
 from uth_idl.days import require_begun
-from uth_idl.errors import Refused
+from uth_idl.errors import Refused, needing_extra
+from uth_idl.places import is_postgres
 from uth_idl.settings import Settings
 from uth_idl.settings.datasets import PASSWORD_VARIABLE
 from uth_idl.text import counted, printable, web_address
 from uth_jobs.drafting.preset import DRAFTS
+
+if TYPE_CHECKING:
+    from uth_jobs.drafting.tables import FoundTable
 
 _MOST_REFUSALS = 100
 
@@ -38,6 +45,43 @@ def _init_platform(platform: str, url: str, out: Path, site: str, automated: lis
     click.echo(f"Read the files, then run: uth check --config {shlex.quote(str(out / 'uth.toml'))}")
 
 
+@contextmanager
+def _tables(place: str, settings: Settings) -> Iterator[list["FoundTable"]]:
+    from uth_jobs.drafting.guesses import KNOWN_COLUMNS
+    from uth_jobs.drafting.tables import tables_in
+
+    if is_postgres(place):
+        with needing_extra("postgres"):
+            from uth_jobs.drafting.database_tables import tables_at
+        with spark_for(settings) as spark, tables_at(spark, place, KNOWN_COLUMNS) as found:
+            yield found
+    else:
+        with spark_for(settings, folder=place) as spark:
+            yield tables_in(spark, place, KNOWN_COLUMNS)
+
+
+def _init_tables(place: str, out: Path, settings: Settings) -> None:
+    from uth_jobs.drafting import accounting, guesses, texts
+
+    with _tables(place, settings) as found:
+        guessed = guesses.guesses(found)
+        for line in (line for table in found for line in accounting.lines_about(table, guessed)):
+            click.echo(line)
+    if not guessed:
+        name = "the database" if is_postgres(place) else place
+        raise Refused(f"nothing in {name} looks like posts, accounts or a moderation log; see docs/your-platform.md")
+    settings_file, catalog_file = out / texts.SETTINGS_FILE, out / texts.CATALOG_FILE
+    out.mkdir(parents=True, exist_ok=True)
+    for file, text in {
+        settings_file: texts.settings_text(guessed, out),
+        catalog_file: texts.catalog_text(guessed),
+    }.items():
+        file.write_text(text, encoding="utf-8")
+        marks = (f"{count} {mark}" for mark in (texts.GUESS, texts.TODO) if (count := text.count(f"# {mark}")))
+        click.echo(f"wrote {file}, with {' and '.join(marks)}")
+    click.echo(f"go through them, then run: uth check --config {shlex.quote(str(settings_file))}")
+
+
 @click.command()
 @click.argument("folder", metavar="DIR_OR_URL")
 @click.option(
@@ -57,7 +101,7 @@ def init(
     automated: tuple[int, ...] = (),
     llm: tuple[int, ...] = (),
 ) -> None:
-    """Draft uth.toml and a catalog for a folder of tables, or with --platform for that platform's own database."""
+    """Draft uth.toml and a catalog for a folder of tables or a PostgreSQL database, or from a platform's preset."""
     if taken := [out / name for name in DRAFTS if (out / name).exists()]:
         raise Refused(f"{taken[0]} is there already; move it away, or give another --out")
     if site and not web_address(site):
@@ -66,26 +110,7 @@ def init(
         return _init_platform(platform, folder, out, site, list(automated), list(llm))
     if site or automated or llm:
         raise click.UsageError("--site, --automated and --llm go with --platform")
-    from uth_jobs.drafting import guesses, tables, texts
-
-    settings_file, catalog_file = out / texts.SETTINGS_FILE, out / texts.CATALOG_FILE
-    with spark_for(settings, folder=folder) as spark:
-        found = tables.tables_in(spark, folder, guesses.KNOWN_COLUMNS)
-        guessed = guesses.guesses(found)
-    if not guessed:
-        raise Refused(f"nothing in {folder} looks like posts, accounts or a moderation log; see docs/your-platform.md")
-    for table in found:
-        used = [guess.dataset.name for guess in guessed if guess.table is table]
-        click.echo(f"{printable(table.root.name)}: {' and '.join(used) or 'not used'}")
-    out.mkdir(parents=True, exist_ok=True)
-    for file, text in {
-        settings_file: texts.settings_text(guessed, out),
-        catalog_file: texts.catalog_text(guessed),
-    }.items():
-        file.write_text(text, encoding="utf-8")
-        marks = (f"{count} {mark}" for mark in (texts.GUESS, texts.TODO) if (count := text.count(f"# {mark}")))
-        click.echo(f"wrote {file}, with {' and '.join(marks)}")
-    click.echo(f"go through them, then run: uth check --config {shlex.quote(str(settings_file))}")
+    return _init_tables(folder, out, settings)
 
 
 @click.command()

@@ -63,7 +63,8 @@ def _converter() -> cattrs.Converter:
 
     def text_or_table(value: Any, kind: Any) -> Any:
         if value and isinstance(value, list):
-            return tuple(converter.structure(value, GenericAlias(list, _table_or_text(kind))))
+            tables: Any = GenericAlias(list, _table_or_text(kind))
+            return tuple(converter.structure(value, tables))
         return converter.structure(value, _table_or_text(kind) if isinstance(value, dict) else str)
 
     converter.register_structure_hook(Scalar, only(get_args(Scalar), "text in quotes, a number, true or false"))

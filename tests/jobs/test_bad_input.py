@@ -73,6 +73,7 @@ BAD = {
         "label.safetyLabelSource: is spread",
     ),
     "list.jsonl": (f"[{line()}]", "the row: is a JSON list"),
+    "pages.csv": (f"{HEADER}{HEADER.strip()},Expires_At_Msec", "the row: is another header, with a field that"),
     "cut-list.json": (f"[{line()},", "the row: is not valid JSON, so the rest"),
     "serial.csv": (f"{HEADER}1,SPAM,Applied,46233.375", "timestampMs: is a spreadsheet's count of days"),
     "serial-day.csv": (f"{HEADER}1,SPAM,Applied,46233", "timestampMs: is a spreadsheet's count of days"),

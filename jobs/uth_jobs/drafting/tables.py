@@ -3,7 +3,7 @@
 import logging
 from collections import Counter
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import reduce
 
 from pyspark.sql import DataFrame, SparkSession
@@ -11,7 +11,10 @@ from pyspark.sql import functions as F
 
 from uth_idl.errors import Refused
 from uth_idl.places import for_spark
+from uth_idl.settings.datasets import DatasetSettings
 from uth_idl.structs import inputs
+from uth_idl.text import printable
+from uth_jobs.columns.faults import FAULT
 from uth_jobs.engine import engine_of
 from uth_jobs.engine.failures import explained
 from uth_jobs.engine.files import Entry
@@ -19,6 +22,7 @@ from uth_jobs.inputs.datasets import ALL_DAYS
 from uth_jobs.inputs.file_sources import sources_of
 from uth_jobs.inputs.layout import name_key
 from uth_jobs.inputs.listing import Format, Listing, is_beside_the_data, list_files
+from uth_jobs.inputs.mapping import admitted
 from uth_jobs.inputs.source import Source
 from uth_jobs.inputs.values import as_text
 
@@ -28,11 +32,18 @@ MOST_VALUES = 500
 _SAMPLE_ROWS = 2_000
 
 
-@dataclass
+@dataclass(eq=False)
 class FoundTable:
     root: Entry
     sources: list[Source]
     folder_keys: set[str]
+    in_database: DatasetSettings | None = None
+    """Its `url` and its `table`, if it is in one."""
+    _samples: dict[str, list[str]] = field(default_factory=dict)
+
+    @property
+    def name(self) -> str:
+        return printable(str(self.in_database.table) if self.in_database else self.root.name)
 
     @property
     def stem(self) -> str:
@@ -41,6 +52,21 @@ class FoundTable:
     @property
     def names(self) -> list[str]:
         return list(dict.fromkeys(name for source in self.sources for name in source.names))
+
+    @property
+    def time_columns(self) -> list[str]:
+        """Those by which a database can give some days without the others."""
+        return []
+
+    def read(self) -> list[Source]:
+        return self.sources
+
+    def only(self, where: str | None) -> "FoundTable":
+        """Its rows that meet a condition, and can be parsed."""
+        return FoundTable(self.root, admitted(self.read(), where), self.folder_keys) if where else self
+
+    def size(self) -> int:
+        return sum(source.rows.count() if source.size is None else source.size for source in self.read())
 
     def column(self, keys: Iterable[str]) -> str | None:
         """The first that the table has."""
@@ -51,12 +77,14 @@ class FoundTable:
         def texts(source: Source) -> DataFrame:
             held = {column.name: as_text(column.column, column.kind) for column in source.columns}
             cells = (held.get(name, F.lit(None)).cast("string").alias(f"_{n}") for n, name in enumerate(names))
-            return source.rows.select(*cells)
+            return source.rows.where(F.isnull(FAULT)).select(*cells)
 
-        return reduce(DataFrame.union, map(texts, self.sources))
+        return reduce(DataFrame.union, map(texts, self.read()))
 
     def sample(self, name: str) -> list[str]:
-        return [row[0] for row in self._texts(name).where(F.isnotnull("_0")).take(_SAMPLE_ROWS)]
+        if name not in self._samples:
+            self._samples[name] = [row[0] for row in self._texts(name).where(F.isnotnull("_0")).take(_SAMPLE_ROWS)]
+        return self._samples[name]
 
     def has_empty_cells(self, name: str) -> bool:
         return not self._texts(name).where(F.isnull("_0")).isEmpty()
@@ -69,10 +97,13 @@ class FoundTable:
     def words(self, name: str) -> Counter[str]:
         return Counter({word: rows for (word,), rows in self.combinations(name).items() if word})
 
+    def lowered_words(self, name: str) -> Counter[str]:
+        return sum((Counter({word.lower(): rows}) for word, rows in self.words(name).items()), Counter())
+
 
 def _table(spark: SparkSession, listing: Listing, known: frozenset[str]) -> FoundTable:
     listing.files.pop(Format.THRIFT, None)  # its fields are ours already
-    sources = sources_of(spark, listing, inputs.Post, lambda name: name_key(name) in known)
+    sources = sources_of(spark, listing, inputs.Post, lambda name: name_key(name) in known, keeps_local=True)
     paths = [path for of_format in listing.files.values() for path in of_format]
     return FoundTable(listing.root, sources, listing.folder_keys(paths))
 

@@ -11,7 +11,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-OPEN, UNCLEAR, LONG, RAGGED = "open", "unclear", "long", "ragged"
+OPEN, UNCLEAR, LONG, RAGGED, NEW_FIELD = "open", "unclear", "long", "ragged", "new field"
 """What can be wrong with a record."""
 
 NULL_WORDS = frozenset({"", "null", "NULL", "\\N", "None", "NaN", "nan", "NaT", "<NA>", "#N/A"})
@@ -74,6 +74,11 @@ def cells_of_line(line: str, separator: str) -> list[str] | None:
     return [cell.strip() for cell in found.cells] if found and found.lines == 1 else None
 
 
+def is_header_like(cells: tuple[str, ...], header: tuple[str, ...]) -> bool:
+    """Where files were joined, each brings its header: a line most of whose cells are names of the other's."""
+    return 1 < len(cells) < 2 * len(set(cells).intersection(header) - {""})
+
+
 @dataclass(frozen=True)
 class Parser:
     separator: str
@@ -85,6 +90,8 @@ class Parser:
     used: tuple[int | None, ...]
     """The places of the cells to give. None for a column that this header lacks."""
     most_bytes: int
+    lacking: frozenset[str] = frozenset()
+    """The fields that this header does not name, in lower case and with only their letters."""
 
     def _used_cells(self, cells: list[str]) -> list[str | None]:
         return [None if place is None or (cell := cells[place].strip()) in NULL_WORDS else cell for place in self.used]
@@ -117,11 +124,10 @@ class Parser:
         return first
 
     def _of_next_page(self, cells: list[str]) -> "Parser | None":
-        """Where files were joined, each brings its header: a line most of whose cells are names of the first."""
         names = tuple(cell.strip() for cell in cells)
         if names == self.names:
             return self
-        if 2 * len(set(names).intersection(self.names) - {""}) <= len(names) or len(names) < 2:
+        if not is_header_like(names, self.names):
             return None
         wanted = (None if place is None else self.names[place] for place in self.used)
         return replace(self, names=names, used=tuple(names.index(name) if name in names else None for name in wanted))
@@ -148,6 +154,8 @@ class Parser:
                     continue
                 if (first in names or cells[-1] in names) and (following := self._of_next_page(cells)):
                     page = following
+                    if self.lacking.intersection(re.sub(r"[\W_]", "", name).lower() for name in page.names):
+                        yield (*no_cells, NEW_FIELD)
                     continue
                 fault = RAGGED if len(cells) != len(page.names) else None
             yield (*(no_cells if fault else page._used_cells(cells)), fault)

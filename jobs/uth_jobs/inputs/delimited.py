@@ -13,7 +13,7 @@ from uth_jobs.columns.faults import FAULT, FOUND, MAX_LINE_BYTES, fault
 from uth_jobs.engine import engine_of
 from uth_jobs.engine.files import Files
 from uth_jobs.inputs import csv_records
-from uth_jobs.inputs.layout import OPEN_QUOTE, TOO_LONG, UNCLEAR_QUOTES, WHOLE_ROW
+from uth_jobs.inputs.layout import LATER_HEADER, OPEN_QUOTE, TOO_LONG, UNCLEAR_QUOTES, WHOLE_ROW, name_key
 from uth_jobs.inputs.source import Named, Source, Wanted
 
 cloudpickle.register_pickle_by_value(csv_records)
@@ -38,7 +38,7 @@ def _first_lines(head: bytes, path: str) -> list[str]:
 
 
 def _header_and_titles(files: Files, path: str, wanted: Wanted) -> tuple[_Header, list[str]] | None:
-    """The header is the line that names the most columns that are wanted."""
+    """The header is the line that names the most columns that are wanted, or that of an earlier page."""
     head = files.head(path, _MAX_HEADER_BYTES)
     lines = _first_lines(head, path)
     declared = re.fullmatch(r'"?sep=(.)"?\W*', lines[0], re.IGNORECASE) if lines else None
@@ -54,7 +54,8 @@ def _header_and_titles(files: Files, path: str, wanted: Wanted) -> tuple[_Header
         return sum(map(wanted, set(header.names))), len(list(filter(None, header.names))) > 1
 
     candidates = list(map(as_header, lines))
-    header = max(candidates, key=fitness)
+    best = max(candidates, key=fitness)
+    header = next(one for one in candidates if one is best or csv_records.is_header_like(one.names, best.names))
     if not fitness(header)[0] and any(name[:1].isdigit() for name in header.names):  # data, which must not be quoted
         raise Refused(f"{path} has no header: its first line must name the columns")
     # A line above it that is as wide and as full as a row is one, so it is not passed over.
@@ -63,15 +64,23 @@ def _header_and_titles(files: Files, path: str, wanted: Wanted) -> tuple[_Header
 
 
 def _read_alike(
-    spark: SparkSession, paths: list[str], header: _Header, titles: set[str], wanted: Wanted, quotes: str | None
+    spark: SparkSession,
+    paths: list[str],
+    header: _Header,
+    titles: set[str],
+    wanted: Wanted,
+    quotes: str | None,
+    fields: frozenset[str],
 ) -> Source:
     used = {f"_{place}": place for place, name in enumerate(header.names) if wanted(name)}
+    lacking = fields - set(map(name_key, header.names))
     parser = csv_records.Parser(
-        header.separator, header.names, frozenset(titles), quotes, tuple(used.values()), MAX_LINE_BYTES
+        header.separator, header.names, frozenset(titles), quotes, tuple(used.values()), MAX_LINE_BYTES, lacking
     )
     reasons = {
         csv_records.OPEN: OPEN_QUOTE,
         csv_records.UNCLEAR: UNCLEAR_QUOTES,
+        csv_records.NEW_FIELD: LATER_HEADER,
         csv_records.LONG: TOO_LONG,
         csv_records.RAGGED: f"does not have the header's {len(header.names)} cells",
     }
@@ -86,8 +95,14 @@ def _read_alike(
     )
 
 
-def sources(spark: SparkSession, paths: list[str], wanted: Wanted, quotes: str | None = None) -> list[Source]:
-    """One for each header that the files have."""
+def sources(
+    spark: SparkSession,
+    paths: list[str],
+    wanted: Wanted,
+    quotes: str | None = None,
+    fields: frozenset[str] = frozenset(),
+) -> list[Source]:
+    """One for each header that the files have. `fields` are the keys of the columns that are found by name."""
     files, objections = engine_of(spark).files, Objections()
     alike: dict[_Header, list[str]] = defaultdict(list)
     titles: set[str] = set()
@@ -97,4 +112,4 @@ def sources(spark: SparkSession, paths: list[str], wanted: Wanted, quotes: str |
                 alike[found[0]].append(path)
                 titles.update(found[1])
     objections.refuse()
-    return [_read_alike(spark, group, header, titles, wanted, quotes) for header, group in alike.items()]
+    return [_read_alike(spark, group, header, titles, wanted, quotes, fields) for header, group in alike.items()]

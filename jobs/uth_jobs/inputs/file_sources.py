@@ -6,6 +6,7 @@ from uth_idl.errors import Objections
 from uth_idl.structs import Struct
 from uth_jobs.engine import engine_of
 from uth_jobs.inputs import delimited, json_lines, parquet, thrift_records
+from uth_jobs.inputs.layout import leaves
 from uth_jobs.inputs.listing import Format, Listing
 from uth_jobs.inputs.source import Source, Wanted
 
@@ -37,7 +38,8 @@ def sources_of(
                 case Format.JSON_LINES:
                     parts = [json_lines.source(spark, paths, wanted)]
                 case Format.DELIMITED:
-                    parts = delimited.sources(spark, paths, wanted, quotes)
+                    fields = frozenset(key for leaf in leaves(struct) for key in leaf.spellings)
+                    parts = delimited.sources(spark, paths, wanted, quotes, fields)
                 case Format.THRIFT:
                     parts = [thrift_records.source(spark, paths, struct)]
             found += [part.with_folder_keys(listing.folder_keys(paths)) for part in parts]

@@ -31,7 +31,8 @@ OPEN_QUOTE = "has a quote that is never closed"
 JSON_LIST = "is a JSON list, which must be all that a .json file holds"
 BROKEN_JSON = "is not valid JSON, so the rest of the file cannot be read"
 UNCLEAR_QUOTES = 'can be read in two ways; set quotes = "doubled", "backslash" or "none" for its dataset'
-HIDING_ROWS = (BROKEN_FRAMING, OPEN_QUOTE, JSON_LIST, BROKEN_JSON, UNCLEAR_QUOTES)
+LATER_HEADER = "is another header, with a field that the first lacks; save each page as a file of its own"
+HIDING_ROWS = (BROKEN_FRAMING, OPEN_QUOTE, JSON_LIST, BROKEN_JSON, UNCLEAR_QUOTES, LATER_HEADER)
 """One such fault may stand for any number of rows, so no share of rejects can allow for it."""
 
 

@@ -30,7 +30,7 @@ _FRACTION = r"^[0-9]{9,19}\.[0-9]+$"
 _LABELS = ("label", "labelType", "labelScope")
 _FREE_TEXTS = ("publicReason",)
 
-_TRUE, _FALSE = ("true", "t", "yes", "y", "on", "1", "1.0"), ("false", "f", "no", "n", "off", "0", "0.0")
+TRUE, FALSE = ("true", "t", "yes", "y", "on", "1", "1.0"), ("false", "f", "no", "n", "off", "0", "0.0")
 _NULL_WORDS = ("null", "\\n", "none", "nil", "na", "n/a", "#n/a", "<na>", "nan", "nat", "undefined")
 """In any letter case, for every field that is not text."""
 _NO_ID = (0, -1)
@@ -134,7 +134,7 @@ class _Field:
         if not self.is_text:
             return self.given.try_cast(self.leaf.spark_type)
         if self.code == TType.BOOL:
-            return F.when(F.lower(self.given).isin(*_FALSE), False).when(F.lower(self.given).isin(*_TRUE), True)
+            return F.when(F.lower(self.given).isin(*FALSE), False).when(F.lower(self.given).isin(*TRUE), True)
         return _number(self.leaf, self.given, self.clock)
 
     def _stands_for_none(self) -> tuple[int, ...]:

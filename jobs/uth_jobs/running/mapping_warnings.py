@@ -2,16 +2,13 @@
 
 import logging
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Mapping
 from dataclasses import replace
-
-from pyspark.sql import functions as F
 
 from uth_idl.days import Days
 from uth_idl.decisions import CLOSINGS, Action
 from uth_idl.settings.datasets import DatasetSettings
 from uth_idl.text import counted, printable
-from uth_jobs.columns.faults import partition_of_row
 from uth_jobs.inputs import Dataset, Input, Inputs, datasets, replication
 from uth_jobs.inputs.datasets import DatasetPart
 from uth_jobs.inputs.mapping import admitted, none_of
@@ -19,18 +16,18 @@ from uth_jobs.inputs.rejects import words_in
 
 log = logging.getLogger(__name__)
 
-_OF_A_REPORT = ("createdAtMsec", "suspended", "deactivated", "erased")
-"""The fields of `users` that decide whether there is one."""
 
-
-def warn_of_untaken_rows(inputs: Inputs, read: Iterable[Dataset], days: Days) -> None:
+def warn_of_untaken_rows(inputs: Inputs, read: Mapping[Dataset, Input], days: Days) -> None:
+    """Those that a replication tool has marked as old or deleted need no warning."""
     sharing: dict[tuple[str | None, str], list[DatasetPart]] = defaultdict(list)
     for part in (part for dataset in read for part in inputs.parts(dataset)):
         given = part.settings
         sharing[given.url, given.table or given.query or part.root.location.removeprefix("file:")].append(part)
     for (_, place), parts in sharing.items():
         if all(part.settings.where for part in parts):
-            first, untaken = parts[0], none_of(str(part.settings.where) for part in parts)
+            first, found = parts[0], read[parts[0].dataset]
+            are_present = replication.marks_among((found.parts or [found])[first.number].columns).values()
+            untaken = " AND ".join([none_of(str(part.settings.where) for part in parts), *are_present])
             sources = inputs.sources(first._replace(settings=replace(first.settings, where=untaken)), days)
             if rows := sum(source.rows.count() for source in admitted(sources, untaken)):
                 name = f"the query of {first.dataset.name}" if first.settings.query else printable(place)
@@ -47,17 +44,6 @@ def _warn_of_marks(found: Input, given: list[DatasetSettings]) -> None:
             )
 
 
-def _warn_of_disagreeing_users(users: Input) -> None:
-    versions = users.valid.select("userId", partition_of_row().alias("dump"), *_OF_A_REPORT).distinct()
-    repeated = versions.groupBy("userId", "dump").count().where(F.col("count") > 1)
-    if count := repeated.select("userId").distinct().count():
-        log.warning(
-            "users has rows that disagree for %s, so the greatest of each field holds, and one who was ever suspended "
-            "counts as suspended; if they are versions, keep the present one with `where`",
-            counted(count, "user"),
-        )
-
-
 def _warn_of_unopened_appeals(appeals: Input) -> None:
     actions = words_in(appeals.valid, "action")
     if sum(actions[closing.value] for closing in CLOSINGS) > actions[Action.OPENED.value]:
@@ -71,7 +57,5 @@ def warn_of_state(found: Input, given: list[DatasetSettings]) -> None:
     """For a table that holds the state of things, and is read as if each row were one fact."""
     if found.dataset is not datasets.POSTS:  # a deleted post still counts, and its versions count once
         _warn_of_marks(found, given)
-    if found.dataset is datasets.USERS:
-        _warn_of_disagreeing_users(found)
     if found.dataset is datasets.APPEAL_EVENTS:
         _warn_of_unopened_appeals(found)

@@ -6,12 +6,13 @@ from typing import NamedTuple
 
 from pyspark.sql import DataFrame
 
+from uth_idl.text import counted
 from uth_jobs.columns.fates import Fate, fate
 from uth_jobs.inputs import Inputs, datasets
 from uth_jobs.staging.accounting import Accounting, tally
 from uth_jobs.staging.text_ids import require_distinct_users
 from uth_jobs.transforms import id_texts
-from uth_jobs.transforms.user_datasets import current_completeness, current_links, current_users
+from uth_jobs.transforms.user_datasets import current_completeness, current_links, current_users, disagreeing_users
 from uth_jobs.warehouse import tables
 from uth_jobs.warehouse.tables import Table
 
@@ -41,6 +42,12 @@ def read_checked(folder: Inputs, names: Collection[str] | None = None) -> UserDa
     accounting.settle(tallies, found.values(), folder.settings.max_reject_share)
     if folder.settings.text_ids:
         require_distinct_users(id_texts.of_users(source.valid for source in found.values()))
+    if tables.USERS in found and (count := disagreeing_users(found[tables.USERS].valid).count()):
+        log.warning(
+            "users has rows that disagree for %s, so the greatest of each field holds, and one who was ever suspended "
+            "counts as suspended; if they are versions, keep the present one with `where`",
+            counted(count, "user"),
+        )
     current = {table: _DATASETS[table][1](source.valid) for table, source in found.items()}
     if tables.USERS in current and not accounting.fates(datasets.USERS.name)[Fate.COUNTED.name.lower()]:
         log.warning("users has no row, so the users that were loaded before stay")
