@@ -43,7 +43,7 @@ class _DatabaseTable(FoundTable):
         return [name for name, kind in self.origin.relation.every_column.items() if kind in TIMES]
 
     def read(self) -> list[Source]:
-        return self.origin.sources(ALL_DAYS) if self.origin.relation.columns else []
+        return self.origin.sources(ALL_DAYS)
 
 
 @contextmanager
@@ -54,7 +54,8 @@ def tables_at(spark: SparkSession, url: str, known: frozenset[str]) -> Iterator[
 
         def table(in_sql: str, name: str, readable: list[str]) -> FoundTable:
             given = DatasetSettings(url=address, table=in_sql, time_zone="UTC")  # so a time shows if it has no zone
-            relation = Relation(database, name, given, {}, lambda one: one in readable and name_key(one) in known)
+            wanted = [one for one in readable if name_key(one) in known] or readable[:1]  # to count its rows
+            relation = Relation(database, name, given, {}, lambda one: one in wanted)
             root = Entry(f"table:/{name}", is_folder=False)
             origin = InDatabase(spark, name, inputs.Post, given, root, relation, scratch)
             return _DatabaseTable(root, [], set(), given, origin=origin, readable=readable)

@@ -149,6 +149,8 @@ def _guess_clock(guess: Guess, rows: FoundTable) -> None:
         guess.found[leaf.name] for leaf in leaves(guess.dataset.struct) if leaf.is_time and leaf.name in guess.found
     ]
     texts = [text for column in times for text in rows.sample(column)]
+    if not texts and (created := guess.table.column(vocabulary.EVENT_FIELDS["timestampMs"])):
+        texts = guess.table.sample(created)  # the rows to come will be written alike
     guess.has_local_times = any(":" in text and not re.search(HAS_ZONE, text) for text in texts)
     if any(re.match(EITHER_ORDER, text) for text in texts):
         shown = [order for order, form in _ONLY_IN_THIS_ORDER.items() if any(re.match(form, text) for text in texts)]

@@ -90,6 +90,7 @@ def _with_doubts(dataset: Dataset, parts: list[Guess]) -> list[Guess]:
 
 def guesses(tables: Sequence[FoundTable]) -> list[Guess]:
     """The parts of each dataset, in their usual order."""
+    tables = [table for table in tables if table.names or not table.in_database]
     kinds = PostKinds(tables)
     every = [guess for table in tables for guess in _of_a_table(table, kinds)]
     rivals = {dataset: [guess for guess in every if guess.dataset is dataset] for dataset in datasets.ALL}

@@ -122,9 +122,18 @@ class Input:
 def _together(parts: list[Input]) -> Input:
     if len(parts) == 1:
         return parts[0]
+    kinds = {column.name: column.dataType for part in parts for column in part.rows.schema}
+
+    def with_every_column(rows: DataFrame) -> DataFrame:
+        """Sail's own `allowMissingColumns` fails on three frames."""
+        own = set(rows.columns)
+        return rows.select(
+            *(name if name in own else F.lit(None).cast(kind).alias(name) for name, kind in kinds.items())
+        )
+
     return replace(
         parts[0],
-        rows=reduce(partial(DataFrame.unionByName, allowMissingColumns=True), (part.rows for part in parts)),
+        rows=reduce(DataFrame.union, (with_every_column(part.rows) for part in parts)),
         partitions=frozenset().union(*(part.partitions for part in parts)),
         found_by={name: how for part in parts for name, how in part.found_by.items()},
         count=lambda: sum(part.size for part in parts),

@@ -162,5 +162,5 @@ def build_days(warehouse: Warehouse, inputs: Inputs, step: BuildDays, *, allow_e
         input_warnings.warn_of_silence(manifest, days, accounting)
         if not any(run.labels.get(POST) for run in manifest.day_runs.values()):  # else ids have matched before
             input_warnings.warn_of_unmatched_events(accounting)
-            input_warnings.warn_of_early_events(accounting)
+        input_warnings.warn_of_early_events(accounting)
     return accounting
