@@ -131,6 +131,8 @@ class _Picking:
         if leaf.is_union:
             return self._member(leaf)
         found = self._value(leaf)
+        if found and leaf.is_time and isinstance(found.kind, T.StringType | T.TimestampNTZType):
+            self.is_costly = True  # a written or local time is worked out once, and not again in the plan of each filter
         return found.column if found else F.lit(None).cast(leaf.spark_type)
 
 
