@@ -1,5 +1,6 @@
 """The commands that lead from a platform's own tables to a first run."""
 
+import re
 import shlex
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -22,6 +23,7 @@ if TYPE_CHECKING:
     from uth_jobs.drafting.tables import FoundTable
 
 _MOST_REFUSALS = 100
+_OTHER_DATABASE = r"(?i)(jdbc|mysql|mariadb|sqlite|mssql|mongodb|postgres)[\w+:]*:/|[\w+]+://[^/@]*:[^/]*@"
 
 
 def _init_platform(platform: str, url: str, out: Path, site: str, automated: list[int], llm: list[int]) -> None:
@@ -55,6 +57,8 @@ def _tables(place: str, settings: Settings) -> Iterator[list["FoundTable"]]:
             from uth_jobs.drafting.database_tables import tables_at
         with spark_for(settings) as spark, tables_at(spark, place, KNOWN_COLUMNS) as found:
             yield found
+    elif re.match(_OTHER_DATABASE, place):  # the message must not repeat its password
+        raise Refused("only a postgresql:// address can be drafted; export another database's tables to a folder")
     else:
         with spark_for(settings, folder=place) as spark:
             yield tables_in(spark, place, KNOWN_COLUMNS)

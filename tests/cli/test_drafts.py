@@ -105,6 +105,20 @@ def test_state_flags_and_the_words_of_a_log_each_give_their_events(spark, tmp_pa
     assert appeals == {(3, "opened", at(1)), (3, "granted", at(2)), (2, "opened", at(3))}
 
 
+def test_a_draft_knows_the_undoing_that_a_table_does_not_have_yet(tmp_path):
+    drafted(
+        tmp_path,
+        post_locks="post_id,locked,created_at\n",
+        log="user_id,action,ts\n" + "".join(f"7,{word},{at(1)}\n" for word in ("create", "remove", "user_ban")),
+    )
+    inputs = load_settings(tmp_path / "uth.toml").inputs
+    assert inputs.of("label_events").values == {"actionType": {"true": "Applied", "false": "Removed"}}
+    assert inputs.of("account_label_events").values == {
+        "actionType": {"user_ban": "Applied", "user_unban": "Removed"},
+        "label": {"user_ban": "user_ban", "user_unban": "user_ban"},
+    }
+
+
 def test_a_repost_is_known_by_what_it_refers_to_and_a_date_by_the_others(spark, tmp_path):
     tweets = [(1, "01/07/2026 09:00", "quoted"), (2, "30/07/2026 09:00", "retweeted")]
     line = '{{"id": {}, "author_id": 7, "created_at": "{}", "referenced_tweets": [{{"type": "{}"}}]}}\n'
@@ -169,6 +183,11 @@ def test_a_database_is_drafted_from_what_its_role_may_read_and_a_local_evening_i
         ("remove_post", "2026-07-01T10:00:00Z", None),
     }
     assert "hunter2" not in attempt("init", f"{url}_absent", out=tmp_path / "other").refusal(1)
+
+
+def test_another_kind_of_database_is_refused_without_its_password(tmp_path):
+    refusal = attempt("init", "mysql://uth:hunter2@127.0.0.1/forum", out=tmp_path).refusal()
+    assert "only a postgresql:// address" in refusal and "hunter2" not in refusal
 
 
 def test_a_late_row_of_any_part_is_taken_in(tmp_path):

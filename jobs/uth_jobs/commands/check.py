@@ -10,7 +10,7 @@ from pyspark.sql import functions as F
 
 from uth_idl.cohorts import ACCOUNT, POST
 from uth_idl.days import EARLIEST_MS, LATEST_MS, Days, from_ms, today
-from uth_idl.errors import Objections
+from uth_idl.errors import Objections, Refused, UthError
 from uth_idl.sections import Section
 from uth_idl.settings import Settings
 from uth_idl.text import counted, listed_with_counts, printable
@@ -149,6 +149,10 @@ class _Check:
                 self.findings.datasets += [_findings(part, self.catalog) for part in found.parts or [found]]
         except FailedExpression as error:
             raise FailedExpression(f"[inputs.{dataset.name}]") from error
+        except UthError as error:
+            if isinstance(error, Refused):
+                raise
+            raise UthError(f"[inputs.{dataset.name}] cannot be read. {error}") from error
         self.read[dataset] = found
 
     def days_covered(self) -> Days | None:

@@ -23,13 +23,17 @@ def _any_of(parts: Sequence[Guess]) -> str:
     return " OR ".join(f"({part.where or 'true'})" for part in parts)
 
 
+def _in_doubt(part: Guess) -> str:
+    return f"left out until a TODO is settled: {part.doubt}"
+
+
 def _fates(table: FoundTable, parts: Sequence[Guess]) -> Iterator[tuple[str, str]]:
     """Conditions, each with what becomes of the rows that meet it and none before it."""
     used = [part for part in parts if not part.doubt]
     for dataset in dict.fromkeys(part.dataset for part in used):
         yield _any_of([part for part in used if part.dataset is dataset]), f"used for {dataset.name}"
     for part in filter(lambda part: part.doubt, parts):
-        yield _any_of([part]), f"left out until a TODO is settled: {part.doubt}"
+        yield _any_of([part]), _in_doubt(part)
     for name, is_present in replication.marks_among(table.names).items():
         yield none_of([is_present]), f"left out: {name} marks them as old or deleted"
     if all(part.where for part in parts):
@@ -42,10 +46,11 @@ def lines_about(table: FoundTable, guesses: Sequence[Guess]) -> Iterator[str]:
     if not parts:
         yield f"{table.name}: not used, since {_why_unused(table)}"
         return
-    if not table.names:
-        yield f"{table.name}: used for {parts[0].dataset.name}"
+    if not (total := table.size()):  # it is empty, or Thrift, whose records are not opened
+        used = dict.fromkeys(part.dataset.name for part in parts if not part.doubt)
+        fate = f"used for {' and '.join(used)}" if used else _in_doubt(parts[0])
+        yield f"{table.name}: {'no rows yet, ' if table.names else ''}{fate}"
         return
-    total = table.size()
     yield f"{table.name}: {counted(total, 'row')}"
     counts, before = dict[str, int](), list[str]()
     for condition, fate in _fates(table, parts):

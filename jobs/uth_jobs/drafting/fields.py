@@ -119,12 +119,17 @@ def _guess_column(guess: Guess, rows: FoundTable, leaf: Leaf, column: str) -> No
         guess.has_text_ids |= not all(re.fullmatch(r"-?[0-9]{1,19}(\.0+)?", text) for text in rows.sample(column))
 
 
-def _guess_actions(guess: Guess, rows: FoundTable, meanings: Mapping[str, str]) -> None:
+def _guess_actions(guess: Guess, rows: FoundTable, reading: Reading) -> None:
     words = rows.lowered_words(guess.found["actionType"])
-    theirs = sorted(word for word in words if word in meanings or word not in _OUR_ACTIONS)
-    guess.actions = {word: meanings.get(word) for word in theirs if word in meanings or re.match(ACTION_WORD, word)}
-    guess.hidden_actions = len(theirs) - len(guess.actions)
-    guess.unknown_action_rows = sum(words[word] for word in theirs if word not in meanings)
+    if reading.actions is None:
+        meanings = {word: ours for word, ours in _USUAL_ACTIONS.items() if word in words}
+    else:  # without the words of labels that only the table's other rows have
+        own_labels = {None, *map(reading.label_words.get, words)}
+        meanings = {word: ours for word, ours in reading.actions.items() if reading.label_words.get(word) in own_labels}
+    unknown = sorted(words.keys() - meanings.keys() - _OUR_ACTIONS)
+    shown = [word for word in unknown if re.match(ACTION_WORD, word)]
+    guess.actions = {**meanings, **dict.fromkeys(shown)}
+    guess.hidden_actions, guess.unknown_action_rows = len(unknown) - len(shown), sum(words[word] for word in unknown)
 
 
 def _guess_sources(guess: Guess, rows: FoundTable) -> None:
@@ -185,7 +190,7 @@ def guess_fields(dataset: Dataset, table: FoundTable, likely: Mapping[str, Seque
     guess.has_text_ids |= dataset is datasets.POSTS and "postKind" in guess.columns
     guess.partition = _partition(guess)
     if "actionType" in guess.found:
-        _guess_actions(guess, rows, _USUAL_ACTIONS if reading.actions is None else reading.actions)
+        _guess_actions(guess, rows, reading)
     if "source" in guess.found:
         _guess_sources(guess, rows)
     _guess_labels(guess, rows, reading, "labelType" if "labelType" in {*guess.found, *guess.columns} else "label")

@@ -1,6 +1,7 @@
 """Guesses which events each row of a table gives: a log has one in a row, and a table of state may have several."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import replace
 
 from uth_idl.settings.datasets import APPLIED, REMOVED
@@ -17,6 +18,7 @@ _LIMIT = rf"(?P<stem>{'|'.join(vocabulary.LIMITS)})(?:e|es|[nd]?ed|s|als?|ions?|
 _NOUN = "|".join((*vocabulary.POST_WORDS, *vocabulary.ACCOUNT_WORDS, "link", "topic", "thread"))
 _ONE_LIMIT = rf"(?P<before>(?:(?:{_NOUN})[ ._-]?)?)(?P<un>un)?(?P<after>{_LIMIT}(?:[ ._-]?(?:{_NOUN}))?)"
 """Nothing but what it is done to stands beside it, since `remove_ban` is no removal."""
+_LIFTS = {REMOVED.lower(), *vocabulary.REMOVES}
 _NO_END = "no column says when a label was lifted, so each would hold for ever; if rows are deleted, it is a snapshot"
 
 
@@ -29,30 +31,35 @@ def action_column(table: FoundTable) -> str | None:
     return table.column(("actiontype", *vocabulary.EVENT_FIELDS["actionType"]))
 
 
-def _named_by_action(table: FoundTable, action: str) -> Reading | None:
-    """For words like `ban` and `unban`. With no `add` beside it, `remove` removes the post and not a label."""
-    words = table.lowered_words(action)
-    found = {word: parts for word in words if (parts := re.fullmatch(_ONE_LIMIT, word))}
-    if not found or not {APPLIED.lower(), *vocabulary.APPLIES}.isdisjoint(words):
-        return None
-    return replace(
-        present_rows(table),
-        chosen=dict.fromkeys(_LABEL_FIELDS, action),
-        actions={word: REMOVED if parts["un"] else APPLIED for word, parts in found.items()},
-        label_words={word: parts["before"] + parts["after"] for word, parts in found.items()},
-    )
+def _named_by_action(table: FoundTable, action: str, words: Iterable[str]) -> list[Reading]:
+    """For words like `ban`. Each comes with its undoing, which the log may not have yet."""
+    meanings, labels = {}, {}
+    for parts in filter(None, (re.fullmatch(_ONE_LIMIT, word) for word in words)):
+        label, undoing = (parts["before"] + prefix + parts["after"] for prefix in ("", "un"))
+        meanings |= {label: APPLIED, undoing: REMOVED}
+        labels |= {label: label, undoing: label}
+    chosen = dict.fromkeys(_LABEL_FIELDS, action)
+    return [replace(present_rows(table), chosen=chosen, actions=meanings, label_words=labels)] if labels else []
 
 
 def _of_a_log(table: FoundTable, action: str) -> list[Reading]:
-    if not table.column(vocabulary.SURE_LABEL) and (named := _named_by_action(table, action)):
-        return [named]
-    return [present_rows(table)] if table.column(vocabulary.LABEL) else []
+    """Beside a word like `add`, `remove` lifts a label. With none, it removes the post."""
+    words = set(table.lowered_words(action))
+    has_add = not words.isdisjoint({APPLIED.lower(), *vocabulary.APPLIES})
+    plain = [present_rows(table)] if table.column(vocabulary.LABEL) else []
+    if table.column(vocabulary.SURE_LABEL) or (has_add and plain):
+        return plain
+    return _named_by_action(table, action, sorted(words - _LIFTS if has_add else words)) or plain
 
 
-def _flag(table: FoundTable, limit: str) -> str | None:
-    """Like `removed` in the table `mod_remove_post`."""
+def _by_flag(table: FoundTable, limit: str) -> Reading | None:
+    """For one like `removed` in the table `mod_remove_post`. Each word comes with its opposite."""
     column = table.column(key for key in vocabulary.FLAGS if key.removeprefix("is").startswith(limit))
-    return column if column and set(table.lowered_words(column)) <= {*TRUE, *FALSE} else None
+    if not column or not (words := set(table.lowered_words(column)) or {TRUE[0]}) <= {*TRUE, *FALSE}:
+        return None
+    pairs = [pair for pair in zip(TRUE, FALSE, strict=True) if words.intersection(pair)]
+    meanings = {word: ours for pair in pairs for word, ours in zip(pair, (APPLIED, REMOVED), strict=True)}
+    return replace(present_rows(table), chosen={"actionType": column}, actions=meanings)
 
 
 def _at(column: str, action: str, of_the_row: Reading) -> Reading:
@@ -86,9 +93,8 @@ def label_events(table: FoundTable) -> list[Reading]:
     if not (limit or has_label) or not has_subject(table):
         return []
     label = {} if has_label else dict.fromkeys(_LABEL_FIELDS, table.stem.removeprefix("mod_"))
-    if flag := limit and _flag(table, limit["stem"]):
-        meanings = dict.fromkeys(TRUE, APPLIED) | dict.fromkeys(FALSE, REMOVED)
-        return [replace(present_rows(table), chosen={"actionType": flag}, constants=label, actions=meanings)]
+    if limit and (flagged := _by_flag(table, limit["stem"])):
+        return [replace(flagged, constants=label)]
     return _of_state(table, label)
 
 

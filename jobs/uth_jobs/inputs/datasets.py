@@ -319,7 +319,8 @@ class Inputs(InputFolder):
                 found = events.with_kind(found, is_counted=dataset is POSTS)
             return dataset.finish(found)
 
-        if "postKind" in found_by:  # pushed through the ids that a kind makes, a filter takes minutes to plan
+        # Pushed through the ids that a kind makes, or into each of several parts, a filter takes minutes to plan.
+        if "postKind" in found_by or len(self.settings.parts(dataset.name)) > 1:
             picked = [replace(source, is_costly=True) for source in picked]
         frames = [checked(source.rows) for source in picked if not source.is_costly]
         if costly := [source.rows for source in picked if source.is_costly]:

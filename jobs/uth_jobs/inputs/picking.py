@@ -132,7 +132,9 @@ class _Picking:
             return self._member(leaf)
         found = self._value(leaf)
         if found and leaf.is_time and isinstance(found.kind, T.StringType | T.TimestampNTZType):
-            self.is_costly = True  # a written or local time is worked out once, and not again in the plan of each filter
+            self.is_costly = (
+                True  # a written or local time is worked out once, and not again in the plan of each filter
+            )
         return found.column if found else F.lit(None).cast(leaf.spark_type)
 
 
