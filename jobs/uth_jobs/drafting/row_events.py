@@ -33,7 +33,7 @@ def action_column(table: FoundTable) -> str | None:
 
 def _named_by_action(table: FoundTable, action: str, words: Iterable[str]) -> list[Reading]:
     """For words like `ban`. Each comes with its undoing, which the log may not have yet."""
-    meanings, labels = {}, {}
+    meanings, labels = dict[str, str](), dict[str, str]()
     for parts in filter(None, (re.fullmatch(_ONE_LIMIT, word) for word in words)):
         label, undoing = (parts["before"] + prefix + parts["after"] for prefix in ("", "un"))
         meanings |= {label: APPLIED, undoing: REMOVED}
