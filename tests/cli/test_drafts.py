@@ -66,6 +66,7 @@ def test_a_comment_is_not_taken_for_the_post_of_its_number_and_every_row_is_acco
         ({"log": SPAM.replace("post_id", "comment_id")}, "no table is known to hold the posts of the kind comment"),
         ({"labels": f"post_id,label,created_at\n1,spam,{at(2)}\n"}, "no column says when a label was lifted"),
         ({"log": SPAM, "reports": SPAM.replace("label", "category")}, "its column category may not be a label"),
+        ({"orders": POSTS}, "no column seems to hold its orderId"),
     ],
 )
 def test_what_cannot_be_told_is_left_out_with_a_todo(tmp_path, tables, why):

@@ -178,7 +178,7 @@ def has_our_label(guess: Guess) -> bool:
 def guess_fields(dataset: Dataset, table: FoundTable, likely: Mapping[str, Sequence[str]], reading: Reading) -> Guess:
     guess = Guess(dataset, table, " AND ".join(reading.conditions) or None, doubt=reading.doubt)
     rows = table.only(guess.where)
-    for leaf in leaves(dataset.struct):
+    for leaf in (leaf for leaf in leaves(dataset.struct) if not leaf.must_be_mapped):
         by_name = table.column([*leaf.spellings, *likely.get(leaf.name, ())])
         if leaf.name in reading.constants:
             if reading.constants[leaf.name] or by_name:

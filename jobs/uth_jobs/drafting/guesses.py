@@ -55,7 +55,10 @@ def _of_our_name(dataset: Dataset, table: FoundTable, kinds: PostKinds) -> list[
         return _of_moderation(table, row_events.label_events(table) or [rows], kinds)
     is_on_posts = any(leaf.name == POST_ID for leaf in leaves(dataset.struct))
     subject = {POST_ID: vocabulary.POST_ID} if is_on_posts else {"userId": vocabulary.ACCOUNT_ID}
-    return [guess_fields(dataset, table, _OF_AN_EVENT | subject, rows)]
+    guess = guess_fields(dataset, table, _OF_AN_EVENT | subject, rows)
+    if dataset in (datasets.NOTICES, datasets.ORDERS):  # a shop has orders too
+        guess.doubt = _weakness(guess)
+    return [guess]
 
 
 def _of_a_table(table: FoundTable, kinds: PostKinds) -> list[Guess]:

@@ -130,11 +130,9 @@ class _Picking:
     def field(self, leaf: Leaf) -> Column:
         if leaf.is_union:
             return self._member(leaf)
-        found = self._value(leaf)
+        found = None if leaf.must_be_mapped and leaf.name not in self._mapped else self._value(leaf)
         if found and leaf.is_time and isinstance(found.kind, T.StringType | T.TimestampNTZType):
-            self.is_costly = (
-                True  # a written or local time is worked out once, and not again in the plan of each filter
-            )
+            self.is_costly = True  # so that it is worked out once, and not in the plan of each filter
         return found.column if found else F.lit(None).cast(leaf.spark_type)
 
 
