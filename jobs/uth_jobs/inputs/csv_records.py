@@ -8,10 +8,10 @@ import itertools
 import re
 from collections import deque
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-OPEN, UNCLEAR, LONG, RAGGED = "open", "unclear", "long", "ragged"
+OPEN, UNCLEAR, LONG, RAGGED, NEW_FIELD = "open", "unclear", "long", "ragged", "new field"
 """What can be wrong with a record."""
 
 NULL_WORDS = frozenset({"", "null", "NULL", "\\N", "None", "NaN", "nan", "NaT", "<NA>", "#N/A"})
@@ -74,6 +74,11 @@ def cells_of_line(line: str, separator: str) -> list[str] | None:
     return [cell.strip() for cell in found.cells] if found and found.lines == 1 else None
 
 
+def is_header_like(cells: tuple[str, ...], header: tuple[str, ...]) -> bool:
+    """Where files were joined, each brings its header: a line most of whose cells are names of the other's."""
+    return 1 < len(cells) < 2 * len(set(cells).intersection(header) - {""})
+
+
 @dataclass(frozen=True)
 class Parser:
     separator: str
@@ -82,12 +87,14 @@ class Parser:
     """The lines above the header."""
     quotes: str | None
     """A value of `Quotes`, or None to take whichever reading the parser accepts."""
-    used: tuple[int, ...]
-    """The places of the cells to give."""
+    used: tuple[int | None, ...]
+    """The places of the cells to give. None for a column that this header lacks."""
     most_bytes: int
+    lacking: frozenset[str] = frozenset()
+    """The fields that this header does not name, in lower case and with only their letters."""
 
     def _used_cells(self, cells: list[str]) -> list[str | None]:
-        return [None if (cell := cells[place].strip()) in NULL_WORDS else cell for place in self.used]
+        return [None if place is None or (cell := cells[place].strip()) in NULL_WORDS else cell for place in self.used]
 
     def _may_be_rows(self, lines: list[str]) -> bool:
         """Whether the lines of one record would each pass for a row if quotes meant nothing."""
@@ -116,18 +123,20 @@ class Parser:
             return Record([], fault=UNCLEAR)
         return first
 
-    def _is_no_row(self, cells: list[str]) -> bool:
-        """A row of empty cells, or the header, which is repeated where files were joined."""
-        first = cells[0].strip()
-        if not first and not "".join(cells).strip():
-            return True
-        return first == self.names[0] and tuple(cell.strip() for cell in cells) == self.names
+    def _of_next_page(self, cells: list[str]) -> "Parser | None":
+        names = tuple(cell.strip() for cell in cells)
+        if names == self.names:
+            return self
+        if not is_header_like(names, self.names):
+            return None
+        wanted = (None if place is None else self.names[place] for place in self.used)
+        return replace(self, names=names, used=tuple(names.index(name) if name in names else None for name in wanted))
 
     def __call__(self, given: Iterable[str]) -> Iterator[tuple[str | None, ...]]:
         """For each row, the used cells and then its fault."""
         csv.field_size_limit(max(csv.field_size_limit(), 2 * self.most_bytes))
         lines = _Lines((line.removeprefix("\ufeff").removesuffix("\r") for line in given), self.most_bytes)
-        no_cells = [None] * len(self.used)
+        no_cells, page, names = [None] * len(self.used), self, frozenset(self.names)
         for line in lines:
             if line in self.titles:
                 continue
@@ -135,10 +144,18 @@ class Parser:
                 yield (*no_cells, LONG)
                 continue
             if '"' in line and self.quotes != "none":
-                cells, taken, fault = self._quoted_record(line, lines)
+                cells, taken, fault = page._quoted_record(line, lines)
                 lines.skip(taken - 1)
             else:
                 cells, fault = line.split(self.separator), None
-            if fault or not self._is_no_row(cells):
-                fault = fault or (RAGGED if len(cells) != len(self.names) else None)
-                yield (*(no_cells if fault else self._used_cells(cells)), fault)
+            if not fault:
+                first = cells[0].strip()
+                if not first and not "".join(cells).strip():
+                    continue
+                if (first in names or cells[-1] in names) and (following := self._of_next_page(cells)):
+                    page = following
+                    if self.lacking.intersection(re.sub(r"[\W_]", "", name).lower() for name in page.names):
+                        yield (*no_cells, NEW_FIELD)
+                    continue
+                fault = RAGGED if len(cells) != len(page.names) else None
+            yield (*(no_cells if fault else page._used_cells(cells)), fault)

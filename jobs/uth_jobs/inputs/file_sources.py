@@ -6,6 +6,7 @@ from uth_idl.errors import Objections
 from uth_idl.structs import Struct
 from uth_jobs.engine import engine_of
 from uth_jobs.inputs import delimited, json_lines, parquet, thrift_records
+from uth_jobs.inputs.layout import leaves
 from uth_jobs.inputs.listing import Format, Listing
 from uth_jobs.inputs.source import Source, Wanted
 
@@ -16,7 +17,13 @@ def delta_source(spark: SparkSession, root: str) -> Source:
 
 
 def sources_of(
-    spark: SparkSession, listing: Listing, struct: Struct, wanted: Wanted, quotes: str | None = None
+    spark: SparkSession,
+    listing: Listing,
+    struct: Struct,
+    wanted: Wanted,
+    quotes: str | None = None,
+    *,
+    keeps_local: bool = False,
 ) -> list[Source]:
     """One for each kind of file. `struct` is what Thrift records are decoded as."""
     if listing.is_delta:
@@ -27,11 +34,12 @@ def sources_of(
         with objections.noted():
             match kind:
                 case Format.PARQUET:
-                    parts = parquet.sources(spark, paths, wanted)
+                    parts = parquet.sources(spark, paths, wanted, keeps_local=keeps_local)
                 case Format.JSON_LINES:
                     parts = [json_lines.source(spark, paths, wanted)]
                 case Format.DELIMITED:
-                    parts = delimited.sources(spark, paths, wanted, quotes)
+                    fields = frozenset(key for leaf in leaves(struct) for key in leaf.spellings)
+                    parts = delimited.sources(spark, paths, wanted, quotes, fields)
                 case Format.THRIFT:
                     parts = [thrift_records.source(spark, paths, struct)]
             found += [part.with_folder_keys(listing.folder_keys(paths)) for part in parts]
