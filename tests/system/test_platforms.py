@@ -10,10 +10,10 @@ from urllib.parse import urlsplit
 import psycopg
 import pytest
 
-from tests.command import attempt, contents, uth
+from tests.command import attempt, contents, table, uth
 from tests.platforms import grant, set_up, sql
 from tests.processes import in_process_of_its_own
-from uth_idl.days import today
+from uth_idl.days import DAY_MS, today
 from uth_idl.settings import load_settings
 from uth_jobs.drafting.preset import presets_named
 from uth_jobs.inputs import Inputs, datasets
@@ -97,7 +97,7 @@ def test_every_column_that_a_preset_asks_for_is_needed(postgres_url, tmp_path, n
     assert preset.lacking(set(used)) == []
 
 
-@pytest.mark.parametrize(("name", "notice"), zip(TOLD, ["9", "1", "comment 1", "comment 1"], strict=True))
+@pytest.mark.parametrize(("name", "notice"), list(zip(TOLD, ["9", "1", "comment 1", "comment 1"], strict=True)))
 def test_reports_become_notices_only_when_the_operator_says_so(postgres_url, tmp_path, name, notice):
     file = set_up(name, postgres_url, tmp_path)["config"]
 
@@ -150,6 +150,21 @@ def test_a_row_that_commits_after_a_later_one_is_taken_in_and_a_quiet_refresh_st
     sql(postgres_url, "INSERT INTO post VALUES (9, 11, now())")
     no_engine = os.environ | {"UTH_ENGINE": "spark", "JAVA_HOME": "/none"}
     in_process_of_its_own("refresh", env=no_engine, **house).require_success()
+
+
+def test_a_refresh_asks_only_for_the_old_posts_that_its_actions_name(spark, postgres_url, tmp_path):
+    house = set_up("lemmy-1.0", postgres_url, tmp_path)
+    uth("run", catch_up=True, from_=today() - timedelta(2), **house)
+    sql(
+        postgres_url,
+        "INSERT INTO post VALUES (7, 11, now() - interval '30 days'), (8, 11, now() - interval '300 days')",
+    )
+    sql(postgres_url, "INSERT INTO modlog VALUES (now(), 'ModRemovePost', false, 1, 'Old', 11, 8)")
+    with Inputs(spark, None, load_settings(house["config"]).inputs) as inputs:
+        assert [row.tweetIdText for row in inputs.read(datasets.POSTS, post_ids=[8, 9]).rows.collect()] == ["8"]
+    uth("refresh", **house)
+    (action,) = table(house["warehouse"], "recent_actions")
+    assert (action["postIdText"], (action["timeMs"] - action["postCreatedMs"]) // DAY_MS) == ("8", 300)
 
 
 def test_a_decision_stays_when_the_platform_purges_its_post_and_its_log(spark, postgres_url, tmp_path):

@@ -197,7 +197,7 @@ class Settings:
         """Unless that is set, a run does where a detector is mapped."""
         if self.oversight.warn_of_drift is not None:
             return self.oversight.warn_of_drift
-        mappings = (self.inputs.of(name) for name in ("label_events", "account_label_events"))
+        mappings = (part for name in ("label_events", "account_label_events") for part in self.inputs.parts(name))
         return any(name.lower() == "detector" for mapping in mappings for name in mapping.columns)
 
 

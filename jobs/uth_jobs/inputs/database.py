@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import date, timedelta
@@ -76,6 +76,8 @@ class Relation:
     settings: DatasetSettings
     variables: Mapping[str, str]
     wanted: Wanted
+    only: tuple[str, Sequence[int]] | None = None
+    """A column, and the values that it must have."""
 
     def _asking(self) -> Any:
         return self.database.asking(f"[inputs.{self.dataset}]")
@@ -124,10 +126,15 @@ class Relation:
 
         values = sql.SQL(", ").join(value(*pair) for pair in self.columns.items())
         select = sql.SQL("SELECT {} FROM {}").format(values, self._rows(days))
-        if (day := self._partition()) is None:
-            return select
-        within = sql.SQL(" WHERE ({day} >= {from} AND {day} < {until}) OR {day} IS NULL")
-        return select + within.format(day=day, **self._bounds(days))
+        conditions: list[sql.Composable] = [sql.SQL("true")]
+        if day := self._partition():
+            within = sql.SQL("(({day} >= {from} AND {day} < {until}) OR {day} IS NULL)")
+            conditions.append(within.format(day=day, **self._bounds(days)))
+        if self.only:
+            conditions.append(
+                sql.SQL("{} = ANY({}::bigint[])").format(sql.Identifier(self.only[0]), list(self.only[1]))
+            )
+        return select + sql.SQL(" WHERE ") + sql.SQL(" AND ").join(conditions)
 
     def digests(self, days: Days) -> dict[date | None, str]:
         """Of the rows of each day, or of none. The order in which they were committed does not change one."""

@@ -1,5 +1,6 @@
 """Brings a database's rows to the engine, through a Parquet file that is written a block at a time."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -16,7 +17,7 @@ from uth_jobs.engine import engine_of
 from uth_jobs.engine.scratch import Scratch
 from uth_jobs.inputs import parquet
 from uth_jobs.inputs.database import Relation
-from uth_jobs.inputs.layout import list_names
+from uth_jobs.inputs.layout import list_names, name_key
 from uth_jobs.inputs.origins import Origin
 from uth_jobs.inputs.source import Source
 
@@ -29,6 +30,7 @@ _TYPES = {
 }
 """Every other type is read as its text."""
 _BLOCK_BYTES = 16 << 20
+_POST_ID = name_key("tweetId")
 
 
 def _write_parquet(relation: Relation, days: Days, file: Path) -> None:
@@ -67,6 +69,15 @@ class InDatabase(Origin):
             return self.spark.createDataFrame(pq.read_table(file))
         (source,) = parquet.sources(self.spark, [str(file)], lambda _: True, keeps_local=bool(self.settings.time_zone))
         return source.rows.select(*pq.read_schema(file).names)
+
+    def with_post_ids(self, ids: Sequence[int]) -> "InDatabase | None":
+        """Where the id is a plain column of integers."""
+        mapped = next((text for name, text in self.settings.columns.items() if name_key(name) == _POST_ID), None)
+        for column, kind in self.relation.columns.items():
+            is_the_id = column.lower() == mapped.strip("` ").lower() if mapped else name_key(column) == _POST_ID
+            if is_the_id and _TYPES.get(kind) == pa.int64() and _POST_ID not in map(name_key, self.settings.values):
+                return replace(self, relation=replace(self.relation, only=(column, ids)), _copies={})
+        return None
 
     def sources(self, days: Days) -> list[Source]:
         """The database is asked again only for days that no earlier answer has."""

@@ -1,7 +1,7 @@
 """The datasets by name, and the one way to read any of them."""
 
 from collections import defaultdict
-from collections.abc import Callable, Collection, Hashable, Mapping
+from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import date, timedelta
 from functools import cache, partial, reduce
@@ -271,10 +271,14 @@ class Inputs(InputFolder):
     def reject_posts(self, ids: DataFrame, reason: str) -> bool:
         return self.reject(POSTS, ids, reason)
 
-    def read(self, dataset: Dataset, days: Days = ALL_DAYS) -> Input:
-        """A dataset, without the `date=` partitions that hold no row of `days`."""
+    def finds_posts_by_id(self) -> bool:
+        """Whether it pays to give `read` the ids of the posts that are wanted."""
+        return any(self._known_origin(part).with_post_ids(()) for part in self.parts(POSTS))
+
+    def read(self, dataset: Dataset, days: Days = ALL_DAYS, post_ids: Sequence[int] | None = None) -> Input:
+        """A dataset, without the `date=` partitions that hold no row of `days`. It may lack all but `post_ids`."""
         days = Days(days.first, self.last_folder_with(dataset.name, days.last))
-        parts = [self._read_once(part, partitions_of(days, part.settings)) for part in self.parts(dataset)]
+        parts = [self._read_once(part, partitions_of(days, part.settings), post_ids) for part in self.parts(dataset)]
         found = _together(parts) if parts else Input(dataset, None, self._no_rows(dataset))
         rows = found.rows
         for keys, reason in self._rejected[dataset]:
@@ -296,12 +300,18 @@ class Inputs(InputFolder):
         kind = BehindSparkReader if given.is_for_spark_reader else InFiles
         return kind(self.spark, dataset.name, dataset.struct, given, root)
 
-    def _read_once(self, part: DatasetPart, days: Days) -> Input:
+    def _known_origin(self, part: DatasetPart) -> Origin:
+        """It remembers what it has listed or copied."""
         name = part.dataset.name, part.number
-        if name not in self._origins:  # it remembers what it has listed or copied
+        if name not in self._origins:
             self._origins[name] = self._origin(part)
-        origin = self._origins[name]
-        key = *name, origin.key(days)
+        return self._origins[name]
+
+    def _read_once(self, part: DatasetPart, days: Days, post_ids: Sequence[int] | None) -> Input:
+        origin = self._known_origin(part)
+        if post_ids is not None and (narrow := origin.with_post_ids(post_ids)):
+            return self._typed(part.dataset, narrow, days)
+        key = part.dataset.name, part.number, origin.key(days)
         if key not in self._read:
             self._read[key] = self._typed(part.dataset, origin, days)
         return replace(self._read[key], partitions=origin.folder_days(days))

@@ -1,7 +1,7 @@
 """Where a dataset's rows come from: files that we read, a reader of Spark's, or the caller's frame."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import date
 
@@ -41,6 +41,10 @@ class Origin(ABC):
     def key(self, days: Days) -> Hashable:
         """Days with one key give the same rows, which need not be read again."""
         return days if self.settings.partition else None
+
+    def with_post_ids(self, ids: Sequence[int]) -> "Origin | None":
+        """Its rows whose `tweetId` is written as one of these. None unless that is cheaper than reading them all."""
+        return None
 
     def folder_days(self, days: Days) -> frozenset[date]:
         """The days that have a folder of their own."""

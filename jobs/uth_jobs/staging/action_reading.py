@@ -8,6 +8,7 @@ from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
 from uth_idl.days import BEGINNING, SNOWFLAKE_EPOCH_MS, SNOWFLAKE_SHIFT, Days, from_ms, start_ms, to_yyyymmdd
+from uth_idl.decisions import KIND_SEPARATOR
 from uth_idl.sections import Section
 from uth_idl.settings import Settings
 from uth_jobs.columns.ids import version_key
@@ -18,6 +19,7 @@ from uth_jobs.staging import reading
 from uth_jobs.transforms import daily_actions, placing
 
 OTHER_AUTHOR = "is not the author that posts has for that post, or that an earlier event named"
+_MOST_IDS = 100_000
 
 
 class Found(NamedTuple):
@@ -62,10 +64,18 @@ class _PostSearch:
     def __init__(self, inputs: Inputs, days: Days, settings: Settings) -> None:
         self.inputs, self.days, self.settings = inputs, days, settings
         self.near = days.reaching_back(settings.posts.reach_days)
-        rows, self._near_versions = reading.posts(inputs, self.near)
-        self.are_dated = rows.has_field("createdAtMsec")
+        self.is_by_id = days.first > BEGINNING and inputs.finds_posts_by_id()
+        self.are_dated = inputs.read(datasets.POSTS, days if self.is_by_id else self.near).has_field("createdAtMsec")
 
-    def _among(self, versions: DataFrame, actions: DataFrame) -> DataFrame:
+    def _own_ids(self, actions: DataFrame) -> list[int] | None:
+        """Those that the platform writes as numbers. None if they are too many to ask a database for."""
+        text = F.regexp_replace("postIdText", f"^.*{KIND_SEPARATOR}", "")
+        own = F.when(F.isnull("postIdText"), F.col("tweetId")).when(text.rlike("^-?[0-9]+$"), text.try_cast("long"))
+        found = actions.select(own).dropna().distinct().limit(_MOST_IDS + 1).collect()
+        return sorted(row[0] for row in found) if len(found) <= _MOST_IDS else None
+
+    def _among(self, days: Days, actions: DataFrame) -> DataFrame:
+        versions = reading.posts(self.inputs, days, self._own_ids(actions) if self.is_by_id else None)[1]
         lowest_id, count = actions.select(F.min("tweetId"), F.count("*")).collect()[0]
         ids = actions.select("tweetId")
         ids = F.broadcast(ids) if reading.fits_a_broadcast(ids, count, self.settings) else ids
@@ -81,15 +91,14 @@ class _PostSearch:
 
     def versions_named_by(self, actions: DataFrame) -> tuple[DataFrame, bool]:
         """Also gives whether some may not have been found."""
-        found = self._among(self._near_versions, actions)
+        found = self._among(self.near, actions)
         missing = actions.where(daily_actions.is_of_days(self.days)).join(found, "tweetId", "left_anti")
         lowest_id, timeless = missing.select(F.min("tweetId"), F.count_if(F.isnull("timeMs"))).collect()[0]
         if timeless:  # such a row of a snapshot belongs to the day of its post, which may be yet to run
-            later = reading.posts(self.inputs, Days(self.days.last + timedelta(1), date.max))[1]
+            later = Days(self.days.last + timedelta(1), date.max)
             found = found.union(self._among(later, missing.where(F.isnull("timeMs"))))
         if lowest_id is not None and (first := self._first_day_to_search(lowest_id)) < self.near.first:
-            older = reading.posts(self.inputs, Days(first, self.near.first))[1]
-            found = found.union(self._among(older, missing))
+            found = found.union(self._among(Days(first, self.near.first), missing))
         return found, lowest_id is not None
 
 

@@ -1,5 +1,6 @@
 """Reads the posts and the actions that a range of days needs, and joins them."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date
 
@@ -38,9 +39,9 @@ def earlier_versions(inputs: Inputs, found: Input, seen: Days) -> DataFrame | No
     return inputs.read(datasets.POSTS, seen.reaching_back(EDIT_DAYS)).valid
 
 
-def posts(inputs: Inputs, seen: Days) -> tuple[Input, DataFrame]:
-    """The posts that were created in `seen`, as read and as versions."""
-    found = inputs.read(datasets.POSTS, seen)
+def posts(inputs: Inputs, seen: Days, ids: Sequence[int] | None = None) -> tuple[Input, DataFrame]:
+    """The posts that were created in `seen`, as read and as versions. With `ids`, at least those."""
+    found = inputs.read(datasets.POSTS, seen, ids)
     return found, versions(found.valid, earlier_versions(inputs, found, seen))
 
 
