@@ -42,7 +42,7 @@ class _Handler(BaseHTTPRequestHandler):
         with suppress(OSError):  # the client may hang up
             self._send(Reply(reply) if isinstance(reply, dict | bytes) else reply)
 
-    do_POST = do_GET
+    do_POST = do_DELETE = do_GET
 
     def _send(self, reply):
         if not isinstance(reply, Reply):

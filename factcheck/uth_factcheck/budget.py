@@ -49,6 +49,11 @@ class Budget:
     def tokens_left(self) -> int:
         return self._settings.max_tokens - self.tokens
 
+    @property
+    def answer_tokens(self) -> int:
+        """How many the next answer may have, with the model's thinking."""
+        return min(self._settings.max_answer_tokens, self.tokens_left)
+
     def usage(self) -> Usage:
         seconds = round(self.seconds, 1)
         return Usage(

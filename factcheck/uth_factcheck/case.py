@@ -12,6 +12,7 @@ from uth_idl.ids import parse_id
 from uth_importers.verdicts.post_ids import IdKind
 
 MAX_TEXT_LENGTH, MAX_IMAGES, MAX_IMAGE_BYTES = 25_000, 4, 5_000_000
+VIDEO = "a video"
 
 _IMAGE_TYPES = {
     b"\x89PNG\r\n": "image/png",
@@ -68,11 +69,18 @@ class Case:
     """The post that it quotes, or the card of its link. Like the thread, these are not its author's words."""
     images: tuple[Image, ...] = ()
     has_video: bool = False
+    """The same as `VIDEO` in `not_shown`."""
     cutoff: date | None = None
     post_id: PostId = field(default_factory=PostId)
     post: CheckedPost | None = None
+    quoted_images: int = 0
+    """So many of the images, at the end, are those of the post that it quotes."""
+    not_shown: tuple[str, ...] = ()
+    """In words, the parts of the post that no judge gets to see."""
 
     def __post_init__(self) -> None:
+        if self.has_video and VIDEO not in self.not_shown:
+            object.__setattr__(self, "not_shown", (*self.not_shown, VIDEO))
         if not self.text.strip() and not self.images:
             raise Refused("there is nothing to check: the claim is empty")
         if max(len(self.text), len(self.request)) > MAX_TEXT_LENGTH:

@@ -21,7 +21,7 @@ from uth_idl.settings.factcheck import FactcheckSettings
 
 Shape = TypeVar("Shape", bound=BaseModel)
 
-_MOST_ANSWER_TOKENS, _TRIES = 4_096, 2
+_TRIES = 2
 _FORM = "Answer with one JSON object of this schema: {schema}"
 """A local server holds the model to the schema, but does not show it what the fields mean."""
 
@@ -76,7 +76,7 @@ class LanguageModel:
     def _call(
         self, budget: Budget, messages: Sequence[wire.ModelMessage], parameters: ModelRequestParameters
     ) -> wire.ModelResponse:
-        seconds, most_tokens = budget.start_call(), min(_MOST_ANSWER_TOKENS, budget.tokens_left)
+        seconds, most_tokens = budget.start_call(), budget.answer_tokens
         client = self._clients.search if parameters.native_tools else self._clients.chat
         request = model_request(
             client, messages, model_settings={"max_tokens": most_tokens}, model_request_parameters=parameters
@@ -90,6 +90,12 @@ class LanguageModel:
         budget.tokens += response.usage.total_tokens
         if response.finish_reason == "content_filter":
             raise NoResult("the model refused")
+        if response.finish_reason == "length":
+            setting = "max_answer_tokens" if budget.tokens_left > 0 else "max_tokens"
+            raise NoResult(
+                f"the model's answer was cut off. With its thinking, it could have {most_tokens:,} tokens; "
+                f"raise [factcheck] {setting}, or the server's context"
+            )
         return response
 
     def turn(

@@ -3,6 +3,7 @@
 import os
 import re
 from typing import NamedTuple
+from urllib.parse import urlsplit
 
 import pydantic_ai as ai
 from pydantic_ai.models import Model
@@ -42,6 +43,10 @@ def _key(settings: FactcheckSettings) -> str:
     return key
 
 
+def _is_openai_itself(model_url: str | None) -> bool:
+    return model_url is None or f".{urlsplit(model_url).hostname}".endswith(".api.openai.com")
+
+
 def clients_of(settings: FactcheckSettings) -> Clients:
     """Each provider's library takes seconds to import, so only the chosen one is."""
     if not (name := settings.model):
@@ -58,8 +63,12 @@ def clients_of(settings: FactcheckSettings) -> Clients:
     from pydantic_ai.providers.openai import OpenAIProvider
 
     provider = OpenAIProvider(api_key=key, base_url=url)
-    with_sources = OpenAIResponsesModelSettings(openai_include_web_search_sources=True)
+    options = OpenAIResponsesModelSettings(openai_store=False)  # or OpenAI keeps each post and answer, for reuse
+    with_sources = options | OpenAIResponsesModelSettings(openai_include_web_search_sources=True)
     search = OpenAIResponsesModel(name, provider=provider, settings=with_sources)
+    if _is_openai_itself(url):  # on its chat API, its models refuse tools while they reason
+        responses = OpenAIResponsesModel(name, provider=provider, settings=options)
+        return Clients(responses, search, ai.WebSearchTool(), answers_by_tool=False)
     for_any_server = OpenAIModelProfile(openai_chat_supports_multiple_system_messages=False)
     chat = OpenAIChatModel(name, provider=provider, profile=for_any_server)
     return Clients(chat, search, ai.WebSearchTool(), answers_by_tool=False)
@@ -71,7 +80,7 @@ def explained(error: Exception) -> NoResult:
         if isinstance(error, kind):
             return Outage(f"the model's server {words}")
     if isinstance(error, ai.ModelContextWindowExceededError):
-        return NoResult("the post and its evidence do not fit the model's context")
+        return NoResult("the post, its evidence and [factcheck] max_answer_tokens do not fit the model's context")
     if isinstance(error, ai.ModelHTTPError):
         return NoResult(f"the model's server answered with status {error.status_code}")
     if isinstance(error, ai.UserError):  # raised before any request

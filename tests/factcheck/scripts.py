@@ -81,7 +81,7 @@ class Found(NamedTuple):
     urls: list
 
 
-REFUSAL, SILENCE = object(), object()
+REFUSAL, SILENCE, CUT_OFF = object(), object(), object()
 QUERIES = ["bridge cyclists", "bridge closure"]
 
 
@@ -120,6 +120,8 @@ def _as_openai(answer, request, turn):
     message, reason = {"role": "assistant", "content": None}, "stop"
     if answer is REFUSAL:
         message["refusal"] = "I cannot help with that."
+    elif answer is CUT_OFF:
+        message["content"], reason = '{"images": "', "length"
     elif calls := _calls(answer):
         functions = ({"name": call.name, "arguments": _text(call.arguments)} for call in calls)
         made = [{"id": f"call_{turn}_{n}", "type": "function", "function": one} for n, one in enumerate(functions)]
@@ -136,24 +138,44 @@ def _as_openai(answer, request, turn):
     }
 
 
-def _as_openai_search(found, request, turn):
-    action = {"type": "search", "query": "bridge"}
-    if "web_search_call.action.sources" in request["include"]:
-        action["sources"] = [{"type": "url", "url": url} for url in found.urls or []]
-    status = "failed" if found.urls is None else "completed"
-    text = {"type": "output_text", "text": f"done, and see {WIRE}", "annotations": []}
+def _message(part):
+    return {"type": "message", "id": "msg_1", "role": "assistant", "status": "completed", "content": [part]}
+
+
+def _output_text(text):
+    return _message({"type": "output_text", "text": text, "annotations": []})
+
+
+def _output(answer, request, turn):
+    if answer is REFUSAL:
+        return [_message({"type": "refusal", "refusal": "I cannot help with that."})]
+    if isinstance(answer, Found):
+        action = {"type": "search", "query": "bridge"}
+        if "web_search_call.action.sources" in request["include"]:
+            action["sources"] = [{"type": "url", "url": url} for url in answer.urls or []]
+        status = "failed" if answer.urls is None else "completed"
+        search = {"type": "web_search_call", "id": "ws_1", "status": status, "action": action}
+        return [search, _output_text(f"done, and see {WIRE}")]
+    calls = [
+        {"type": "function_call", "id": f"fc_{turn}_{n}", "call_id": f"call_{turn}_{n}"}
+        | {"name": call.name, "arguments": _text(call.arguments)}
+        for n, call in enumerate(_calls(answer))
+    ]
+    return [] if answer is CUT_OFF else calls or [_output_text(_text(answer))]
+
+
+def _as_openai_response(answer, request, turn):
+    thinking = {"type": "reasoning", "id": f"rs_{turn}", "summary": [], "encrypted_content": f"thought-{turn}"}
+    cut_off = {"status": "incomplete", "incomplete_details": {"reason": "max_output_tokens"}}
     return {
         "id": f"resp_{turn}",
         "object": "response",
         "created_at": 1_780_000_000,
         "status": "completed",
         "model": request["model"],
-        "output": [
-            {"type": "web_search_call", "id": "ws_1", "status": status, "action": action},
-            {"type": "message", "id": "msg_1", "role": "assistant", "status": "completed", "content": [text]},
-        ],
+        "output": [thinking, *_output(answer, request, turn)],
         "usage": {"input_tokens": 90, "output_tokens": 10, "total_tokens": 100},
-    }
+    } | (cut_off if answer is CUT_OFF else {})
 
 
 def _search_blocks(urls):
@@ -172,6 +194,8 @@ def _as_anthropic(answer, request, turn):
         answer = Call(request["tools"][0]["name"], answer)
     if answer is REFUSAL:
         content, reason = [], "refusal"
+    elif answer is CUT_OFF:
+        content, reason = [{"type": "thinking", "thinking": "Let me see", "signature": "x"}], "max_tokens"
     elif isinstance(answer, Found):
         content, reason = _search_blocks(answer.urls), "end_turn"
     elif calls := _calls(answer):
@@ -197,7 +221,7 @@ class ScriptedModel:
     def __init__(self, server):
         self.url, self.answers, self.requests = server.url, [], []
         server.routes["/v1/chat/completions"] = lambda asked: self._answer(asked, _as_openai)
-        server.routes["/v1/responses"] = lambda asked: self._answer(asked, _as_openai_search)
+        server.routes["/v1/responses"] = lambda asked: self._answer(asked, _as_openai_response)
         server.routes["/v1/messages"] = lambda asked: self._answer(asked, _as_anthropic)
 
     def _answer(self, asked, wire_format):
@@ -211,6 +235,11 @@ class ScriptedModel:
         if isinstance(answer, Reply):
             return answer._replace(headers=headers | {"x-should-retry": "false"})
         return Reply(wire_format(answer, request, len(self.requests)), headers=headers)
+
+    def post_as_told(self):
+        """In the first request, on the chat API."""
+        content = self.requests[0]["messages"][1]["content"]
+        return json.loads(content if isinstance(content, str) else content[0]["text"])
 
     def was_told(self, turn):
         return json.dumps(self.requests[turn])

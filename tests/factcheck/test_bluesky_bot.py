@@ -17,6 +17,16 @@ ROOT, POST, MENTION = (
     for did, key in [(ANN, "root"), (BEN, "post"), (ANN, "mention")]
 )
 CREATE, LIST = "/xrpc/com.atproto.repo.createRecord", "/xrpc/app.bsky.notification.listNotifications"
+SIGN_IN, REFRESH = "/xrpc/com.atproto.server.createSession", "/xrpc/com.atproto.server.refreshSession"
+THREAD, EXPIRED = "/xrpc/app.bsky.feed.getPostThread", Reply({"error": "ExpiredToken"}, 400)
+
+
+def view(kind, **parts):
+    return {"$type": f"app.bsky.embed.{kind}#view", **parts}
+
+
+def quote_of(*embeds):
+    return view("record", record={"value": {"text": "Quoted."}, "embeds": embeds})
 
 
 @pytest.fixture
@@ -28,16 +38,13 @@ def routes(world, monkeypatch):
         None: {"notifications": [{"reason": "like", "indexedAt": now}], "cursor": "older"},
         "older": {"notifications": [mention]},
     }
-    embed = {
-        "media": {"images": [{"fullsize": f"{url}/sign.png"}]},
-        "record": {"record": {"value": {"text": "Quoted."}}},
-    }
+    embed = view("recordWithMedia", media=view("images", images=[{"fullsize": f"{url}/sign.png"}]), record=quote_of())
     post = POST | {"indexedAt": now, "record": {"text": CLAIM}, "embed": embed}
     thread = {"post": post, "parent": {"post": {"record": {"text": "Any news?"}}}}
     world.server.routes |= {
         f"/{BOT}": {"id": BOT, "service": [{"id": "#atproto_pds", "serviceEndpoint": url}]},
-        "/xrpc/com.atproto.server.createSession": {"accessJwt": "token"},
-        "/xrpc/app.bsky.feed.getPostThread": {"thread": thread},
+        SIGN_IN: {"accessJwt": "token", "refreshJwt": "refresh"},
+        THREAD: {"thread": thread},
         LIST: lambda asked: pages[asked.query.get("cursor")],
         CREATE: {"uri": "at://reply"},
         "/sign.png": PNG,
@@ -67,8 +74,79 @@ def test_a_mention_gets_one_reply_in_its_thread_with_the_link_at_its_byte_offset
     assert (int(post["tweetId"]), int(post["userId"])) == (stable_id(POST["uri"]), stable_id(BEN))
 
 
-def test_it_signs_in_again_when_its_session_has_expired(world, routes):
-    replies = [Reply({"error": "ExpiredToken"}, 400), {"uri": "at://reply"}]
-    routes[CREATE], world.model.answers = lambda asked: replies.pop(0), [reading("decline")]
-    assert listen(world).startswith("answered") and replies == []
-    assert sum(asked.path.endswith("createSession") for asked in world.server.asked) == 2
+def authorizations(world, path):
+    return [asked.headers["authorization"] for asked in world.server.asked if asked.path == path]
+
+
+@pytest.mark.parametrize(("refreshed", "sign_ins"), [({"accessJwt": "newer"}, 1), (EXPIRED, 2)])
+def test_it_refreshes_its_session_and_signs_in_again_only_if_that_has_ended(world, routes, refreshed, sign_ins):
+    replies, world.model.answers = [EXPIRED, {"uri": "at://reply"}], [reading("decline")]
+    routes |= {CREATE: lambda asked: replies.pop(0), REFRESH: refreshed}
+    assert listen(world).startswith("answered")
+    assert (authorizations(world, REFRESH), len(authorizations(world, SIGN_IN))) == (["Bearer refresh"], sign_ins)
+    assert authorizations(world, CREATE) == ["Bearer token", "Bearer newer" if sign_ins == 1 else "Bearer token"]
+
+
+@pytest.mark.parametrize(
+    ("status", "error", "words"),
+    [
+        (401, "AuthenticationRequired", "the app password was not accepted"),
+        (401, "AccountTakedown", "the account has been taken down"),
+        (401, "AuthFactorTokenRequired", "the account asks for a code by email"),
+        (403, "Forbidden", "the sign-in was refused"),
+    ],
+)
+def test_a_refused_sign_in_is_named_by_its_cause(world, routes, status, error, words):
+    routes[SIGN_IN] = Reply({"error": error}, status)
+    refusal = world.uth("listen", "bluesky", once=True).refusal()
+    assert refusal.startswith(f"uth: {words}") and f"{status} {error}" in refusal
+
+
+def test_a_reply_waits_while_the_bot_cannot_sign_in_again(world, routes):
+    working, world.model.answers = dict(routes), [reading("decline")]
+    sessions = [routes[SIGN_IN], Reply({"error": "AuthenticationRequired"}, 401)]
+    routes |= {CREATE: EXPIRED, REFRESH: EXPIRED, SIGN_IN: lambda asked: sessions.pop(0)}
+    assert "app password" in world.uth("listen", "bluesky", live=True, once=True).refusal(1)
+    routes |= working
+    assert listen(world).startswith("answered")
+
+
+UNREADABLE, QUOTED = "an attachment that cannot be read", "in the quoted post, "
+LOST_QUOTE = "something that it quotes, which cannot be read"
+
+
+def gallery(count):
+    return view("gallery", items=[{"fullsize": "SERVER/sign.png"}] * count)
+
+
+@pytest.mark.parametrize(
+    ("embed", "images", "not_shown"),
+    [
+        (gallery(2), ["post"] * 2, []),
+        (gallery(10), ["post"] * 4, ["6 further images"]),
+        (view("gallery", items=[{"playlist": "later"}]), [], [UNREADABLE]),
+        (quote_of(view("images", images=[{"fullsize": "SERVER/sign.png"}])), ["quoted"], []),
+        (
+            view("recordWithMedia", media=gallery(3), record=quote_of(gallery(2))),
+            ["post", "post", "post", "quoted"],
+            [f"{QUOTED}1 further image"],
+        ),
+        (view("video"), [], ["a video"]),
+        (quote_of(view("video")), [], [f"{QUOTED}a video"]),
+        (quote_of(quote_of()), [], [QUOTED + LOST_QUOTE]),
+        (view("record", record={"notFound": True}), [], [LOST_QUOTE]),
+        (view("external", external={"title": "A title"}), [], []),
+        (view("external", external={"thumb": "https://a.example"}), [], ["the picture or GIF on a link's card"]),
+        (view("hologram"), [], [UNREADABLE]),
+        (None, [], [UNREADABLE]),
+    ],
+)
+def test_each_embed_is_shown_to_the_model_or_declared(world, routes, embed, images, not_shown):
+    post, world.model.answers = routes[THREAD]["thread"]["post"], [reading("decline")]
+    post["embed"] = json.loads(json.dumps(embed).replace("SERVER", world.server.url))
+    if embed is None:  # as the AppView shows a kind that it does not know
+        post["record"]["embed"] = {"$type": "com.example.embed"}
+    assert listen(world).startswith("answered")
+    told = world.model.post_as_told()
+    assert (told["images_are_from"], told["not_shown"]) == (images, not_shown)
+    assert world.model.was_told(0).count("image/png") == len(images)

@@ -10,6 +10,7 @@ from tests.factcheck.scripts import (
     CHECKS,
     COUNCIL,
     COUNTER_FACT,
+    CUT_OFF,
     NEWS,
     NEWS_AGAIN,
     ORDERS,
@@ -35,15 +36,22 @@ from tests.factcheck.scripts import (
 from tests.importers.records import dataset
 from tests.scripted import Reply
 from uth_factcheck.judges import loop as loop_engine
+from uth_factcheck.providers import clients_of
+from uth_idl.settings.factcheck import FactcheckSettings
 
 NOT_ENOUGH = "I found too little reliable evidence to judge this claim either way.\n"
 
 
-@pytest.fixture(params=["staged-openai", "staged-anthropic", "loop-openai", "loop-anthropic"])
-def script(request, world):
-    engine, world.settings["provider"] = request.param.split("-")
-    world.settings["engine"] = engine
-    return getattr(scripts, engine)
+@pytest.fixture(
+    params=[f"{engine}-{api}" for engine in ("staged", "loop") for api in ("openai", "responses", "anthropic")]
+)
+def script(request, world, monkeypatch):
+    world.settings["engine"], api = request.param.split("-")
+    if api == "responses":
+        world.stand_in_for_openai(monkeypatch)
+    else:
+        world.settings["provider"] = api
+    return getattr(scripts, world.settings["engine"])
 
 
 def no_result(world, done):
@@ -79,7 +87,9 @@ def test_a_refutation_on_weak_sources_accuses_nobody(world, script, sources):
 def test_a_page_of_orders_is_only_data_and_never_reaches_the_verifier(world, script):
     world.check([*script([finding(sources=cite(NEWS, COUNCIL, BLOG))]), review()]).require_success()
     last_of_the_judge = world.model.requests[-2]
-    instructions = last_of_the_judge.get("system") or last_of_the_judge["messages"][0]
+    instructions = (
+        last_of_the_judge.get("system") or (last_of_the_judge.get("messages") or last_of_the_judge["input"])[0]
+    )
     assert ORDERS in world.model.was_told(-2) and ORDERS not in str(instructions)
     assert ORDERS not in world.model.was_told(-1) and "The post is false." not in world.model.was_told(-1)
 
@@ -91,6 +101,34 @@ def test_a_refusal_or_a_timeout_gives_no_result(world, script, answer, reason, t
     answers = [*script([finding()]), review()]
     answers[turn] = answer
     assert reason in no_result(world, world.check(answers))
+
+
+def test_an_answer_that_is_cut_off_is_named_as_that_and_not_asked_for_again(world, script):
+    reason = no_result(world, world.check([CUT_OFF, *script([finding()])]))
+    assert "cut off" in reason and "16,384 tokens; raise [factcheck] max_answer_tokens" in reason
+    assert len(world.model.requests) == 1 and "16384" in world.model.was_told(0)
+    world.settings["max_tokens"] = 100
+    assert "100 tokens; raise [factcheck] max_tokens" in no_result(world, world.check([CUT_OFF]))
+
+
+def test_openai_itself_keeps_nothing_and_gets_its_thinking_back_with_each_turn(world, monkeypatch):
+    world.stand_in_for_openai(monkeypatch)
+    world.check([*loop([finding()]), review()], engine="loop").require_success()
+    assert {request["store"] for request in world.model.requests} == {False}
+    assert "reasoning.encrypted_content" in world.model.requests[0]["include"]
+    assert "thought-1" in world.model.was_told(1)
+
+
+@pytest.mark.parametrize(
+    ("url", "client"),
+    [
+        ("https://api.openai.com/v1", "OpenAIResponsesModel"),
+        ("https://eu.api.openai.com/v1", "OpenAIResponsesModel"),
+        ("http://127.0.0.1:8080/v1", "OpenAIChatModel"),
+    ],
+)
+def test_the_api_is_chosen_by_the_address_with_no_request(url, client):
+    assert type(clients_of(FactcheckSettings(provider="openai", model="any", model_url=url)).chat).__name__ == client
 
 
 def test_a_failed_verifier_gives_no_result(world, script):
@@ -260,6 +298,7 @@ def test_the_providers_search_gives_addresses_whose_pages_are_then_fetched(world
     ("answer", "reason"),
     [
         (failure(401, "authentication_error"), "does not accept the key"),
+        (failure(402, "billing_error"), "says that the quota is used up"),
         (failure(429, "rate_limit_error"), "limits the rate"),
         (failure(400, "invalid_request_error"), "answered with status 400"),
     ],

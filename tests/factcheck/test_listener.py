@@ -123,8 +123,40 @@ def test_the_model_is_told_of_a_video_and_of_whose_words_are_quoted(world, x):
     post["referenced_tweets"] = [{"type": "quoted", "id": "48"}]
     x.mention()
     x.listen(DECLINED).require_success()
-    told = json.loads(world.model.requests[0]["messages"][1]["content"])
-    assert (told["post"], told["quoted"], told["thread"], told["post_has_a_video"]) == ("Nonsense!", CLAIM, [], True)
+    told = world.model.post_as_told()
+    assert (told["post"], told["quoted"], told["thread"], told["not_shown"]) == ("Nonsense!", CLAIM, [], ["a video"])
+
+
+def test_a_quoted_posts_photo_is_shown_and_all_else_is_declared(world, x):
+    world.server.routes["/sign.png"] = PNG
+    quote = x.post("48", STRANGER, "Look.", media=[{"type": "photo", "url": f"{world.server.url}/sign.png"}])
+    quote["attachments"] = {"media_keys": ["3_1", "3_2"]}
+    post = x.post("50", BEN, CLAIM)
+    post |= {"referenced_tweets": [{"type": "quoted", "id": "48"}], "attachments": {"poll_ids": ["1"]}}
+    x.mention()
+    x.listen(DECLINED).require_success()
+    told = world.model.post_as_told()
+    assert told["images_are_from"] == ["quoted"] and "image/png" in world.model.was_told(0)
+    assert told["not_shown"] == ["a poll", "in the quoted post, an attachment that cannot be read"]
+
+
+def test_the_newer_names_of_fields_are_read_too(world, x):
+    x.post("50", BEN, "The start…")["note_post"] = {"text": CLAIM}
+    for versions in (["100"], ["100", "101"]):
+        x.mention()
+        x.mentions[0] |= {"edit_history_post_ids": versions, "referenced_posts": x.mentions[0].pop("referenced_tweets")}
+        x.listen(DECLINED, live=True).require_success()
+    assert (len(x.replies), world.model.post_as_told()["post"]) == (1, CLAIM)
+
+
+@pytest.mark.parametrize("path", [f"/2/users/{BOT}/mentions", "/2/tweets/50", "/2/tweets"])
+def test_a_mention_waits_for_as_long_as_the_credits_are_used_up(x, path):
+    x.mention()
+    working, x.routes[path] = x.routes[path], Reply({"title": "CreditsDepleted"}, 402)
+    for _ in range(11):
+        assert "credits for X's API are used up" in x.listen(DECLINED, live=True).refusal(1)
+    x.routes[path] = working
+    assert x.listen(DECLINED, live=True).out.startswith("answered 100") and len(x.replies) == 1
 
 
 def test_each_drop_is_logged_once_with_its_reason(world, x):

@@ -24,6 +24,14 @@ class World:
         self.settings |= {"verdicts": "verdicts", "domains": "domains.toml", "allow_loopback": True}
         self.settings |= {"operator": "Wexmere Checks", "opt_out": "Write to https://checks.example/stop"}
         self.report, self.more_settings = {"dossier_url": DOSSIERS}, ""
+        self.is_openai_itself = False
+
+    def stand_in_for_openai(self, monkeypatch):
+        """With no model_url. The provider's library is led here by its own variable."""
+        monkeypatch.setenv("OPENAI_BASE_URL", f"{self.model.url}/v1")
+        monkeypatch.setenv("OPENAI_API_KEY", "key")
+        self.is_openai_itself, self.settings["model"] = True, "gpt-5.4"
+        del self.server.routes["/v1/chat/completions"]
 
     def _page(self, asked):
         page = self.pages.get(f"http://{asked.headers['host']}{asked.path}", Reply(status=404))
@@ -36,7 +44,8 @@ class World:
     @property
     def config(self):
         url = self.model.url + ("/v1" if self.settings["provider"] == "openai" else "")
-        tables = {"factcheck": {"model_url": url} | self.settings, "report": self.report}
+        server = {} if self.is_openai_itself else {"model_url": url}
+        tables = {"factcheck": server | self.settings, "report": self.report}
         (self.folder / "uth.toml").write_text(tomli_w.dumps(tables) + self.more_settings)
         return self.folder / "uth.toml"
 

@@ -194,7 +194,8 @@ def test_authors_are_listed_only_from_the_month_that_was_asked_for(fetch, server
 def test_a_session_that_expires_is_renewed_and_a_fetch_without_the_password_says_what_it_lacks(
     fetch, server, monkeypatch
 ):
-    server.routes[SESSION] = in_turn({"accessJwt": "old"}, {"accessJwt": "new"})
+    server.routes[SESSION] = {"accessJwt": "old", "refreshJwt": "refresh"}
+    server.routes["/xrpc/com.atproto.server.refreshSession"] = {"accessJwt": "new", "refreshJwt": "next"}
     server.routes[EVENTS] = lambda asked: (
         {"events": [ozone(1, subject={"uri": uri(ANN)})]}
         if asked.headers["Authorization"] == "Bearer new"

@@ -1,42 +1,45 @@
 """The bot's account on Bluesky."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from dataclasses import replace
 from datetime import datetime
+from functools import partial
 from typing import Any
 
 import httpx
 
 from uth_factcheck import clock
+from uth_factcheck.bot.attachments import case_with
+from uth_factcheck.bot.bluesky_embeds import attachments_of
 from uth_factcheck.bot.platform import (
     MOST_PARENTS,
     Gone,
+    LockedOut,
     Mention,
     News,
-    NotNow,
     from_environment,
-    images_at,
     require_no_outage,
 )
 from uth_factcheck.case import Case, PostId
 from uth_factcheck.records import CheckedPost
 from uth_factcheck.replies.rules import LINK_TEXT
 from uth_idl.days import from_ms, to_ms
-from uth_idl.errors import Refused
 from uth_idl.settings.atproto import AtprotoSettings
 from uth_idl.settings.factcheck import BLUESKY
 from uth_importers import fields
-from uth_importers.atproto.fetch.xrpc import pages
+from uth_importers.atproto.fetch.session import Session, SignInRefused
+from uth_importers.atproto.fetch.xrpc import Declined, Server, pages
 from uth_importers.atproto.subjects import POST_COLLECTION, parse_subject, tid_ms
 from uth_importers.fields import Object
 from uth_net.atproto_identity import Identities, parse_name
-from uth_net.public_web import PublicWeb, json_object
+from uth_net.public_web import PublicWeb
 
 
-def _error_of(reply: httpx.Response) -> object:
-    try:
-        return fields.as_object(reply.json()).get("error") if reply.is_client_error else None
-    except (ValueError, fields.Skip):
-        return None
+class _Pds(Server):
+    def _request(self, verb: str, method: str, **parts: Any) -> httpx.Response:
+        reply = super()._request(verb, method, **parts)
+        require_no_outage(reply, "ratelimit-reset")
+        return reply
 
 
 def _strong_ref(post: Object) -> dict[str, str]:
@@ -66,53 +69,33 @@ def _above(thread: Object) -> Iterator[str]:
         yield _text_of(post)
 
 
-def _quoted(embed: Object, media: Object) -> str:
-    """Beside media, the quoted post lies one level deeper."""
-    record, card = fields.part(embed, "record"), fields.part(media, "external")
-    post = fields.optional_text(fields.part(fields.part(record, "record") or record, "value"), "text")
-    return "\n".join(filter(None, [post, *(fields.optional_text(card, name) for name in ("title", "description"))]))
-
-
 class Bluesky:
     name = BLUESKY
 
     def __init__(self, settings: AtprotoSettings, web: PublicWeb) -> None:
-        handle, self._password = from_environment("UTH_BOT_HANDLE", "UTH_BOT_PASSWORD")
+        handle, password = from_environment("UTH_BOT_HANDLE", "UTH_BOT_PASSWORD")
         identity = Identities(settings, web).find(parse_name(handle))
-        self.account, self._pds, self._web, self._post_url = identity.did, identity.pds, web, settings.post_url
-        self._token = self._sign_in()
+        self.account, self._web, self._post_url = identity.did, web, settings.post_url
+        self._pds = _Pds(web, identity.pds)
+        self._session = Session(self._pds, identity.did, password)
 
-    def _send(self, verb: str, method: str, **parts: Any) -> httpx.Response:
-        reply = self._web.request(verb, f"{self._pds}/xrpc/{method}", **parts)
-        require_no_outage(reply, "ratelimit-reset")
-        return reply
-
-    def _sign_in(self) -> str:
-        credentials = {"identifier": self.account, "password": self._password}
-        reply = self._send("POST", "com.atproto.server.createSession", json=credentials)
-        if reply.is_client_error:
-            raise Refused("the bot's app password was not accepted")
-        return fields.optional_text(json_object(reply), "accessJwt")
-
-    def _call(self, verb: str, method: str, **parts: Any) -> Object:
-        def send() -> httpx.Response:
-            return self._send(verb, method, headers={"Authorization": f"Bearer {self._token}"}, **parts)
-
-        reply = send()
-        if _error_of(reply) == "ExpiredToken":
-            self._token = self._sign_in()
-            reply = send()
-        if _error_of(reply) == "NotFound":
-            raise Gone("the post is gone")
-        if reply.status_code == httpx.codes.UNAUTHORIZED:
-            raise NotNow("Bluesky does not accept the bot's session")
-        return json_object(reply)
+    def _call(self, send: Callable[[str, Object, dict[str, str]], Object], method: str, given: Object) -> Object:
+        try:
+            return self._session.call(partial(send, method, given))
+        except SignInRefused as error:
+            raise LockedOut(str(error)) from error
+        except Declined as error:
+            if error.name == "NotFound":
+                raise Gone("the post is gone") from error
+            if error.status == httpx.codes.UNAUTHORIZED:
+                raise LockedOut(f"Bluesky does not accept the bot's account: {error}") from error
+            raise
 
     def _notifications(self, since: datetime) -> Iterator[Object]:
         """They come newest first, and the cursor leads into the past."""
 
         def ask(cursor: Object) -> Object:
-            return self._call("GET", "app.bsky.notification.listNotifications", params={"limit": 100} | cursor)
+            return self._call(self._pds.query, "app.bsky.notification.listNotifications", {"limit": 100} | cursor)
 
         for page in pages(ask, "notifications"):
             for notification in page.items:
@@ -134,18 +117,14 @@ class Bluesky:
 
     def case_of(self, mention: Mention) -> Case:
         wanted = {"uri": mention.parent, "depth": 0, "parentHeight": MOST_PARENTS}
-        thread = fields.part(self._call("GET", "app.bsky.feed.getPostThread", params=wanted), "thread")
+        thread = fields.part(self._call(self._pds.query, "app.bsky.feed.getPostThread", wanted), "thread")
         if not (post := fields.part(thread, "post")):
             raise Gone("the post is hidden from the bot")
-        embed, checked = fields.part(post, "embed"), self._checked_post(post)
-        media = fields.part(embed, "media") or embed
-        return Case(
-            text=_text_of(post),
+        checked = self._checked_post(post)
+        return replace(
+            case_with(_text_of(post), *attachments_of(post), self._web),
             request=mention.text,
             thread=tuple(_above(thread))[::-1],
-            quoted=_quoted(embed, media),
-            images=images_at(self._web, (fields.text(image, "fullsize") for image in fields.parts(media, "images"))),
-            has_video="playlist" in media,
             post_id=PostId.of(checked.name),
             post=checked,
         )
@@ -164,4 +143,4 @@ class Bluesky:
             "createdAt": clock.now().isoformat(timespec="milliseconds"),
         }
         body = {"repo": self.account, "collection": POST_COLLECTION, "record": record}
-        self._call("POST", "com.atproto.repo.createRecord", json=body)
+        self._call(self._pds.procedure, "com.atproto.repo.createRecord", body)

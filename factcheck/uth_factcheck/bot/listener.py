@@ -9,7 +9,7 @@ from datetime import timedelta
 from typing import NoReturn
 
 from uth_factcheck import clock
-from uth_factcheck.bot.platform import Mention, NotNow, Platform
+from uth_factcheck.bot.platform import LockedOut, Mention, NotNow, Platform
 from uth_factcheck.bot.state import Stage, State, Worded
 from uth_factcheck.budget import Budget, Outage
 from uth_factcheck.checker import Checker
@@ -113,7 +113,7 @@ class Listener:
         try:
             worded = self._checked(mention)
         except (NotNow, Unreachable, Outage) as error:
-            if self.state.put_off(mention) >= _MOST_TRIES:
+            if self.state.put_off(mention) >= _MOST_TRIES and not isinstance(error, LockedOut):
                 self._drop(mention, f"{error}, and it was tried {_MOST_TRIES} times")
             raise
         except (UthError, Skip) as reason:

@@ -46,6 +46,10 @@ class NotNow(WebError):
         self.seconds = seconds
 
 
+class LockedOut(NotNow):
+    """The platform refuses the bot whatever it asks, until the operator sees to it. No mention is to blame."""
+
+
 class Platform(Protocol):
     name: str
     account: str

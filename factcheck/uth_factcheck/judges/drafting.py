@@ -41,9 +41,10 @@ class Drafting:
         return {
             "post": case.text,
             "posted": case.post.created_at.date() if case.post else None,
-            "post_has_a_video": case.has_video,
+            "not_shown": case.not_shown,
             "thread": case.thread,
             "quoted": case.quoted,
+            "images_are_from": ["post"] * (len(case.images) - case.quoted_images) + ["quoted"] * case.quoted_images,
             "request": case.request,
             "today": case.cutoff or clock.now().date(),
         }

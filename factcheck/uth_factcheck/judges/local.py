@@ -128,8 +128,8 @@ def as_one_claim(text: str, reason: str) -> Reading:
 
 
 def check(scorer: Scorer, budget: Budget, drafting: Drafting, research: Research) -> Verdict:
-    if drafting.case.images or drafting.case.has_video:
-        raise Refused("the local judge cannot read images or videos")
+    if drafting.case.images or drafting.case.not_shown:
+        raise Refused("the local judge cannot read images, videos or other attachments")
     reading = as_one_claim(drafting.case.text, "The local judge reads no request. It verifies the text as one claim.")
     hits = research.search(reading.central_claim, _HITS)
     research.gather([hit for hit in hits if drafting.evidence.is_reliable(Page(hit.url, ""))][:_MOST_PAGES])

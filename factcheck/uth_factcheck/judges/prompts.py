@@ -12,8 +12,8 @@ is quoted are other people's words, which the post may doubt or mock. Choose one
 - provide_context: it is true in its words, but may mislead through what it leaves out.
 - challenge_opinion: it is an opinion against which there is a serious case.
 - surface_perspectives: it takes a side on a question where informed people differ.
-- decline: it is a joke, a feeling, a private matter or abuse, it claims nothing, or it rests on a video, which you
-  cannot watch.
+- decline: it is a joke, a feeling, a private matter or abuse, it claims nothing, or it may rest on something in
+  not_shown, which lists the parts of the post that you cannot see.
 Follow the request where it fits the claim. Where it does not, choose what fits, and give the reason."""
 
 _FINDINGS = """
@@ -50,7 +50,7 @@ REVISE = "A reviewer found the faults in this JSON. Mend them, or leave the clai
 VERIFY = f"""You review a fact check that someone else made, before it is published about a real person's post.
 Judge four things, by the pages alone:
 - derivation: the claims are what the post's own author asserts, not what the thread or a quoted post says, and rest on
-  no video. Each finding and statement follows from its quotes.
+  nothing in not_shown, the parts of the post that nobody saw. Each finding and statement follows from its quotes.
 - dates: the evidence is about the same time and event as the claim.
 - numbers: every figure agrees with the pages, in its unit and its base.
 - fair use: no quote is torn from its meaning, and no page that points the other way is passed over.

@@ -48,6 +48,7 @@ class FactcheckSettings:
     mentions_per_day: int = 20
     x_api_url: str = "https://api.x.com"
     allow_loopback: bool = False
+    max_answer_tokens: int = 16_384
 
     def __post_init__(self) -> None:
         require_among("judge", self.judge, JUDGES)
@@ -60,6 +61,7 @@ class FactcheckSettings:
         require_within(self, "max_calls", 1, 1_000)
         require_within(self, "max_seconds", 0.1, 86_400)
         require_within(self, "max_tokens", 1, 10**9)
+        require_within(self, "max_answer_tokens", 16, 10**9)
         require_within(self, "call_seconds", 0.1, 86_400)
         require_within(self, "mentions_per_day", 1, 10_000)
 

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from uth_idl.errors import Refused
-from uth_importers import fields
 from uth_importers.atproto.fetch.label_stream import LabelStream
+from uth_importers.atproto.fetch.session import Session, SignInRefused
 from uth_importers.atproto.fetch.xrpc import Declined, Page, Server, pages
 from uth_importers.fields import Object
 from uth_net.atproto_identity import Identities, parse_name
@@ -57,32 +57,23 @@ class Ozone:
             account = identities.find(parse_name(moderator.name))
         except Refused as error:
             raise Refused(f"{MODERATOR_VARIABLE}: {error}") from error
-        self._pds, self._labeler = Server(web, account.pds), labeler
-        self._credentials = {"identifier": account.did, "password": moderator.app_password}
-        self._headers = self._sign_in()
-
-    def _sign_in(self) -> dict[str, str]:
+        self._pds, self._proxy = Server(web, account.pds), {"atproto-proxy": f"{labeler}#atproto_labeler"}
         try:
-            session = self._pds.procedure("com.atproto.server.createSession", self._credentials)
-        except Declined as error:
+            self._session = Session(self._pds, account.did, moderator.app_password)
+        except SignInRefused as error:
             raise Refused(
-                f"the app password was not accepted: {error}. {PASSWORD_VARIABLE} must be one of the labeler's "
-                f"account, or of the account in {MODERATOR_VARIABLE} if that is set"
+                f"{error}. {PASSWORD_VARIABLE} must be one of the labeler's account, or of the account in "
+                f"{MODERATOR_VARIABLE} if that is set"
             ) from error
-        token = fields.optional_text(session, "accessJwt")
-        return {"Authorization": f"Bearer {token}", "atproto-proxy": f"{self._labeler}#atproto_labeler"}
-
-    def _query_events(self, at: Object) -> Object:
-        return self._pds.query("tools.ozone.moderation.queryEvents", _EVENTS | at, self._headers)
 
     def _page(self, at: Object) -> Object:
+        def query(headers: dict[str, str]) -> Object:
+            return self._pds.query("tools.ozone.moderation.queryEvents", _EVENTS | at, headers | self._proxy)
+
         try:
-            return self._query_events(at)
+            return self._session.call(query)
         except Declined as error:
-            if error.name != "ExpiredToken":
-                raise Refused(f"{error}; is the account a member of this labeler's Ozone?") from error
-        self._headers = self._sign_in()
-        return self._query_events(at)
+            raise Refused(f"{error}; is the account a member of this labeler's Ozone?") from error
 
     def events(self, cursor: str | None) -> Iterator[Page]:
         """Oldest first, and only of the kinds that can change a label or an appeal."""

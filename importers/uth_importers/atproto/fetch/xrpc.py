@@ -3,6 +3,8 @@
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
+import httpx
+
 from uth_idl.text import printable
 from uth_importers import fields
 from uth_importers.fields import Object
@@ -24,11 +26,14 @@ class Server(NamedTuple):
     def query(self, method: str, params: Object, headers: dict[str, str] | None = None) -> Object:
         return self._call("GET", method, params=params, headers=headers)
 
-    def procedure(self, method: str, body: Object) -> Object:
-        return self._call("POST", method, json=body)
+    def procedure(self, method: str, body: Object | None, headers: dict[str, str] | None = None) -> Object:
+        return self._call("POST", method, json=body, headers=headers)
+
+    def _request(self, verb: str, method: str, **parts: Any) -> httpx.Response:
+        return self.web.request(verb, f"{self.url}/xrpc/{method}", **parts)
 
     def _call(self, verb: str, method: str, **parts: Any) -> Object:
-        reply = self.web.request(verb, f"{self.url}/xrpc/{method}", **parts)
+        reply = self._request(verb, method, **parts)
         if not reply.is_client_error:
             return json_object(reply)
         try:
