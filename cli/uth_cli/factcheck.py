@@ -13,10 +13,10 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from uth_cli.options import DAY, Command, configured, json_option
-from uth_idl.errors import needing_extra
+from uth_idl.errors import Refused, UthError, needing_extra
 from uth_idl.settings import Settings
 from uth_idl.settings.factcheck import ENGINES, JUDGES, LOCAL, NEUTRAL, PLATFORMS, TONES
-from uth_idl.text import printable
+from uth_idl.text import counted, printable
 
 if TYPE_CHECKING:
     from uth_factcheck.case import Case
@@ -137,6 +137,30 @@ def check(
             _check_and_print(checker, case, TONES if all_tones else [tone or NEUTRAL], as_json)
 
 
+@factcheck.command()
+@click.argument("what", metavar="POST_OR_DOSSIER")
+@_verdicts_option
+@_with_settings
+def retract(what: str, settings: Settings) -> None:
+    """Withdraw every check of a post, for good: its labels, its dossiers and the bot's replies.
+
+    Give the post's id or at:// URI, or the address of a dossier. The next `uth import verdicts` lifts the labels.
+    """
+    from uth_factcheck import retractions
+    from uth_factcheck.bot.setup import delete_replies
+    from uth_factcheck.frozen import Verdicts
+
+    verdicts = Verdicts(settings.factcheck.verdicts_folder)
+    withdrawn = retractions.retract(verdicts, what.strip())
+    click.echo(f"withdrew {counted(len(withdrawn), 'check')}")
+    if any(verdict.target_tweet_id for verdict in withdrawn):
+        log.info("reports show no label in force after `uth import verdicts %s` and a run or refresh", verdicts.folder)
+    try:
+        delete_replies({verdict.invocation_id for verdict in withdrawn}, settings, click.echo)
+    except UthError as error:
+        raise UthError(f"a reply of the bot is still posted, so repeat this command: {error}") from error
+
+
 @factcheck.command("eval")
 @click.argument("file", type=_FILE)
 @_judge_option
@@ -197,12 +221,16 @@ def enrol(platform: str, accounts: Sequence[str], tone: str | None, opt_out: boo
     """Let accounts summon the bot: a handle or DID on Bluesky, and a numeric id on X. With none, list them all."""
     from uth_factcheck.bot.setup import account_named
     from uth_factcheck.bot.state import open_state, state_file
+    from uth_factcheck.erasure import is_erased
+    from uth_factcheck.frozen import Verdicts
 
     if tone and opt_out:
         raise click.UsageError("give --tone or --opt-out, and not both")
     if (tone or opt_out) and not accounts:
         raise click.UsageError("name the accounts")
     named = [account_named(name, platform, settings) for name in accounts]
+    if erased := [account for account in named if is_erased(Verdicts(settings.factcheck.verdicts_folder), account)]:
+        raise Refused(f"{erased[0]} was erased, so the bot neither answers it nor checks its posts")
     with open_state(state_file(settings.factcheck.verdicts_folder, platform)) as state:
         for account in named:
             if opt_out:

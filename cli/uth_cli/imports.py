@@ -23,6 +23,7 @@ from uth_cli.options import (
     with_days,
 )
 from uth_idl.days import Days, Month, require_begun
+from uth_idl.dossiers import how_to_appeal
 from uth_idl.errors import Refused, needing_extra
 from uth_idl.ids import DID
 from uth_idl.settings import SAIL, PostSettings, Settings, load_settings
@@ -153,7 +154,8 @@ def verdicts(folder: Path, out: Path, as_json: bool, settings: Settings) -> None
     """Import the frozen fact-check verdicts that pass the gate and the audit, and list the rest."""
     from uth_importers.verdicts.importer import VerdictsImporter
 
-    _run(VerdictsImporter(folder), out, as_json, _settings_of(out, settings))
+    settings = _settings_of(out, settings)
+    _run(VerdictsImporter(folder, how_to_appeal(settings.factcheck)), out, as_json, settings)
 
 
 def _suggest_next_commands(out: Path, first_day: date) -> None:

@@ -3,6 +3,8 @@
 import json
 import logging
 from contextlib import suppress
+from functools import partial
+from pathlib import Path
 from typing import TYPE_CHECKING, TextIO
 
 import click
@@ -18,6 +20,7 @@ from uth_cli.options import (
     warehouse_option,
     with_days,
 )
+from uth_idl import dossiers
 from uth_idl.days import Days
 from uth_idl.errors import Refused, UthError
 from uth_idl.places import local_path
@@ -83,13 +86,32 @@ def _ids_in(file: TextIO, settings: Settings) -> list[int]:
     return found
 
 
+def _erase_verdicts(folder: Path, user_ids: list[int], their_posts: set[int]) -> None:
+    from uth_factcheck import erasure
+    from uth_factcheck.frozen import Verdicts
+
+    click.echo(f"deleted {counted(erasure.erase(Verdicts(folder), user_ids, their_posts), 'verdict')} in {folder}")
+
+
+def _has_fact_checks(manifest: Manifest) -> bool:
+    return any(label in run.labels.get("post", {}) for run in manifest.runs().values() for label in dossiers.LABELS)
+
+
 @click.command()
 @warehouse_option
 @click.option("--user", "users", multiple=True, metavar="ID", help="The user's id. May be repeated.")
 @click.option("--file", type=click.File(encoding="utf-8-sig"), help="A file with an id on each line, or - for stdin.")
+@click.option(
+    "--verdicts",
+    metavar="DIR",
+    type=click.Path(exists=True, file_okay=False),
+    help="The fact-checker's folder. [default: that of the settings]",
+)
 @configured
-def erase(warehouse: str, users: tuple[str, ...], file: TextIO | None, settings: Settings) -> None:
-    """Remove people from every table, old file, serving store and session, and from all later runs."""
+def erase(
+    warehouse: str, users: tuple[str, ...], file: TextIO | None, verdicts: str | None, settings: Settings
+) -> None:
+    """Remove people from every table, old file, serving store, session and fact check, and from all later runs."""
     if not (users or file):
         raise click.UsageError("give --user or --file")
     everyone = sorted({*(stored_id(user, settings) for user in users), *(_ids_in(file, settings) if file else ())})
@@ -101,7 +123,10 @@ def erase(warehouse: str, users: tuple[str, ...], file: TextIO | None, settings:
         lasting_vaults(warehouse, settings) as vaults,
     ):
         house.require_kind_of_ids()
-        erase(house, everyone)
+        folder = Path(verdicts or settings.factcheck.verdicts_folder)
+        if not folder.is_dir() and (settings.factcheck.verdicts or _has_fact_checks(house.manifest)):
+            log.warning("there is no folder %s, so no verdict is erased; if there are any, give --verdicts", folder)
+        erase(house, everyone, partial(_erase_verdicts, folder, everyone) if folder.is_dir() else None)
         for vault in vaults:
             vault.erase(set(everyone), text_ids=settings.inputs.text_ids)
     click.echo(f"erased {counted(len(everyone), 'user')}")

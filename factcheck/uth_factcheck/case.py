@@ -6,9 +6,9 @@ from datetime import date
 from pathlib import Path
 from typing import NamedTuple, Self
 
-from uth_factcheck.records import CheckedPost
+from uth_factcheck.records import CheckedPost, Verdict
 from uth_idl.errors import Refused
-from uth_idl.ids import parse_id
+from uth_idl.ids import DID, parse_id, stable_id
 from uth_importers.verdicts.post_ids import IdKind
 
 MAX_TEXT_LENGTH, MAX_IMAGES, MAX_IMAGE_BYTES = 25_000, 4, 5_000_000
@@ -41,11 +41,18 @@ class Image(NamedTuple):
             return cls.of(stream.read(MAX_IMAGE_BYTES + 1), str(file))
 
 
+def author_in(post_name: str) -> str:
+    """The DID in an at:// URI. Any other name tells no author."""
+    return found[1] if (found := re.match(f"at://({DID})/", post_name)) else ""
+
+
 class PostId(NamedTuple):
     """As the input datasets write it. It is empty for a claim that is no post."""
 
     text: str = ""
     kind: IdKind = IdKind.NUMBER
+    author: str = ""
+    """Where the post's name tells."""
 
     @classmethod
     def of(cls, name: str, *, text_ids: bool = False) -> Self:
@@ -54,8 +61,17 @@ class PostId(NamedTuple):
             raise Refused(f"{name[:80]!r} is not the id of a post; write a number, or an at:// URI")
         number = parse_id(name, text_ids=text_ids)
         if text_ids:
-            return cls(name, IdKind.TEXT)
-        return cls(str(number), IdKind.NUMBER if name.isdecimal() else IdKind.HASH)
+            return cls(name, IdKind.TEXT, author_in(name))
+        return cls(str(number), IdKind.NUMBER if name.isdecimal() else IdKind.HASH, author_in(name))
+
+    @classmethod
+    def in_verdict(cls, verdict: Verdict) -> Self:
+        return cls(verdict.target_tweet_id, verdict.id_kind, verdict.author_in_id)
+
+    @property
+    def number(self) -> int:
+        """By which the import knows the post."""
+        return stable_id(self.text) if self.kind is IdKind.TEXT else int(self.text)
 
 
 @dataclass(frozen=True)

@@ -11,6 +11,7 @@ from uth_factcheck.evidence.folder import Folder
 from uth_factcheck.evidence.research import Evidence, Library, Research
 from uth_factcheck.evidence.search import ProviderSearch, Search, Searxng
 from uth_factcheck.evidence.tiers import Tiers
+from uth_factcheck.exemptions import require_not_exempt
 from uth_factcheck.frozen import Verdicts
 from uth_factcheck.judges import local, loop, staged
 from uth_factcheck.judges.drafting import Drafting
@@ -46,7 +47,8 @@ class Checker:
         return self.is_dry_run or not (isinstance(self.judge, LanguageModel) or self.settings.trust_local_judge)
 
     def check(self, case: Case, budget: Budget) -> Verdict:
-        """Gives the verdict once it is frozen, or raises `NoResult`."""
+        """Gives the verdict once it is frozen, or raises `NoResult`. A post that is exempt is refused."""
+        require_not_exempt(self.verdicts, case.post_id, case.post.author if case.post else case.post_id.author)
         judged = self._judged(case, budget)
         verdict = judged.model_copy(update={"usage": budget.usage(), "advisory": self._is_advisory})
         self.verdicts.freeze(verdict)

@@ -214,3 +214,19 @@ class Verdict(Record):
     """If so, it becomes neither a label nor a posted reply."""
     verifier_report: VerifierReport | None = None
     usage: Usage = Usage()
+    keeps_labels: bool = False
+    """Whether the labels of earlier checks stay. One that was frozen without this lifts them, unless it declines."""
+    author_in_id: str = ""
+    """The DID in the post's at:// URI, of which `target_tweet_id` is only a hash."""
+
+    @property
+    def author(self) -> str:
+        """That of the post, or empty if that is not known."""
+        return self.checked_post.author if self.checked_post else self.author_in_id
+
+
+class Retraction(Record):
+    checker: str = CHECKER
+    retracted_at: datetime
+    target_tweet_id: str
+    id_kind: IdKind

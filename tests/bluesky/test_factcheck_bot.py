@@ -8,14 +8,16 @@ from fastapi.testclient import TestClient
 
 from tests.bluesky.community import MONTH, on_day
 from tests.command import uth
-from tests.factcheck.scripts import CLAIM, COUNTER_FACT, finding, opener, review, staged
+from tests.factcheck.scripts import CLAIM, COUNTER_FACT, finding, opener, reading, review, staged
 from tests.factcheck.world import DOSSIERS, world_in
 from tests.importers.records import iso
 from tests.processes import SECRET, wait_for
 from uth_factcheck import clock
+from uth_factcheck.bot.setup import open_listener
 from uth_factcheck.dossier.app import create_app
 from uth_idl.days import from_ms
 from uth_idl.settings import load_settings
+from uth_net.public_web import PublicWeb
 
 pytestmark = pytest.mark.bluesky
 
@@ -98,3 +100,35 @@ def test_from_a_mention_to_a_reply_to_an_llm_row_in_the_authors_report(network, 
     assert "percentageOfPosts" not in row
     (evidence,) = row["dossierUrls"].values()
     assert TestClient(create_app(load_settings(world.config).factcheck)).get(evidence).url == link["uri"]
+
+
+def test_a_session_is_refreshed_a_lost_quote_is_declared_and_a_retraction_deletes_the_reply(
+    network, in_the_month, tmp_path, monkeypatch
+):
+    def replies():
+        wanted = {"repo": bot.did, "collection": "app.bsky.feed.post"}
+        return network.http.get("com.atproto.repo.listRecords", params=wanted).json()["records"]
+
+    bot, author = (network.account(name) for name in ("retractor", "accused"))
+    never_written = write(author, "Gone.") | {"uri": f"at://{author.did}/app.bsky.feed.post/3aaaaaaaaaaaa"}
+    post = write(author, CLAIM, embed={"$type": "app.bsky.embed.record", "record": never_written})
+    summon(author, bot, post, post)
+    monkeypatch.setenv("UTH_BOT_HANDLE", bot.handle)
+    monkeypatch.setenv("UTH_BOT_PASSWORD", "wrong")
+    with world_in(tmp_path, monkeypatch) as world:
+        also_find_localhost(monkeypatch)
+        world.more_settings, world.model.answers = network.settings(), [reading("decline")]
+        world.uth("enrol", "bluesky", author.did, tone="neutral").require_success()
+        assert "the app password was not accepted" in world.uth("listen", "bluesky", once=True).refusal()
+        monkeypatch.setenv("UTH_BOT_PASSWORD", bot.app_password("uth"))
+        with open_listener("bluesky", load_settings(world.config), print, is_live=True) as listener:
+            network.set_clock(network.now_ms + 3 * 3_600_000)
+            called, request = [], PublicWeb.request
+            monkeypatch.setattr(
+                PublicWeb, "request", lambda web, *at, **parts: called.append(at[1]) or request(web, *at, **parts)
+            )
+            wait_for(lambda: listener.poll() or replies(), seconds=60)
+        assert [url.rpartition(".")[2] for url in called if url.endswith("Session")] == ["refreshSession"]
+        assert world.model.post_as_told()["not_shown"] == ["something that it quotes, which cannot be read"]
+        assert "deleted the reply" in world.uth("retract", post["uri"]).require_success().out
+    assert replies() == []

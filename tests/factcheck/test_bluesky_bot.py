@@ -74,6 +74,19 @@ def test_a_mention_gets_one_reply_in_its_thread_with_the_link_at_its_byte_offset
     assert (int(post["tweetId"]), int(post["userId"])) == (stable_id(POST["uri"]), stable_id(BEN))
 
 
+def test_a_retraction_deletes_the_reply_with_the_account_that_posted_it(world, routes):
+    delete, world.model.answers = "/xrpc/com.atproto.repo.deleteRecord", [reading("decline")] * 2
+    routes |= {CREATE: {"uri": f"at://{BOT}/app.bsky.feed.post/reply"}, delete: {}}
+    listen(world)
+    routes[f"/{ANN}"] = routes[f"/{BOT}"] | {"id": ANN}
+    with pytest.MonkeyPatch.context() as other:
+        other.setenv("UTH_BOT_HANDLE", ANN)
+        assert "posted by another account" in world.uth("retract", POST["uri"]).refusal(1)
+    world.uth("retract", f"https://bsky.app/profile/{BEN}/post/post").require_success()
+    (body,) = (json.loads(asked.body) for asked in world.server.asked if asked.path == delete)
+    assert body == {"repo": BOT, "collection": "app.bsky.feed.post", "rkey": "reply"}
+
+
 def authorizations(world, path):
     return [asked.headers["authorization"] for asked in world.server.asked if asked.path == path]
 

@@ -3,23 +3,13 @@
 import json
 
 import pytest
-from fastapi.testclient import TestClient
 
 from tests.command import attempt
 from tests.factcheck.scripts import BLOG, COUNCIL, COUNTER_FACT, NEWS, SAYS, cite, finding, reading, review, staged
-from tests.processes import SECRET
-from uth_factcheck.dossier.app import create_app
 from uth_factcheck.frozen import Verdicts
 from uth_idl.dossiers import CONTEXT_LABEL, REFUTED_LABEL, dossier_urls
-from uth_idl.settings import load_settings
 
 REFUTED = [*staged([finding()]), review()]
-
-
-@pytest.fixture
-def site(world, monkeypatch):
-    monkeypatch.setenv("UTH_DOSSIER_SECRET", SECRET)
-    return TestClient(create_app(load_settings(world.config).factcheck))
 
 
 def test_a_dossier_shows_the_request_outcome_reasoning_and_sources_as_text(world, site):

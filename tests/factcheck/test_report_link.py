@@ -43,15 +43,20 @@ def test_a_label_on_a_report_links_to_its_dossier(spark, world, monkeypatch, pos
     link = row["dossierUrls"][post]
     assert (row["label"], row["source"], link.startswith(DOSSIERS)) == ("FACT_CHECK_REFUTED", "llm", True)
     page = uth("report", user="5", month="2026-07", format="html", **house).out
-    assert re.findall(r'href="([^"]+)"[^>]*>See the evidence', page) == [link]
+    assert set(re.findall(r'href="([^"]+)"[^>]*>See the evidence', page)) == {link}
     dossier = TestClient(create_app(load_settings(world.config).factcheck)).get(link)
     assert dossier.url.path == f"/verdicts/{verdict['invocation_id']}" and COUNTER_FACT in dossier.text
 
-    lifted = {"tweetId": post, "labelType": row["label"], "actionType": "Removed", "timestampMs": at(31, 13)}
-    save(folder / "label_events" / "lifted.jsonl", [lifted])
+    assert "Called false by an AI fact check" in page and "Tell Wexmere Checks which check is wrong" in page
+    assert "KI-Faktencheck" in uth("report", user="5", month="2026-07", format="text", language="de", **house).out
+
+    monkeypatch.setattr(clock, "now", lambda: datetime(2026, 7, 31, 13, tzinfo=UTC))
+    world.uth("retract", post).require_success()
     world.imported()
     uth("run", input=folder, from_="2026-07-31", to="2026-08-01", **house)
     assert uth("standing", user="5", **house).json["postLabels"] == []
+    (decision,) = uth("history", user="5", **house).json["decisions"]
+    assert (decision["state"], decision["source"], decision["endedBy"]) == ("lifted", "llm", "manual")
 
     monkeypatch.delenv("UTH_DOSSIER_SECRET")
     assert "dossierUrls" not in uth("report", user="5", month="2026-07", **house).out
@@ -59,6 +64,14 @@ def test_a_label_on_a_report_links_to_its_dossier(spark, world, monkeypatch, pos
     assert f"The evidence: {link}" in uth("view", saved, format="text").out
     saved.write_text(json.dumps(report).replace(link, "javascript:alert(1)"))
     assert "javascript" not in uth("view", saved, format="html").out
+
+    other = world.verdict(REFUTED, post="71")
+    del world.settings["verdicts"]
+    monkeypatch.chdir(folder)
+    assert "no verdict is erased" in uth("erase", user="6", **house | {"config": world.config}).err
+    world.settings["verdicts"] = "verdicts"
+    assert "deleted 1 verdict in" in uth("erase", user="5", **house | {"config": world.config}).out
+    assert [file.stem for file in (world.folder / "verdicts").rglob("*.json")] == [other["invocation_id"]]
 
 
 def test_a_post_on_bluesky_is_named_by_its_uri_whose_hash_tells_no_time(world):

@@ -64,7 +64,8 @@ class World:
         return sorted((self.folder / "verdicts").glob("*.json"))
 
     def imported(self):
-        return attempt("import", "verdicts", self.folder / "verdicts", out=self.folder / "in", json=True).json
+        folder = self.folder / "verdicts"
+        return attempt("import", "verdicts", folder, out=self.folder / "in", config=self.config, json=True).json
 
     def fetched(self):
         return [f"http://{asked.headers['host']}{asked.path}" for asked in self.server.asked if asked.method == "GET"]

@@ -257,6 +257,11 @@ def factcheck_eval(uth):
     assert "needs the extra factcheck-local;" in uth.attempt("factcheck", "eval", __file__, judge="local").refusal(1)
 
 
+@case("factcheck retract")
+def factcheck_retract(uth):
+    assert "needs the extra factcheck;" in uth.attempt("factcheck", "retract", "7").refusal(1)
+
+
 @case("factcheck serve")
 def factcheck_serve(uth):
     assert "needs the extra factcheck;" in uth.attempt("factcheck", "serve").refusal(1)

@@ -11,16 +11,15 @@ import httpx
 from uth_factcheck import clock
 from uth_factcheck.bot.attachments import case_with
 from uth_factcheck.bot.bluesky_embeds import attachments_of
+from uth_factcheck.bot.mentions import Mention, News
 from uth_factcheck.bot.platform import (
     MOST_PARENTS,
     Gone,
     LockedOut,
-    Mention,
-    News,
     from_environment,
     require_no_outage,
 )
-from uth_factcheck.case import Case, PostId
+from uth_factcheck.case import Case, PostId, author_in
 from uth_factcheck.records import CheckedPost
 from uth_factcheck.replies.rules import LINK_TEXT
 from uth_idl.days import from_ms, to_ms
@@ -32,7 +31,7 @@ from uth_importers.atproto.fetch.xrpc import Declined, Server, pages
 from uth_importers.atproto.subjects import POST_COLLECTION, parse_subject, tid_ms
 from uth_importers.fields import Object
 from uth_net.atproto_identity import Identities, parse_name
-from uth_net.public_web import PublicWeb
+from uth_net.public_web import PublicWeb, WebError
 
 
 class _Pds(Server):
@@ -129,7 +128,7 @@ class Bluesky:
             post=checked,
         )
 
-    def reply(self, mention: Mention, text: str, link: str) -> None:
+    def reply(self, mention: Mention, text: str, link: str) -> str:
         start = len(f"{text}\n".encode())
         facet = {
             "index": {"byteStart": start, "byteEnd": start + len(LINK_TEXT.encode())},
@@ -143,4 +142,10 @@ class Bluesky:
             "createdAt": clock.now().isoformat(timespec="milliseconds"),
         }
         body = {"repo": self.account, "collection": POST_COLLECTION, "record": record}
-        self._call(self._pds.procedure, "com.atproto.repo.createRecord", body)
+        return fields.optional_text(self._call(self._pds.procedure, "com.atproto.repo.createRecord", body), "uri")
+
+    def delete(self, reply_id: str) -> None:
+        body = {"repo": self.account, "collection": POST_COLLECTION, "rkey": reply_id.rpartition("/")[2]}
+        if author_in(reply_id) != self.account:  # the server would find no such post of this account, and agree
+            raise WebError("the reply was posted by another account than UTH_BOT_HANDLE")
+        self._call(self._pds.procedure, "com.atproto.repo.deleteRecord", body)

@@ -9,12 +9,15 @@ from datetime import timedelta
 from typing import NoReturn
 
 from uth_factcheck import clock
-from uth_factcheck.bot.platform import LockedOut, Mention, NotNow, Platform
+from uth_factcheck.bot.mentions import Mention
+from uth_factcheck.bot.platform import LockedOut, NotNow, Platform
 from uth_factcheck.bot.state import Stage, State, Worded
 from uth_factcheck.budget import Budget, Outage
+from uth_factcheck.case import PostId
 from uth_factcheck.checker import Checker
 from uth_factcheck.dossier.app import dossier_address
-from uth_factcheck.records import CheckedPost
+from uth_factcheck.erasure import is_erased
+from uth_factcheck.exemptions import require_not_exempt
 from uth_idl.errors import UthError
 from uth_idl.settings.factcheck import NEUTRAL
 from uth_idl.text import printable
@@ -57,9 +60,11 @@ class Listener:
         for mention in self._left_by_a_live_run(Stage.SENDING):
             self._drop(mention, "the bot was stopped while it sent the reply, which may have been posted")
         try:
-            self.state.take_in(self.platform.news(self.state.position(), clock.now() - MAX_AGE))
+            news = self.platform.news(self.state.position(), clock.now() - MAX_AGE)
         except Skip as error:
             raise WebError(f"the list of mentions cannot be read: {error}") from error
+        kept = [mention for mention in news.mentions if not is_erased(self.checker.verdicts, mention.author)]
+        self.state.take_in(news._replace(mentions=kept))
         self._send_what_is_worded()
         for mention in self.state.mentions_in(Stage.NEW):
             self._word(mention)
@@ -86,12 +91,6 @@ class Listener:
         if clock.now() - mention.time > MAX_AGE:
             raise _Dropped("it is more than a day old")
 
-    def _require_checkable(self, post: CheckedPost | None) -> None:
-        if post and post.author == self.platform.account:
-            raise _Dropped("it replies to the bot's own post")
-        if post and self.state.has_opted_out(post.author):
-            raise _Dropped("the post's author has opted out")
-
     def _count(self, mention: Mention) -> None:
         today, limit = clock.now().date(), self.checker.settings.mentions_per_day
         if self.state.others_counted(mention, today) >= limit:
@@ -102,7 +101,8 @@ class Listener:
         self._require_answerable(mention)
         self._count(mention)
         case, budget = self.platform.case_of(mention), Budget(self.checker.settings)
-        self._require_checkable(case.post)
+        if case.post and case.post.author == self.platform.account:
+            raise _Dropped("it replies to the bot's own post")
         verdict = self.checker.check(case, budget)
         reply = self.checker.reply(verdict, self.state.tone_of(mention.author) or NEUTRAL, budget, self.platform.name)
         file = self.checker.verdicts.file_of(verdict.invocation_id)
@@ -146,14 +146,15 @@ class Listener:
         verdict = self.checker.verdicts.find(worded.verdict_id)
         if verdict is None or verdict.advisory:
             raise _Dropped("its verdict was removed, or is only advisory")
-        self._require_checkable(verdict.checked_post)
+        require_not_exempt(self.checker.verdicts, PostId.in_verdict(verdict), verdict.author)
         assert self.dossier_url
         self.state.move(mention, Stage.SENDING)
         try:
-            self.platform.reply(mention, worded.reply, dossier_address(self.dossier_url, worded.verdict_id))
+            reply_id = self.platform.reply(mention, worded.reply, dossier_address(self.dossier_url, worded.verdict_id))
         except NotNow:
             raise
         except WebError as error:
             raise _Dropped(f"the reply was not confirmed, and is not sent again: {error}") from error
+        self.state.note_reply(worded.verdict_id, reply_id)
         self.state.finish(mention, Stage.ANSWERED)
         self.say(printable(f"answered {mention.id}: {worded.reply}"))

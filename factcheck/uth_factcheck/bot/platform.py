@@ -3,35 +3,18 @@
 import os
 from collections.abc import Iterable
 from datetime import datetime, timedelta
-from typing import Any, NamedTuple, Protocol
+from typing import Protocol
 
 import httpx
-from pydantic import AwareDatetime, BaseModel
 
 from uth_factcheck import clock
+from uth_factcheck.bot.mentions import Mention, News
 from uth_factcheck.case import MAX_IMAGE_BYTES, MAX_IMAGES, Case, Image
 from uth_idl.errors import Refused
 from uth_net.public_web import PublicWeb, WebError
 
 MOST_PARENTS = 5
 _LONGEST_WAIT = timedelta(days=1)
-
-
-class Mention(BaseModel):
-    id: str
-    author: str
-    text: str
-    time: AwareDatetime
-    parent: str | None
-    """The post that it replies to, which is the one to check."""
-    reply_refs: dict[str, Any]
-    """What the platform needs to put a reply under it."""
-
-
-class News(NamedTuple):
-    mentions: list[Mention]
-    position: str | None
-    """From where to read the next time."""
 
 
 class Gone(WebError):
@@ -59,7 +42,11 @@ class Platform(Protocol):
 
     def case_of(self, mention: Mention) -> Case: ...
 
-    def reply(self, mention: Mention, text: str, link: str) -> None: ...
+    def reply(self, mention: Mention, text: str, link: str) -> str:
+        """Gives the reply's id."""
+
+    def delete(self, reply_id: str) -> None:
+        """One that is gone already is no failure."""
 
 
 def open_web(*, allow_loopback: bool) -> PublicWeb:

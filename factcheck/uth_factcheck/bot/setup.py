@@ -1,7 +1,8 @@
 """Puts the bot together from the settings."""
 
+import logging
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -10,19 +11,26 @@ from filelock import FileLock, Timeout
 from uth_factcheck.bot.bluesky import Bluesky
 from uth_factcheck.bot.listener import Listener
 from uth_factcheck.bot.platform import Platform, open_web
-from uth_factcheck.bot.state import open_state, state_file
+from uth_factcheck.bot.state import each_memory, open_state, state_file
 from uth_factcheck.bot.x import XApi
 from uth_factcheck.checker import open_checker
 from uth_factcheck.dossier.app import require_about_page
 from uth_idl.errors import Refused, UthError
 from uth_idl.settings import Settings
 from uth_idl.settings.factcheck import BLUESKY, LOCAL
+from uth_idl.text import printable
 from uth_net.atproto_identity import Identities, parse_name
 from uth_net.public_web import PublicWeb
+
+log = logging.getLogger(__name__)
 
 
 def _web_for(platform: str, settings: Settings) -> PublicWeb:
     return open_web(allow_loopback=(settings.atproto if platform == BLUESKY else settings.factcheck).allow_loopback)
+
+
+def _signed_in(platform: str, settings: Settings, web: PublicWeb) -> Platform:
+    return Bluesky(settings.atproto, web) if platform == BLUESKY else XApi(settings.factcheck.x_api_url, web)
 
 
 def account_named(name: str, platform: str, settings: Settings) -> str:
@@ -66,9 +74,21 @@ def open_listener(name: str, settings: Settings, say: Callable[[str], object], *
         _web_for(name, settings) as web,
         open_checker(settings, is_dry_run=not is_live) as checker,
     ):
-        platform: Platform = (
-            Bluesky(settings.atproto, web) if name == BLUESKY else XApi(settings.factcheck.x_api_url, web)
-        )
+        platform = _signed_in(name, settings, web)
         if is_live:
             state.reopen_tried()
         yield Listener(platform, checker, state, settings.report.dossier_url, say)
+
+
+def delete_replies(verdict_ids: Collection[str], settings: Settings, say: Callable[[str], object]) -> None:
+    """Those that were posted with these verdicts. It signs in only where there is one. A listener may be running."""
+    for name, state in each_memory(Path(settings.factcheck.verdicts_folder)):
+        for mention_id in map(printable, state.perhaps_answered(verdict_ids)):
+            log.warning("on %s, the id of a reply to %s is not known; if there is one, delete it", name, mention_id)
+        if replies := state.replies(verdict_ids):
+            with _web_for(name, settings) as web:
+                platform = _signed_in(name, settings, web)
+                for verdict_id, reply_id in replies.items():
+                    platform.delete(reply_id)
+                    state.note_deleted(verdict_id)
+                    say(f"deleted the reply {printable(reply_id)}")

@@ -3,16 +3,16 @@
 import random
 import sqlite3
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import closing, contextmanager
 from datetime import date
 from enum import StrEnum
 from pathlib import Path
 from typing import NamedTuple
 
-from uth_factcheck.bot.platform import Mention, News
+from uth_factcheck.bot.mentions import Mention, News
 from uth_idl.errors import UthError
-from uth_idl.settings.factcheck import TONES
+from uth_idl.settings.factcheck import PLATFORMS, TONES
 
 _TABLES = """
     CREATE TABLE IF NOT EXISTS accounts (account TEXT PRIMARY KEY, tone TEXT);
@@ -21,6 +21,7 @@ _TABLES = """
         id TEXT PRIMARY KEY, author TEXT, stage TEXT, mention TEXT,
         counted_on TEXT, tries INTEGER DEFAULT 0, verdict TEXT, reply TEXT, reason TEXT
     );
+    CREATE TABLE IF NOT EXISTS replies (verdict TEXT PRIMARY KEY, reply_id TEXT);
     CREATE INDEX IF NOT EXISTS mentions_by_stage ON mentions (stage);
     CREATE INDEX IF NOT EXISTS mentions_by_author ON mentions (author, counted_on);
 """
@@ -36,6 +37,8 @@ class Stage(StrEnum):
     """Recorded before the reply is sent, so a mention that is found in this stage may have been answered."""
     ANSWERED = "answered"
     DROPPED = "dropped"
+    RETRACTED = "retracted"
+    """Its reply was posted, and has been deleted."""
 
 
 class Worded(NamedTuple):
@@ -127,6 +130,54 @@ class State:
             "UPDATE mentions SET stage = ?, reason = ?, mention = NULL WHERE id = ?", stage, reason, mention.id
         )
 
+    def note_reply(self, verdict_id: str, reply_id: str) -> None:
+        """It is kept apart from the mention, so that it can be deleted after the mention's author was erased."""
+        if reply_id:
+            self._change("INSERT OR REPLACE INTO replies VALUES (?, ?)", verdict_id, reply_id)
+
+    def replies(self, verdict_ids: Collection[str]) -> dict[str, str]:
+        """The id of the posted reply, by its verdict."""
+        return dict(row for row in self._db.execute("SELECT verdict, reply_id FROM replies") if row[0] in verdict_ids)
+
+    def perhaps_answered(self, verdict_ids: Collection[str]) -> list[str]:
+        """The mentions whose reply has no known id: it was not confirmed, or was posted before ids were kept."""
+        rows = self._db.execute(
+            """SELECT id, verdict FROM mentions
+                WHERE stage IN (?, ?, ?) AND verdict NOT IN (SELECT verdict FROM replies)""",
+            [Stage.SENDING, Stage.ANSWERED, Stage.DROPPED],
+        )
+        return [mention_id for mention_id, verdict_id in rows if verdict_id in verdict_ids]
+
+    def note_deleted(self, verdict_id: str) -> None:
+        with self._db:
+            self._db.execute("DELETE FROM replies WHERE verdict = ?", [verdict_id])
+            self._db.execute("UPDATE mentions SET stage = ? WHERE verdict = ?", [Stage.RETRACTED, verdict_id])
+
+    def waiting(self) -> list[Mention]:
+        """Those whose text is still kept."""
+        rows = self._db.execute("SELECT mention FROM mentions WHERE mention IS NOT NULL")
+        return [Mention.model_validate_json(text) for (text,) in rows]
+
+    def known_accounts(self) -> list[str]:
+        return [one for (one,) in self._db.execute("SELECT account FROM accounts UNION SELECT author FROM mentions")]
+
+    def verdicts_asked_by(self, accounts: Iterable[str]) -> list[str]:
+        query = "SELECT verdict FROM mentions WHERE author = ? AND verdict IS NOT NULL"
+        return [verdict_id for account in accounts for (verdict_id,) in self._db.execute(query, [account])]
+
+    def erase(self, accounts: Iterable[str], verdict_ids: Iterable[str], mentions: Iterable[Mention]) -> None:
+        """Other people's mentions with those verdicts, and the given ones, stay known as seen, and as nothing else."""
+        forget = f"UPDATE mentions SET stage = '{Stage.DROPPED}', (mention, verdict, reply) = (NULL, NULL, NULL)"
+        with self._db:
+            for account in accounts:
+                self._db.execute("DELETE FROM accounts WHERE account = ?", [account])
+                self._db.execute("DELETE FROM mentions WHERE author = ?", [account])
+            for verdict_id in verdict_ids:
+                self._db.execute("DELETE FROM replies WHERE verdict = ?", [verdict_id])
+                self._db.execute(f"{forget} WHERE verdict = ?", [verdict_id])
+            self._db.executemany(f"{forget} WHERE id = ?", ([one.id] for one in mentions))
+        self._db.execute("VACUUM")  # freed pages still hold the words
+
 
 def state_file(folder: str, platform: str) -> Path:
     """In the folder of verdicts, which is made if need be."""
@@ -141,3 +192,11 @@ def open_state(file: Path) -> Iterator[State]:
             yield State(db)
     except sqlite3.Error as error:
         raise UthError(f"cannot use {file}: {error}") from error
+
+
+def each_memory(folder: Path) -> Iterator[tuple[str, State]]:
+    """By platform, those that the folder of verdicts has. Each is open until the next is asked for."""
+    for platform in PLATFORMS:
+        if folder.is_dir() and (file := state_file(str(folder), platform)).exists():
+            with open_state(file) as state:
+                yield platform, state

@@ -9,12 +9,11 @@ import httpx
 from oauthlib.oauth1 import Client
 
 from uth_factcheck.bot.attachments import OTHER_KIND, QUOTE_NOT_SHOWN, Attachments, case_with
+from uth_factcheck.bot.mentions import Mention, News
 from uth_factcheck.bot.platform import (
     MOST_PARENTS,
     Gone,
     LockedOut,
-    Mention,
-    News,
     from_environment,
     require_no_outage,
 )
@@ -152,5 +151,11 @@ class XApi:
             ),
         )
 
-    def reply(self, mention: Mention, text: str, link: str) -> None:
-        self._call("POST", "tweets", body={"text": f"{text}\n{link}", "reply": mention.reply_refs})
+    def reply(self, mention: Mention, text: str, link: str) -> str:
+        made = self._call("POST", "tweets", body={"text": f"{text}\n{link}", "reply": mention.reply_refs})
+        return fields.optional_text(fields.part(made, "data"), "id")
+
+    def delete(self, reply_id: str) -> None:
+        answer = self._call("DELETE", f"tweets/{reply_id}")
+        if not fields.part(answer, "data").get("deleted") and self._post(reply_id)[0]:
+            raise WebError("X did not delete the reply")

@@ -14,7 +14,8 @@ from uth_factcheck.dossier.index import Index
 from uth_factcheck.evidence.fetcher import ROBOT
 from uth_factcheck.frozen import Altered, Verdicts
 from uth_factcheck.outcomes import is_established
-from uth_idl.dossiers import SECRET_VARIABLE, dossier_secret
+from uth_factcheck.retractions import Retractions, subject_of
+from uth_idl.dossiers import SECRET_VARIABLE, dossier_secret, how_to_appeal
 from uth_idl.errors import Refused
 from uth_idl.settings.factcheck import FactcheckSettings
 from uth_idl.text import web_address
@@ -63,6 +64,7 @@ def _templates(settings: FactcheckSettings) -> Environment:
     templates.tests["web_address"] = lambda url: bool(web_address(url))
     templates.globals |= {"settings": settings, "robot": ROBOT, "reliable": RELIABLE_TIERS, "actions": _ACTIONS}
     templates.globals |= {"kind_of": lambda finding: _KINDS[type(finding)], "is_established": is_established}
+    templates.globals |= {"how_to_appeal": how_to_appeal(settings)}
     return templates
 
 
@@ -92,7 +94,9 @@ def create_app(settings: FactcheckSettings) -> FastAPI:
     def dossier(verdict_id: str) -> Response:
         if (verdict := verdicts.find(verdict_id)) is None:
             raise HTTPException(404)
-        return page("dossier", verdict=verdict, later=index.later_than(verdict))
+        if withdrawn := Retractions(verdicts).time_of(subject_of(verdict)):
+            return page("withdrawn", written=verdict.invocation_time.date(), withdrawn=withdrawn.date())
+        return page("dossier", verdict=verdict, later=index.later_than(verdict), lifting=index.lifting(verdict))
 
     @app.api_route("/labels/{key}", methods=_READING)
     def behind_label(key: str) -> Response:

@@ -3,20 +3,25 @@
 import logging
 import threading
 from collections import defaultdict
-from datetime import datetime
 from typing import NamedTuple
 
 from uth_factcheck.frozen import Altered, Verdicts
 from uth_factcheck.records import Outcome, Verdict
+from uth_idl.days import to_ms
 from uth_idl.dossiers import label_key
-from uth_importers.verdicts.gate import FINDINGS
+from uth_importers.verdicts.runs import Run
 
 log = logging.getLogger(__name__)
 
 
 class _Check(NamedTuple):
-    time: datetime
+    run: Run
     verdict_id: str
+
+    @classmethod
+    def of(cls, verdict: Verdict) -> "_Check":
+        time_ms = to_ms(verdict.invocation_time)
+        return cls(Run(time_ms, verdict.action_outcome, True, verdict.keeps_labels), verdict.invocation_id)
 
 
 class Index:
@@ -28,12 +33,12 @@ class Index:
 
     def _add(self, verdict: Verdict) -> None:
         """Only those that can give or remove a label."""
-        post, check = verdict.target_tweet_id, _Check(verdict.invocation_time, verdict.invocation_id)
+        post, check = verdict.target_tweet_id, _Check.of(verdict)
         if not post or verdict.advisory or verdict.action_outcome is Outcome.DECLINED:
             return
         self._by_post[post].append(check)
-        if self._secret and (finding := FINDINGS.get(verdict.action_outcome)):
-            self._by_label_key[label_key(self._secret, post, finding.label)].append(check)
+        if self._secret and check.run.label:
+            self._by_label_key[label_key(self._secret, post, check.run.label)].append(check)
 
     def _refresh(self) -> None:
         with self._lock:
@@ -51,8 +56,17 @@ class Index:
         checks = self._by_label_key.get(key)
         return max(checks).verdict_id if checks else None
 
+    def _later(self, verdict: Verdict) -> list[_Check]:
+        """About the same post, oldest first."""
+        self._refresh()
+        time_ms = to_ms(verdict.invocation_time)
+        return sorted(check for check in self._by_post.get(verdict.target_tweet_id, []) if check.run.time_ms > time_ms)
+
     def later_than(self, verdict: Verdict) -> str | None:
         """The id of the newest verdict about the same post, if that is a later one."""
-        self._refresh()
-        newest = max(self._by_post.get(verdict.target_tweet_id, []), default=None)
-        return newest.verdict_id if newest and newest.time > verdict.invocation_time else None
+        return later[-1].verdict_id if (later := self._later(verdict)) else None
+
+    def lifting(self, verdict: Verdict) -> str | None:
+        """The id of the verdict that lifted this one's label, if it gave one."""
+        label = None if verdict.advisory else _Check.of(verdict).run.label
+        return next((check.verdict_id for check in self._later(verdict) if label and check.run.lifts(label)), None)

@@ -14,7 +14,7 @@ from uth_factcheck.judges.answers import Citation, Draft, DraftFinding, Kind, Re
 from uth_factcheck.models import Unusable
 from uth_factcheck.numerals import numerals
 from uth_factcheck.outcomes import derived_outcome, presentation_of
-from uth_factcheck.records import Action, Findings, Proposition, Source, Verdict
+from uth_factcheck.records import Action, Findings, Outcome, Proposition, Source, Verdict
 
 _LISTS: dict[Kind, str] = {
     "supported": "verified_propositions",
@@ -85,7 +85,7 @@ class Drafting:
 
     def verdict(self, reading: Reading, draft: Draft) -> Verdict:
         """Raises `Unusable` if it fails the audit."""
-        if self.evidence.unread and not self.evidence.pages:  # "too little evidence" would remove an earlier label
+        if self.evidence.unread and not self.evidence.pages:  # "too little evidence" would not be the truth
             raise NoResult("none of the pages that were found could be read")
         case, table, findings = self.case, self.evidence.table(), self._findings(reading, draft.findings)
         outcome = derived_outcome(reading.action, findings, table)
@@ -115,6 +115,8 @@ class Drafting:
             presentation_payload=presentation_of(outcome, findings, table),
             engine=self.engine,
             model=self.model,
+            keeps_labels=outcome is not Outcome.SUPPORTED,
+            author_in_id=case.post_id.author,
         )
         if fault := audit(verdict):
             raise Unusable(fault)

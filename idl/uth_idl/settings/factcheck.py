@@ -49,6 +49,7 @@ class FactcheckSettings:
     x_api_url: str = "https://api.x.com"
     allow_loopback: bool = False
     max_answer_tokens: int = 16_384
+    appeal: str | None = None
 
     def __post_init__(self) -> None:
         require_among("judge", self.judge, JUDGES)

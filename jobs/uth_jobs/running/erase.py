@@ -7,6 +7,7 @@ from functools import partial, reduce
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
+from uth_idl import dossiers
 from uth_idl.ids import erasure_digest
 from uth_jobs.engine.frames import run_concurrently
 from uth_jobs.transforms import placing
@@ -44,8 +45,24 @@ def _note_their_posts(warehouse: Warehouse) -> None:
         warehouse.append(tables.ERASED_POSTS, keys.dropna().distinct())
 
 
-def erase(warehouse: Warehouse, user_ids: Sequence[int]) -> None:
-    """Safe to repeat. The manifest comes first, so that no run can bring the users back after a crash."""
+def _their_checked_posts(warehouse: Warehouse) -> set[int]:
+    """Those with a fact-check label, as far as the warehouse keeps the ids of posts."""
+    ids = dict.fromkeys((tables.ACTIONS, tables.RECENT_ACTIONS, tables.DECISIONS), F.col("postId"))
+    return {
+        row[0]
+        for table, post_id in (ids | {tables.POST_LABELS: F.explode("postIds")}).items()
+        if warehouse.has(table)
+        for row in warehouse.erased_rows(table).where(F.col("label").isin(*dossiers.LABELS)).select(post_id).collect()
+    }
+
+
+def erase(
+    warehouse: Warehouse, user_ids: Sequence[int], erase_verdicts: Callable[[set[int]], object] | None = None
+) -> None:
+    """Safe to repeat. The manifest comes first, so that no run can bring the users back after a crash.
+
+    `erase_verdicts` is given their fact-checked posts, while the tables still say whose those are.
+    """
     if warehouse.storage.load() is None:
         warehouse.require_days()
     with (
@@ -60,6 +77,8 @@ def erase(warehouse: Warehouse, user_ids: Sequence[int]) -> None:
             store.erase(user_ids)
         for user_id in warehouse.storage.suspensions() & set(user_ids):
             warehouse.storage.set_suspended(user_id, False)
+        if erase_verdicts:
+            erase_verdicts(_their_checked_posts(warehouse))
         log.info("rewriting the tables")
         _note_their_posts(warehouse)
         run_concurrently(partial(_clear, warehouse, table) for table in tables.PERSONAL)

@@ -10,6 +10,7 @@ from babel import dates, lists, numbers
 from uth_idl import sources
 from uth_idl.cohorts import ALL
 from uth_idl.days import DAY_MS, Days, Month, from_ms
+from uth_idl.dossiers import CONTEXT_LABEL, REFUTED_LABEL
 from uth_idl.sections import WORLDWIDE
 from uth_reporting.language import ENGLISH, N_, _, current, ngettext, translated
 from uth_reporting.page.parts import Share
@@ -110,10 +111,14 @@ def country_name(code: str) -> str:
     return code if code.upper() == _UNKNOWN_REGION else current().locale.territories.get(code.upper(), code)
 
 
+_TITLES = {REFUTED_LABEL: N_("Called false by an AI fact check"), CONTEXT_LABEL: N_("Context from an AI fact check")}
+"""Spelled out, the first would read as if the check had been refuted."""
+
+
 def title_from_id(label: str) -> str:
     """For a label to which the catalog gives no title."""
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])|[_-]", " ", label.lstrip("!"))
-    return " ".join(spaced.split()).capitalize() or label
+    return _TITLES.get(label) or " ".join(spaced.split()).capitalize() or label
 
 
 def by_whom(source: str) -> str:
