@@ -93,6 +93,8 @@ class Case:
     """So many of the images, at the end, are those of the post that it quotes."""
     not_shown: tuple[str, ...] = ()
     """In words, the parts of the post that no judge gets to see."""
+    asked_by: str = ""
+    """The summoner's account."""
 
     def __post_init__(self) -> None:
         if self.has_video and VIDEO not in self.not_shown:

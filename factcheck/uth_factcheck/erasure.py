@@ -32,7 +32,7 @@ def is_erased(verdicts: Verdicts, account: str) -> bool:
 def _erase_from_memories(verdicts: Verdicts, their_verdicts: Collection[str]) -> None:
     for platform, memory in each_memory(verdicts.folder):
         accounts = [account for account in memory.known_accounts() if is_erased(verdicts, account)]
-        for verdict_id in memory.verdicts_asked_by(accounts):
+        for verdict_id in memory.verdicts_asked_by(accounts):  # older verdicts do not say who asked
             verdicts.erase_request(verdict_id)
         under_mentions = (f"to {mention_id}" for mention_id in memory.perhaps_answered(their_verdicts))
         for reply in (*memory.replies(their_verdicts).values(), *under_mentions):
@@ -47,6 +47,9 @@ def erase(verdicts: Verdicts, user_ids: Collection[int], their_posts: set[int]) 
     for user_id in user_ids:
         _mark_of(verdicts, user_id).touch()
     on_posts = [verdict for verdict in verdicts.unverified() if verdict.target_tweet_id]
+    for verdict in on_posts:
+        if is_erased(verdicts, verdict.asked_by):
+            verdicts.erase_request(verdict.invocation_id)
     subjects = {
         subject_of(verdict)
         for verdict in on_posts

@@ -67,10 +67,10 @@ class Verdicts:
         write_once(self.file_of(verdict.invocation_id), verdict)
 
     def erase_request(self, verdict_id: str) -> None:
-        """Takes out the words of whoever asked for the check. A verdict that was altered stays so."""
+        """Takes out who asked for the check, and their words. A verdict that was altered stays so."""
         if (file := self.file_of(verdict_id)).exists():
             content = json.loads(file.read_bytes())
-            erased = content | {"request": ""}
+            erased = content | {"request": "", "asked_by": ""}
             with _drafted(self.folder, erased if is_altered(content) else _with_digest(erased)) as draft:
                 draft.replace(file)
 

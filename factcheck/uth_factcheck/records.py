@@ -218,6 +218,8 @@ class Verdict(Record):
     """Whether the labels of earlier checks stay. One that was frozen without this lifts them, unless it declines."""
     author_in_id: str = ""
     """The DID in the post's at:// URI, of which `target_tweet_id` is only a hash."""
+    asked_by: str = ""
+    """The summoner's account, by which an erasure finds their request."""
 
     @property
     def author(self) -> str:

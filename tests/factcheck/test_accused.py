@@ -44,6 +44,11 @@ def rewrite(file, change):
     file.write_text(json.dumps(content))
 
 
+def as_released(content):
+    del content["keeps_labels"], content["author_in_id"], content["asked_by"]
+    return content | {"digest": digest_of(content)}
+
+
 def erased(world, *user_ids):
     return erase(Verdicts(world.folder / "verdicts"), user_ids, set())
 
@@ -89,10 +94,6 @@ def test_only_a_check_that_supports_the_post_lifts_a_label(world, site):
 
 
 def test_a_verdict_and_a_ledger_from_before_that_rule_keep_their_own(world, site):
-    def as_released(content):
-        del content["keeps_labels"], content["author_in_id"]
-        return content | {"digest": digest_of(content)}
-
     first, later = world.verdict(REFUTED, post=7), world.verdict(TOO_LITTLE, post=7)
     rewrite(world.folder / "verdicts" / f"{later['invocation_id']}.json", as_released)
     lifted = [APPLIED, (REFUTED_LABEL, "Removed", None)]
@@ -203,6 +204,9 @@ def test_erasing_reaches_a_post_that_was_named_by_its_uri_and_an_opt_out_still_h
 
 
 def test_erasing_whoever_asked_takes_their_words_and_leaves_the_evidence(world, x, site, answered):
+    rewrite(world.frozen[0], as_released)
+    x.mention()
+    assert x.listen(TOO_LITTLE).out.startswith("would answer")
     world.uth("enrol", "x", STRANGER, tone="neutral")
     assert "@bot true?" in page_of(site, answered) and erased(world, int(ANN)) == 0
     x.mention()

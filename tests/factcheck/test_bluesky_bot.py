@@ -115,6 +115,14 @@ def test_a_refused_sign_in_is_named_by_its_cause(world, routes, status, error, w
     assert refusal.startswith(f"uth: {words}") and f"{status} {error}" in refusal
 
 
+def test_an_item_that_the_appview_leaves_out_of_a_gallery_is_declared(world, routes):
+    post, world.model.answers = routes[THREAD]["thread"]["post"], [reading("decline")]
+    post["embed"] = view("gallery", items=[{"fullsize": f"{world.server.url}/sign.png"}])
+    post["record"]["embed"] = {"$type": "app.bsky.embed.gallery", "items": [{"image": {}}, {"sound": {}}]}
+    listen(world)
+    assert world.model.post_as_told()["not_shown"] == ["an attachment that cannot be read"]
+
+
 def test_a_reply_waits_while_the_bot_cannot_sign_in_again(world, routes):
     working, world.model.answers = dict(routes), [reading("decline")]
     sessions = [routes[SIGN_IN], Reply({"error": "AuthenticationRequired"}, 401)]

@@ -18,12 +18,13 @@ def _split(embed: Object) -> tuple[Object, Object]:
     return ({}, fields.part(embed, "record")) if _kind(embed) == "record" else (embed, {})
 
 
-def _media(view: Object) -> Attachments:
+def _media(written: Object, view: Object) -> Attachments:
     match _kind(view):
         case "images" | "gallery":
             items = fields.parts(view, "images") + fields.parts(view, "items")
             urls = [url for item in items if (url := fields.optional_text(item, "fullsize"))]
-            return Attachments(image_urls=urls, not_shown=[OTHER_KIND] * (len(items) - len(urls)))
+            lacking = max(len(items), len(fields.parts(written, "items"))) - len(urls)
+            return Attachments(image_urls=urls, not_shown=[OTHER_KIND] * lacking)
         case "video":
             return Attachments(not_shown=[VIDEO])
         case "external":
@@ -36,11 +37,11 @@ def _media(view: Object) -> Attachments:
 
 def _attachments(record: Object, view: Object) -> tuple[Attachments, Object]:
     """With the view of the post that it quotes. The AppView leaves out what it does not know, so the record counts."""
-    (has_media, has_quote), (media, quote) = _split(fields.part(record, "embed")), _split(view)
-    found = _media(media) if has_media or media else Attachments()
+    (written_media, written_quote), (media, quote) = _split(fields.part(record, "embed")), _split(view)
+    found = _media(written_media, media) if written_media or media else Attachments()
     if "value" in quote:
         return found, quote
-    if has_quote or quote:  # deleted, blocked or detached, or no post at all
+    if written_quote or quote:  # deleted, blocked or detached, or no post at all
         found.not_shown.append(QUOTE_NOT_SHOWN)
     return found, {}
 

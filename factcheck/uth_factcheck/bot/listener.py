@@ -4,7 +4,7 @@ import logging
 import time
 import traceback
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import timedelta
 from typing import NoReturn
 
@@ -103,7 +103,7 @@ class Listener:
         case, budget = self.platform.case_of(mention), Budget(self.checker.settings)
         if case.post and case.post.author == self.platform.account:
             raise _Dropped("it replies to the bot's own post")
-        verdict = self.checker.check(case, budget)
+        verdict = self.checker.check(replace(case, asked_by=mention.author), budget)
         reply = self.checker.reply(verdict, self.state.tone_of(mention.author) or NEUTRAL, budget, self.platform.name)
         file = self.checker.verdicts.file_of(verdict.invocation_id)
         log.info("%s: %s, frozen in %s; used %s", printable(mention.id), verdict.action_outcome, file, budget)

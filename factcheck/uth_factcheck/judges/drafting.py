@@ -117,6 +117,7 @@ class Drafting:
             model=self.model,
             keeps_labels=outcome is not Outcome.SUPPORTED,
             author_in_id=case.post_id.author,
+            asked_by=case.asked_by,
         )
         if fault := audit(verdict):
             raise Unusable(fault)
