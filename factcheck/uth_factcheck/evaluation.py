@@ -113,21 +113,23 @@ def _pages(sentences: list[Sentence]) -> dict[str, Page]:
     return {url: Page(own[0].url, "\n".join(sentence.text for sentence in own)) for url, own in by_url.items()}
 
 
-def _verdict(judge: Judge, budget: Budget, tiers: Tiers, given: LabelledClaim) -> Verdict:
+def _verdict(judge: Judge, budget: Budget, tiers: Tiers, given: LabelledClaim, bar: local.Bar) -> Verdict:
     case, pages = Case(given.claim, cutoff=given.date), _pages(given.evidence)
     evidence, reading = Evidence(tiers, pages.values()), local.as_one_claim(given.claim, "It was given.")
     if isinstance(judge, LanguageModel):
         return staged.reconcile(judge, budget, Drafting(case, evidence, STAGED, judge.name), reading)
     passages = [local.Passage(pages[canonical_url(sentence.url)], sentence.text) for sentence in given.evidence]
-    return local.weigh(judge, Drafting(case, evidence, LOCAL, judge.name), reading, passages)
+    return local.weigh(judge, Drafting(case, evidence, LOCAL, judge.name), reading, passages, bar)
 
 
-def evaluate(judge: Judge, settings: FactcheckSettings, claims: list[LabelledClaim]) -> Scores:
-    """Nothing is searched, fetched or frozen."""
+def evaluate(
+    judge: Judge, settings: FactcheckSettings, claims: list[LabelledClaim], bar: local.Bar = local.BAR
+) -> Scores:
+    """Nothing is searched, fetched or frozen. The bar is the local judge's."""
     scores, tiers = Scores(), Tiers(settings.domains)
     for number, given in enumerate(claims, 1):
         try:
-            outcome = _verdict(judge, Budget(settings), tiers, given).action_outcome
+            outcome = _verdict(judge, Budget(settings), tiers, given, bar).action_outcome
         except Outage:  # it says nothing about the judge
             raise
         except (NoResult, Refused) as error:

@@ -37,6 +37,7 @@ from uth_idl.settings.factcheck import FactcheckSettings
 
 REAL_CLAIMS = Path(__file__).parents[3] / "shared" / "data" / "claims.jsonl.gz"
 FOR, AGAINST, UNSURE = Stance(0.95, 0.01), Stance(0.01, 0.95), Stance(0.01, 0.45)
+LEANING = Stance(0.01, 0.9)
 
 
 class Given:
@@ -58,6 +59,9 @@ def labelled(urls, label="refuted"):
         ({NEWS: AGAINST, COUNCIL: AGAINST, WIRE: FOR, CHECKS: FOR}, "conflicting"),
         ({WIRE: FOR, CHECKS: FOR}, "supported"),
         ({NEWS: AGAINST, COUNCIL: AGAINST, WIRE: UNSURE, CHECKS: UNSURE}, "not_enough_evidence"),
+        ({NEWS: AGAINST, COUNCIL: LEANING}, "not_enough_evidence"),
+        ({NEWS: AGAINST, NEWS_AGAIN: AGAINST, COUNCIL: LEANING}, "not_enough_evidence"),
+        ({NEWS: AGAINST, COUNCIL: AGAINST, WIRE: LEANING, CHECKS: UNSURE}, "refuted"),
         ({NEWS: AGAINST, COUNCIL: UNSURE}, "not_enough_evidence"),
         ({NEWS: AGAINST, NEWS_AGAIN: AGAINST, BLOG: AGAINST}, "not_enough_evidence"),
         ({}, "not_enough_evidence"),

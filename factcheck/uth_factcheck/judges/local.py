@@ -28,6 +28,17 @@ class Stance(NamedTuple):
     contradicts: float
 
 
+class Bar(NamedTuple):
+    """Beside most of the sentences, a refutation needs so many domains that contradict with more than this chance."""
+
+    domains: int
+    chance: float
+
+
+BAR = Bar(2, 0.9)
+"""As bench/local_judge.py chooses it."""
+
+
 class Scorer(Protocol):
     name: str
 
@@ -62,7 +73,12 @@ def _side(chances: Sequence[tuple[Passage, float]]) -> _Side:
     return _Side(list(by_domain.values())[:_MOST_SOURCES], is_majority=2 * len(taking_it) > len(chances))
 
 
-def _finding(supporting: _Side, contradicting: _Side) -> DraftFinding:
+def _clears(bar: Bar, weighed: Sequence[tuple[Passage, Stance]]) -> bool:
+    sure = {registrable_domain(passage.page.url) for passage, stance in weighed if stance.contradicts > bar.chance}
+    return len(sure) >= bar.domains
+
+
+def _finding(supporting: _Side, contradicting: _Side, *, may_refute: bool) -> DraftFinding:
     """Among many sentences the model is sure to misread one or two, so a side needs most of them."""
 
     def finding(
@@ -72,7 +88,7 @@ def _finding(supporting: _Side, contradicting: _Side) -> DraftFinding:
 
     if min(len(supporting.sources), len(contradicting.sources)) >= DOMAINS_NEEDED:
         return finding("disputed", supporting.sources, against=contradicting.sources)
-    if contradicting.is_majority:
+    if contradicting.is_majority and may_refute:
         return finding("refuted", contradicting.sources, f"One says: “{contradicting.sources[0].quote}”")
     if supporting.is_majority:
         return finding("supported", supporting.sources)
@@ -100,7 +116,7 @@ def _weighed(scorer: Scorer, claim: str, passages: Sequence[Passage]) -> list[tu
     ]
 
 
-def weigh(scorer: Scorer, drafting: Drafting, reading: Reading, passages: Sequence[Passage]) -> Verdict:
+def weigh(scorer: Scorer, drafting: Drafting, reading: Reading, passages: Sequence[Passage], bar: Bar = BAR) -> Verdict:
     usable = [passage for passage in dict.fromkeys(passages) if _is_usable(passage, drafting.evidence)]
     weighed = _weighed(scorer, drafting.case.text, usable)
     supporting = _side([(passage, stance.entails) for passage, stance in weighed])
@@ -108,9 +124,11 @@ def weigh(scorer: Scorer, drafting: Drafting, reading: Reading, passages: Sequen
     reasoning = (
         f"A small model compared the claim with {counted(len(weighed), 'sentence')} from reliable sites. It found "
         f"support on {counted(len(supporting.sources), 'site')} and a contradiction on "
-        f"{counted(len(contradicting.sources), 'site')}. A side needs more than half of the sentences."
+        f"{counted(len(contradicting.sources), 'site')}. A side needs more than half of the sentences, and a "
+        f"refutation also needs {bar.domains} sites on which the model is more than {100 * bar.chance:g}% sure of it."
     )
-    return drafting.verdict(reading, Draft(reasoning=reasoning, findings=[_finding(supporting, contradicting)]))
+    finding = _finding(supporting, contradicting, may_refute=_clears(bar, weighed))
+    return drafting.verdict(reading, Draft(reasoning=reasoning, findings=[finding]))
 
 
 def as_one_claim(text: str, reason: str) -> Reading:
