@@ -1,9 +1,8 @@
 """The commands about decisions: for the person, the operator and the regulator."""
 
 import json
-import os
 from datetime import datetime
-from pathlib import Path
+from typing import Any
 
 import click
 
@@ -23,17 +22,14 @@ from uth_idl.days import Days
 from uth_idl.decisions import GROUPINGS
 from uth_idl.settings import Settings
 from uth_idl.tabular import as_csv, as_table
-from uth_idl.text import counted
 from uth_jobs.planning.manifest import Manifest
 from uth_jobs.planning.shaping import STORE_URL
-from uth_reporting.catalog import load_catalog
 from uth_reporting.decisions import figures
 from uth_reporting.decisions.history import history_of
 from uth_reporting.decisions.standing import standing_of
+from uth_reporting.oversight import listing
 from uth_reporting.report import compact_json
 from uth_reporting.serving import Reporter, require_kind_of_ids
-from uth_reporting.statements.batches import Omission
-from uth_reporting.statements.drafting import KEY_VARIABLE, Drafter
 from uth_reporting.store import open_store
 
 
@@ -104,21 +100,37 @@ def history(warehouse: str, user: str, now: datetime, style: str, everything: bo
 @click.option(
     "--format", "style", type=click.Choice(["table", "csv", "json", "html"]), default="table", show_default=True
 )
+@click.option("--list", "one_by_one", is_flag=True, help="Print the decisions themselves, and not their counts.")
+@click.option("--detector", metavar="NAME", help="With --list, only those of this detector.")
+@click.option("--label", help="With --list, only those with this label.")
 @configured
-def decisions(warehouse: str, days: Days, by: tuple[str, ...], style: str, settings: Settings) -> None:
+def decisions(
+    warehouse: str,
+    days: Days,
+    by: tuple[str, ...],
+    style: str,
+    settings: Settings,
+    one_by_one: bool = False,
+    **only: str | None,
+) -> None:
     """Show how often each source is wrong: the decisions that started in the days, who ended them, and their appeals.
 
     A decision stays with the source that began it, and is followed to its end. For what a month's reports tell people,
     see `uth summary`.
     """
-    from uth_jobs.commands.decision_figures import decision_figures
-    from uth_reporting.decisions import overview
+    given = {name: value for name, value in only.items() if value is not None}
+    if (given and not one_by_one) or (one_by_one and style == "html"):
+        raise click.UsageError("--detector and --label go with --list, and that with any format but html")
+    from uth_jobs.commands.decision_figures import decision_figures, listed_decisions
+    from uth_jobs.running import oversight
 
     with opened(warehouse, settings) as house:
-        (rows, *charted), as_of = decision_figures(house, days, [by, *overview.GROUPINGS] if style == "html" else [by])
-    if style == "html":
-        click.echo(overview.as_html(days, as_of, rows, *charted))
-    elif style == "json":
+        if one_by_one:
+            return _print_listed(list(map(listing.for_operator, listed_decisions(house, days, given))), style)
+        if style == "html":
+            return click.echo(oversight.page(house, days, by)[0])
+        (rows,), as_of = decision_figures(house, days, [by])
+    if style == "json":
         click.echo(json.dumps([row.for_programs() for row in rows], indent=2))
     elif style == "csv":
         click.echo(as_csv([*by, *figures.NUMBER_COLUMNS], [row.for_programs() for row in rows]), nl=False)
@@ -127,25 +139,11 @@ def decisions(warehouse: str, days: Days, by: tuple[str, ...], style: str, setti
         click.echo(f"Decisions that started {days}, as of {as_of}\n\n{table}\n\n{figures.FLOOR}\n{figures.LEGEND}")
 
 
-@click.command()
-@warehouse_option
-@with_days
-@click.option("--out", required=True, metavar="DIR", type=click.Path(file_okay=False, path_type=Path), help="Where to.")
-@configured
-def statements(warehouse: str, days: Days, out: Path, settings: Settings) -> None:
-    """Write a statement of reasons for each decision that started in the days, for the EU's Transparency Database.
-
-    It submits nothing. The key for each puid comes from UTH_STATEMENT_KEY.
-    """
-    drafter = Drafter(load_catalog(settings.report.catalog), os.environ.get(KEY_VARIABLE))
-    from uth_jobs.commands.statements import write_statements
-
-    with opened(warehouse, settings) as house:
-        written = write_statements(house, days, out, drafter)
-    click.echo(f"wrote {counted(written.statements, 'statement')} to {out}, in {counted(written.batches, 'file')}")
-    click.echo(f"left out {counted(written.left_out.total(), 'decision')}")
-    if rows := [omission._asdict() | {"decisions": count} for omission, count in sorted(written.left_out.items())]:
-        click.echo(as_table(["decisions", *Omission._fields], rows))
+def _print_listed(rows: list[dict[str, Any]], style: str) -> None:
+    if style == "csv":
+        click.echo(as_csv(listing.COLUMNS, rows), nl=False)
+    else:
+        click.echo(json.dumps(rows, indent=2) if style == "json" else as_table(listing.COLUMNS, rows))
 
 
-COMMANDS = (standing, history, decisions, statements)
+COMMANDS = (standing, history, decisions)

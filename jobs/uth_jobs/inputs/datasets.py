@@ -57,6 +57,8 @@ TAKEDOWN_EVENTS = Dataset("takedown_events", inputs.TakedownEvent, finish=events
 APPEAL_EVENTS = Dataset("appeal_events", inputs.AppealEvent, finish=events.appeal_event, actions=APPEAL_ACTIONS)
 POST_LINKS = Dataset("post_links", inputs.PostLink)
 COMPLETENESS = Dataset("completeness", inputs.Completeness)
+NOTICES = Dataset("notices", inputs.Notice)
+ORDERS = Dataset("orders", inputs.Order)
 
 ALL = (
     POSTS,
@@ -69,6 +71,8 @@ ALL = (
     APPEAL_EVENTS,
     POST_LINKS,
     COMPLETENESS,
+    NOTICES,
+    ORDERS,
 )
 BY_NAME = {dataset.name: dataset for dataset in ALL}
 REQUIRED = tuple(dataset for dataset in ALL if dataset.required)
@@ -263,6 +267,8 @@ class Inputs(InputFolder):
                 found = events.with_kind(found, is_counted=dataset is POSTS)
             return dataset.finish(found)
 
+        if "postKind" in found_by:  # pushed through the ids that a kind makes, a filter takes minutes to plan
+            picked = [replace(source, is_costly=True) for source in picked]
         parts = [checked(source.rows) for source in picked if not source.is_costly]
         if costly := [source.rows for source in picked if source.is_costly]:
             parts.append(self.keep(checked(united(costly, dataset.struct))))
