@@ -1,12 +1,12 @@
 """The listener, against a scripted server that speaks X's API."""
 
-import json
 import subprocess
 from collections import Counter
 from datetime import timedelta
 
 import pytest
 
+from tests.factcheck.scripted_x import ANN, BEN, BOT, STRANGER
 from tests.factcheck.scripts import CLAIM, PNG, finding, opener, reading, review, staged
 from tests.factcheck.world import DOSSIERS
 from tests.importers.records import dataset
@@ -16,49 +16,7 @@ from uth_factcheck import clock
 from uth_factcheck.bot.setup import open_listener
 from uth_idl.settings import load_settings
 
-BOT, ANN, BEN, STRANGER = "1", "2", "3", "4"
 DECLINED = [reading("decline")]
-
-
-class ScriptedX:
-    def __init__(self, world):
-        self.world, self.routes, self.mentions, self.replies = world, world.server.routes, [], []
-        self.routes |= {"/2/users/me": {"data": {"id": BOT}}, "/2/tweets": self.accept}
-        self.routes[f"/2/users/{BOT}/mentions"] = self._mentions
-        self.post("50", BEN, CLAIM)
-
-    def post(self, number, author, text, parent=None, age=timedelta(minutes=1), **includes):
-        post = {"id": number, "author_id": author, "text": text, "created_at": (clock.now() - age).isoformat()}
-        post |= {"referenced_tweets": [{"type": "replied_to", "id": parent}]} if parent else {}
-        self.routes[f"/2/tweets/{number}"] = {"data": post, "includes": includes}
-        return post
-
-    def mention(self, author=ANN, parent="50", **more):
-        self.mentions.insert(0, self.post(str(100 + len(self.mentions)), author, "@bot true?", parent, **more))
-
-    def _mentions(self, asked):
-        newer = [post for post in self.mentions if int(post["id"]) > int(asked.query.get("since_id", 0))]
-        start = int(asked.query.get("pagination_token", 0))
-        meta = {"next_token": str(start + 2)} if newer[start + 2 :] else {}
-        return {"meta": meta} | ({"data": newer[start : start + 2]} if newer else {})
-
-    def accept(self, asked):
-        assert 'oauth_token="UTH_X_ACCESS_TOKEN"' in asked.headers["authorization"]
-        self.replies.append(json.loads(asked.body))
-        return Reply({"data": {"id": "900"}}, 201)
-
-    def listen(self, answers=(), **options):
-        self.world.model.answers = list(answers)
-        return self.world.uth("listen", "x", once=True, **options)
-
-
-@pytest.fixture
-def x(world, monkeypatch):
-    for name in ("UTH_X_API_KEY", "UTH_X_API_SECRET", "UTH_X_ACCESS_TOKEN", "UTH_X_ACCESS_SECRET"):
-        monkeypatch.setenv(name, name)
-    world.settings["x_api_url"] = world.server.url
-    world.uth("enrol", "x", ANN, tone="neutral").require_success()
-    return ScriptedX(world)
 
 
 def test_a_mention_gets_one_reply_in_its_tone_and_the_import_needs_nothing_else(world, x):
@@ -123,8 +81,40 @@ def test_the_model_is_told_of_a_video_and_of_whose_words_are_quoted(world, x):
     post["referenced_tweets"] = [{"type": "quoted", "id": "48"}]
     x.mention()
     x.listen(DECLINED).require_success()
-    told = json.loads(world.model.requests[0]["messages"][1]["content"])
-    assert (told["post"], told["quoted"], told["thread"], told["post_has_a_video"]) == ("Nonsense!", CLAIM, [], True)
+    told = world.model.post_as_told()
+    assert (told["post"], told["quoted"], told["thread"], told["not_shown"]) == ("Nonsense!", CLAIM, [], ["a video"])
+
+
+def test_a_quoted_posts_photo_is_shown_and_all_else_is_declared(world, x):
+    world.server.routes["/sign.png"] = PNG
+    quote = x.post("48", STRANGER, "Look.", media=[{"type": "photo", "url": f"{world.server.url}/sign.png"}])
+    quote["attachments"] = {"media_keys": ["3_1", "3_2"]}
+    post = x.post("50", BEN, CLAIM)
+    post |= {"referenced_tweets": [{"type": "quoted", "id": "48"}], "attachments": {"poll_ids": ["1"]}}
+    x.mention()
+    x.listen(DECLINED).require_success()
+    told = world.model.post_as_told()
+    assert told["images_are_from"] == ["quoted"] and "image/png" in world.model.was_told(0)
+    assert told["not_shown"] == ["a poll", "in the quoted post, an attachment that cannot be read"]
+
+
+def test_the_newer_names_of_fields_are_read_too(world, x):
+    x.post("50", BEN, "The start…")["note_post"] = {"text": CLAIM}
+    for versions in (["100"], ["100", "101"]):
+        x.mention()
+        x.mentions[0] |= {"edit_history_post_ids": versions, "referenced_posts": x.mentions[0].pop("referenced_tweets")}
+        x.listen(DECLINED, live=True).require_success()
+    assert (len(x.replies), world.model.post_as_told()["post"]) == (1, CLAIM)
+
+
+@pytest.mark.parametrize("path", [f"/2/users/{BOT}/mentions", "/2/tweets/50", "/2/tweets"])
+def test_a_mention_waits_for_as_long_as_the_credits_are_used_up(x, path):
+    x.mention()
+    working, x.routes[path] = x.routes[path], Reply({"title": "CreditsDepleted"}, 402)
+    for _ in range(11):
+        assert "credits for X's API are used up" in x.listen(DECLINED, live=True).refusal(1)
+    x.routes[path] = working
+    assert x.listen(DECLINED, live=True).out.startswith("answered 100") and len(x.replies) == 1
 
 
 def test_each_drop_is_logged_once_with_its_reason(world, x):
