@@ -24,3 +24,5 @@ class Caveat(StrEnum):
     """Some actions are dated after the last refresh, as those in a local time may be."""
     HIDDEN_LABELS = "hiddenLabels"
     """The catalog would not show every label. This one is the reader's own."""
+    OTHER_LABELERS = "otherLabelers"
+    """The catalog names its labelers, so there are others. This one is the reader's own too."""

@@ -61,5 +61,11 @@ MAX_REASON_LENGTH = 2_000
 KIND_SEPARATOR = ":"
 """A post of another kind than `post` is known by a text like `comment:41`, so that the ids of two kinds never meet."""
 
+PROFILE, LIST, FEED, RECORD = KINDS_APART = ("profile", "list", "feed", "record")
+"""The values of `postKind` that are nothing like a post. A label may do something else to each, so they are told apart.
+
+A record is anything else of a person's own.
+"""
+
 GROUPINGS = ("source", "label", "month", "subject")
 """What `uth decisions` can count by."""

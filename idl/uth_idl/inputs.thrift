@@ -126,6 +126,8 @@ struct PostLink {
   2: required i64 userId
   3: required string url
   4: optional string postKind
+  // Its author has deleted it, so a label on it limits nothing.
+  5: optional bool isDeleted
 }
 
 // completeness: whether `posts` has all posts of a user and a time, or only labelled ones.

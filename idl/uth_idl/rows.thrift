@@ -279,6 +279,7 @@ struct UthServedDecision {
   10: optional string postKind
   11: optional string scope
   12: optional string reason
+  13: optional bool isDeleted
 }
 
 // A decision in a person's history.

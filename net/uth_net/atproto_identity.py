@@ -1,6 +1,7 @@
 """From a handle or a DID to the account's servers. A fetch and the sign-in share this. It needs the extra bluesky."""
 
 import re
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -25,6 +26,14 @@ class NoSuchAccount(Refused):
 
 class OtherHandle(NoSuchAccount):
     """The handle leads to an account that does not claim it."""
+
+
+class Suspended(NoSuchAccount):
+    """The handle's server has suspended its account, or taken it down."""
+
+
+class Deactivated(NoSuchAccount):
+    """The handle's account was deactivated by its owner."""
 
 
 class DirectoryDown(WebError):
@@ -83,7 +92,7 @@ class Identities:
             return self.of_did(name)
         did = self._did_by_service(name) if self._settings.handle_resolver else self._did_by_domain(name)
         if not (isinstance(did, str) and re.fullmatch(DID, did)):
-            raise NoSuchAccount(f"no account was found for the handle {name}")
+            raise self._why_not_found(name)
         identity = self.of_did(did)
         if identity.claimed_handle != name:
             raise OtherHandle(f"the handle {name} points to an account that has another handle")
@@ -94,6 +103,18 @@ class Identities:
         if document is None or document.get("id") != did or not (pds := _endpoint(document, "atproto_pds")):
             raise NoSuchAccount(f"no account was found for {did[:80]}")
         return Identity(did, pds, _endpoint(document, "atproto_labeler"), _claimed_handle(document))
+
+    def _why_not_found(self, handle: str) -> NoSuchAccount:
+        """A server does not resolve the handle of an inactive account. Asked for its repository, it says why."""
+        server = (self._settings.handle_resolver or f"https://{handle}").rstrip("/")
+        with suppress(WebError, ValueError, RecursionError):
+            reply = self._web.request("GET", f"{server}/xrpc/com.atproto.repo.describeRepo", params={"repo": handle})
+            match reply.json():
+                case {"error": "RepoTakendown" | "RepoSuspended"}:
+                    return Suspended(f"the account {handle} is suspended")
+                case {"error": "RepoDeactivated"}:
+                    return Deactivated(f"the account {handle} is deactivated")
+        return NoSuchAccount(f"no account was found for the handle {handle}")
 
     def _json_if_found(self, url: str) -> dict[str, Any] | None:
         reply = self._web.request("GET", url)

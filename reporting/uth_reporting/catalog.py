@@ -12,6 +12,7 @@ from typing import Any
 
 from uth_idl import tomlfile
 from uth_idl.cohorts import POST
+from uth_idl.decisions import KINDS_APART
 from uth_idl.errors import Refused
 from uth_idl.labels import FLAG_LABEL, FLAG_LABEL_NAME, match_key
 from uth_reporting.catalog_texts import LANGUAGE_CODE, Translation, with_catalog_texts, with_translations_gathered
@@ -26,7 +27,8 @@ HIDE, SHOW = "hide", "show"
 
 _INHERITED = ("how_to_appeal", "appeal_url", "ground", "redress")
 """What an entry that has none takes from the top of its file, or else of the file that includes it."""
-_KINDS = ("post_labels", "account_labels", "takedowns")
+_TABLES_APART = {kind: f"{kind}_labels" for kind in KINDS_APART}
+_KINDS = ("post_labels", "account_labels", "takedowns", *_TABLES_APART.values())
 
 
 def _require_appeal_urls(table: "Entry | _CatalogFile") -> None:
@@ -67,10 +69,18 @@ class Labels:
     """The entries of one kind, found by any spelling of their name or of an alias."""
 
     def __init__(
-        self, entries: Mapping[str, Entry], unlisted_but: Collection[str] | None = None, unlisted: Entry = _UNLISTED
+        self,
+        entries: Mapping[str, Entry],
+        unlisted_but: Collection[str] | None = None,
+        unlisted: Entry = _UNLISTED,
+        apart: Mapping[str, "Labels"] | None = None,
     ) -> None:
-        """With `unlisted_but`, a label that has no entry is shown under its own name, unless its match key is there."""
+        """With `unlisted_but`, a label that has no entry is shown under its own name, unless its match key is there.
+
+        `apart` has other texts for some kinds of post, such as a profile.
+        """
         self.entries, self._unlisted_but, self._unlisted = dict(entries), unlisted_but, unlisted
+        self._apart = apart or {}
         self.names: dict[str, str] = {}
         """The catalog's name for each match key."""
         for name, entry in entries.items():
@@ -90,9 +100,13 @@ class Labels:
     def lists(self, stored: str) -> bool:
         return match_key(stored) in self.names
 
-    def entry_of(self, name: str) -> Entry:
-        """For what `name_of` gave."""
-        return self.entries.get(name, self._unlisted)
+    def entry_of(self, name: str, kind: str | None = None) -> Entry:
+        """For what `name_of` gave, on a post of that kind."""
+        usual, apart = self.entries.get(name, self._unlisted), self._apart.get(kind or POST)
+        if apart is None or (own_name := apart.name_of(name)) is None:
+            return usual
+        own = apart.entry_of(own_name)
+        return replace(own, withhold_ids=own.withhold_ids or usual.withhold_ids)
 
 
 @dataclass(frozen=True)
@@ -107,6 +121,8 @@ class Catalog:
     how_to_appeal: str | None = None
     """For what has no entry, such as a suspension."""
     shows_unlisted: bool = False
+    labelers: tuple[str, ...] = ()
+    """Whose labels these are, where that is not the platform itself."""
 
     @property
     def hides_labels(self) -> bool:
@@ -136,6 +152,11 @@ class _CatalogFile:
     post_labels: dict[str, Entry] = field(default_factory=dict)
     account_labels: dict[str, Entry] = field(default_factory=dict)
     takedowns: dict[str, Entry] = field(default_factory=dict)
+    profile_labels: dict[str, Entry] = field(default_factory=dict)
+    list_labels: dict[str, Entry] = field(default_factory=dict)
+    feed_labels: dict[str, Entry] = field(default_factory=dict)
+    record_labels: dict[str, Entry] = field(default_factory=dict)
+    labelers: tuple[str, ...] = ()
     statements: StatementTables = field(default_factory=StatementTables)
     unlisted: str | None = None
     appeal_url: str | None = None
@@ -206,7 +227,13 @@ def load_catalog(file: str | Path | None = None) -> Catalog:
         own,
     ]
 
-    def labels(kind: str, left_out: frozenset[str] = frozenset(), *, shows_unlisted: bool = False) -> Labels:
+    def labels(
+        kind: str,
+        left_out: frozenset[str] = frozenset(),
+        *,
+        shows_unlisted: bool = False,
+        apart: Mapping[str, Labels] | None = None,
+    ) -> Labels:
         return Labels(
             {
                 name: _inheriting(entry, layer, own)
@@ -216,13 +243,17 @@ def load_catalog(file: str | Path | None = None) -> Catalog:
             },
             left_out if shows_unlisted else None,
             _inheriting(_UNLISTED, *reversed(layers)),
+            apart,
         )
 
     hidden = _hidden_keys(layers)
     shows_unlisted = next((layer.unlisted for layer in reversed(layers) if layer.unlisted), HIDE) == SHOW
     statements = reduce(lambda earlier, layer: layer.statements.over(earlier), layers, StatementTables())
     how_to_appeal = next((layer.how_to_appeal for layer in reversed(layers) if layer.how_to_appeal), None)
-    on_posts, on_accounts = (
-        labels(kind, hidden, shows_unlisted=shows_unlisted) for kind in ("post_labels", "account_labels")
+    labelers = next((layer.labelers for layer in reversed(layers) if layer.labelers), ())
+    apart = {kind: labels(table) for kind, table in _TABLES_APART.items()}
+    on_posts = labels("post_labels", hidden, shows_unlisted=shows_unlisted, apart=apart)
+    on_accounts = labels("account_labels", hidden, shows_unlisted=shows_unlisted)
+    return Catalog(
+        on_posts, on_accounts, labels("takedowns"), hidden, statements, how_to_appeal, shows_unlisted, labelers
     )
-    return Catalog(on_posts, on_accounts, labels("takedowns"), hidden, statements, how_to_appeal, shows_unlisted)

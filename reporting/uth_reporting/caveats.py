@@ -20,4 +20,5 @@ IN_WORDS = {
     Caveat.BEHIND: N_("Some older records have since been added or corrected, and are not taken into account here."),
     Caveat.AHEAD: N_("Some of the site's records are dated in the future, and are not taken into account yet."),
     Caveat.HIDDEN_LABELS: N_("The site may use labels that it does not disclose here. It says this to everyone."),
+    Caveat.OTHER_LABELERS: N_("This says nothing of what other labelers or moderators have done."),
 }

@@ -43,7 +43,8 @@ def comparable(actions: DataFrame) -> DataFrame:
 def digests_by_day(decisions: DataFrame, days: Days) -> DataFrame:
     """For each `day` on which posts were written, a `digest` of the decisions on them."""
     on_posts = decisions.where(ms_within(F.col("postCreatedMs"), days))
-    digest = F.bit_xor(hash_of("label", *schema_of(rows.UthServedDecision).names))
+    served = (name for name in schema_of(rows.UthServedDecision).names if name != "isDeleted")
+    digest = F.bit_xor(hash_of("label", *served))
     return on_posts.groupBy(day_of(F.col("postCreatedMs")).alias("day")).agg(digest.alias("digest"))
 
 

@@ -4,14 +4,14 @@ from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 
 from uth_idl.days import DAY_MS, Days, Month
-from uth_idl.decisions import IN_FORCE_YYYYMMDD, Ending, Listing
+from uth_idl.decisions import IN_FORCE_YYYYMMDD, KINDS_APART, Ending, Listing
 from uth_idl.sections import MAX_POST_IDS
 from uth_idl.settings import PostSettings
 from uth_idl.sources import MANUAL
 from uth_idl.structs import rows
 from uth_jobs.columns.hashes import exact_hash_of, hash_of
 from uth_jobs.columns.lists import sorted_list
-from uth_jobs.columns.schemas import record, schema_of, select_values
+from uth_jobs.columns.schemas import column_or_null, record, schema_of, select_values
 from uth_jobs.columns.times import ms_within
 from uth_jobs.transforms.decisions import LABEL_ON_SUBJECT
 
@@ -19,10 +19,11 @@ _SERVED = schema_of(rows.UthServedDecision).names
 
 
 def with_urls(decisions: DataFrame, links: DataFrame | None) -> DataFrame:
-    """A decision that has no `url` of its own takes that of `post_links`."""
+    """A decision that has no `url` of its own takes that of `post_links`. From there it gets `isDeleted` too."""
     if links is None:
-        return decisions
-    linked = links.select("userId", F.col("tweetId").alias("postId"), F.col("url").alias("linked"))
+        return decisions.withColumn("isDeleted", F.lit(None).cast("boolean"))
+    is_deleted = F.when(column_or_null(links, "isDeleted", "boolean"), True).alias("isDeleted")
+    linked = links.select("userId", F.col("tweetId").alias("postId"), F.col("url").alias("linked"), is_deleted)
     joined = decisions.join(linked, ["userId", "postId"], "left")
     return joined.withColumn("url", F.coalesce("url", "linked")).drop("linked")
 
@@ -45,7 +46,9 @@ def _values(listed: DataFrame, *more_keys: Column) -> DataFrame:
 def standing_values(decisions: DataFrame) -> DataFrame:
     listing = F.when(F.isnull("postId"), Listing.ACCOUNT.value).otherwise(Listing.POSTS.value).alias("listing")
     in_force = decisions.where(F.col("endedYyyymmdd") == IN_FORCE_YYYYMMDD)
-    return _values(in_force.select("userId", listing, "label", "isTakedown", _served().alias("decision")))
+    apart = F.when(F.col("postKind").isin(*KINDS_APART), F.col("postKind")).alias("apart")
+    listed = in_force.select("userId", listing, "label", "isTakedown", _served().alias("decision"), apart, "isDeleted")
+    return _values(listed, F.col("apart"), F.col("isDeleted"))  # a label does the same to all that one list has
 
 
 def _new_end() -> Column:

@@ -19,7 +19,8 @@ def current_users(users: DataFrame) -> DataFrame:
 
 
 def current_links(links: DataFrame) -> DataFrame:
-    return select_or_null(links.groupBy("tweetId", "userId").agg(F.max("url").alias("url")), inputs.PostLink)
+    values = [F.max(name).alias(name) for name in ("url", "isDeleted") if name in links.columns]
+    return select_or_null(links.groupBy("tweetId", "userId").agg(*values), inputs.PostLink)
 
 
 def current_completeness(claims: DataFrame) -> DataFrame:

@@ -43,4 +43,5 @@ def require_known_if_empty(what: str, holdings: Holdings, *, is_empty: bool) -> 
 
 def caveats_of(standing: StoredMonth, catalog: Catalog) -> tuple[Caveat, ...]:
     """They are the same for everyone."""
-    return (*[Caveat.HIDDEN_LABELS] * catalog.hides_labels, *served.caveats(standing))
+    of_catalog = {Caveat.HIDDEN_LABELS: catalog.hides_labels, Caveat.OTHER_LABELERS: catalog.labelers}
+    return (*(caveat for caveat, applies in of_catalog.items() if applies), *served.caveats(standing))

@@ -96,6 +96,7 @@ class HistoryEntry:
                 "kind": self.kind,
                 "postId": decision.own_post_id,
                 "url": decision.url,
+                "isDeleted": decision.is_deleted or None,
                 "scope": decision.scope,
                 "label": self.label,
                 "about": spoken(self.entry.about),
@@ -192,8 +193,10 @@ def _entries(user_id: int, stored_entries: list[Record], catalog: Catalog, throu
         labels = catalog.takedowns if stored.isTakedown else catalog.labels_of(ACCOUNT if post_id is None else POST)
         if (name := labels.name_of(stored.label)) is None:
             continue
-        entry = labels.entry_of(name)
+        entry = labels.entry_of(name, stored.decision.postKind)
         decision = Decision.of(stored.decision, entry, through_ms)
+        if decision.is_deleted and decision.ending is None:
+            entry = served.once_deleted(entry)
         # Programs keep these ids, so this must never change.
         identity = json.dumps([user_id, stored.label, decision.scope, started_ms, decision.ending is Ending.NOTED])
         subject = str(post_id)

@@ -4,20 +4,22 @@ from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from datetime import date, datetime
-from typing import Self
+from typing import NamedTuple, Self
 
 from uth_idl import codec, sources
 from uth_idl.caveats import Caveat
 from uth_idl.days import end_ms, from_ms, from_yyyymmdd, to_ms
-from uth_idl.decisions import KIND_SEPARATOR, Ending, Listing
+from uth_idl.decisions import KIND_SEPARATOR, KINDS_APART, Ending, Listing
 from uth_idl.sections import MAX_POST_IDS
 from uth_idl.structs import Record, rows
 from uth_reporting.catalog import Entry, Labels
+from uth_reporting.language import N_
 from uth_reporting.merging import takedown_name
 from uth_reporting.store import StoredMonth
 
 _DAYS_THAT_COUNT_AS_NOW = 2
 """A daily run is through yesterday, and today's may not have ended."""
+_ONCE_DELETED = N_("What it was on has been deleted, so it no longer limits anything.")
 
 
 def as_of(standing: StoredMonth) -> date:
@@ -66,6 +68,8 @@ class Decision:
     scope: str | None = None
     reason: str | None = None
     """Users' text."""
+    is_deleted: bool = False
+    """Whether its post is. The label stays on it all the same."""
 
     @classmethod
     def of(cls, stored: Record, entry: Entry, through_ms: int) -> Self:
@@ -83,12 +87,31 @@ class Decision:
             kind=stored.postKind,
             scope=stored.scope,
             reason=None if entry.withhold_ids else stored.reason,
+            is_deleted=bool(stored.isDeleted),
         )
 
     @property
     def own_post_id(self) -> str | None:
         """As the platform writes it."""
         return self.post_id.removeprefix(self.kind + KIND_SEPARATOR) if self.post_id and self.kind else self.post_id
+
+
+def once_deleted(entry: Entry) -> Entry:
+    """What a label that is still in force does to a post that is no longer there."""
+    return replace(entry, effect=_ONCE_DELETED, limits=False)
+
+
+class _Subjects(NamedTuple):
+    """Those on which a label does the same."""
+
+    kind: str | None = None
+    are_deleted: bool = False
+
+    @classmethod
+    def of(cls, listed: Record) -> Self:
+        """A standing has a list for each."""
+        first = listed.decisions[0]
+        return cls(first.postKind if first.postKind in KINDS_APART else None, bool(first.isDeleted))
 
 
 @dataclass(frozen=True)
@@ -99,6 +122,9 @@ class LabelDecisions:
     """Of subjects, also those that are not listed."""
     decisions: list[Decision]
     """One for each post, newest first, or for each scope on the account."""
+    kind: str | None = None
+    """One of KINDS_APART. With the next, it tells the entries of one label in a standing apart."""
+    are_deleted: bool = False
 
     @property
     def sources(self) -> list[str]:
@@ -128,13 +154,15 @@ def _decisions_in(lists: Iterable[Record], entry: Entry, through_ms: int) -> lis
     return [Decision.of(stored, entry, through_ms) for listed in lists for stored in listed.decisions]
 
 
-def _label_decisions(name: str, entry: Entry, found: Iterable[Decision], at_least: int) -> LabelDecisions:
+def _label_decisions(
+    name: str, entry: Entry, found: Iterable[Decision], at_least: int, subjects: _Subjects
+) -> LabelDecisions:
     by_subject: dict[str, list[Decision]] = defaultdict(list)
     for decision in found:
         by_subject[decision.post_id or decision.scope or ""].append(decision)
     merged = {subject: _merged(some) for subject, some in by_subject.items()}
     order = sorted(merged, key=lambda subject: (-(merged[subject].written_ms or 0), subject))
-    return LabelDecisions(name, entry, max(len(merged), at_least), [merged[subject] for subject in order])
+    return LabelDecisions(name, entry, max(len(merged), at_least), [merged[one] for one in order], *subjects)
 
 
 def _by_countries(reason: str, found: Iterable[Decision]) -> dict[str, list[Decision]]:
@@ -159,16 +187,18 @@ def by_label(
     only_in_force: bool = False,
 ) -> list[LabelDecisions]:
     """In order of name, and only those that the catalog shows."""
-    groups: dict[tuple[Labels, str], list[Record]] = defaultdict(list)
+    groups: dict[tuple[Labels, str, _Subjects], list[Record]] = defaultdict(list)
     for listed in codec.decode(rows.UthUserDecisions, stored.value).labels if stored and stored.value else ():
         known = takedowns if listed.isTakedown else labels
         if listed.listing == listing and known and (name := known.name_of(listed.label)):
-            groups[known, name].append(listed)
+            groups[known, name, _Subjects.of(listed) if only_in_force else _Subjects()].append(listed)
     found = []
-    for (known, name), lists in groups.items():
-        entry = known.entry_of(name)
+    for (known, name, subjects), lists in groups.items():
+        entry = known.entry_of(name, subjects.kind)
+        entry = once_deleted(entry) if subjects.are_deleted else entry
         decisions = [one for one in _decisions_in(lists, entry, through_ms) if not (only_in_force and one.ending)]
         at_least = max((_count(one, through_ms) for one in lists if one.count > len(one.decisions)), default=0)
         named = _by_countries(name, decisions) if known is takedowns else {}
-        found += [_label_decisions(one, entry, some, at_least) for one, some in (named or {name: decisions}).items()]
-    return sorted((label for label in found if label.count), key=lambda label: label.name)
+        for shown, some in (named or {name: decisions}).items():
+            found.append(_label_decisions(shown, entry, some, at_least, subjects))
+    return sorted((one for one in found if one.count), key=lambda one: (one.name, one.are_deleted, one.kind or ""))

@@ -20,7 +20,8 @@ from uth_reporting.store import Holdings
 
 
 def _heading(label: LabelDecisions) -> dict[str, Any]:
-    return {"label": label.name, "about": spoken(label.entry.about), "effect": spoken(label.entry.effect)}
+    texts = {"label": label.name, "about": spoken(label.entry.about), "effect": spoken(label.entry.effect)}
+    return texts | {name: value for name, value in (("kind", label.kind), ("isDeleted", label.are_deleted)) if value}
 
 
 def _terms(decision: Decision) -> dict[str, str]:
@@ -94,10 +95,10 @@ class Standing:
             yield from _heading_in_words(label, "your account")
             yield from (f"  In force {_terms_in_words(decision)}" for decision in label.decisions)
         for label in self.on_posts:
-            yield from _heading_in_words(label, counted(label.count, "post"))
+            yield from _heading_in_words(label, counted(label.count, label.kind or "post"))
             yield from (f"  {post.url or post.post_id}  {_terms_in_words(post)}" for post in label.named_posts)
             if unnamed := label.count - len(label.named_posts):
-                yield f"  Not listed: {counted(unnamed, 'post')}."
+                yield f"  Not listed: {counted(unnamed, label.kind or 'post')}."
             if not label.named_posts:
                 yield f"  Applied by {' and by '.join(APPLIED_BY[source] for source in label.sources)}."
 

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 from uth_idl.cohorts import ACCOUNT
+from uth_idl.decisions import PROFILE
 from uth_reporting.decisions.history import Change, Event
 from uth_reporting.language import N_, _, ngettext
 from uth_reporting.page.decisions import decision_card
@@ -19,7 +20,7 @@ def _subject(change: Change, title: str) -> str:
         subject = N_("A label has ended: {label}")
     elif change.is_new_end:
         subject = N_("A decision has a new end: {label}")
-    elif entry.kind == ACCOUNT:
+    elif entry.kind in (ACCOUNT, PROFILE):
         subject = N_("A decision about your account: {label}")
     else:
         subject = N_("A decision about something you posted: {label}")

@@ -5,6 +5,7 @@ from uth_reporting.decisions.served import Decision, LabelDecisions
 from uth_reporting.language import _, ngettext, number
 from uth_reporting.page import words
 from uth_reporting.page.background import Background
+from uth_reporting.page.decisions import with_history
 from uth_reporting.page.headings import headed_card, is_takedown, mark_as_shown_above, row_of, standing_speaks_of
 from uth_reporting.page.parts import Card, Force, Post
 from uth_reporting.page.reading import AccountRow
@@ -27,7 +28,7 @@ def card_in_force(label: LabelDecisions, background: Background) -> Card:
     if all(scopes := [decision.scope or "" for decision in label.decisions]):
         card.extent = _("{what}, in {place}", what=card.extent, place=words.listed(scopes))
     card.on_account = [
-        Post("", None, None, state=_terms(one), reason=one.reason, decision_id=background.id_of(label.name, one))
+        with_history(Post("", None, None, state=_terms(one), reason=one.reason), background.in_history(label.name, one))
         for one in label.decisions
     ]
     return card

@@ -13,7 +13,7 @@ from uth_idl.errors import NoReport
 from uth_idl.sections import Section
 from uth_idl.settings import PostSettings, ReportSettings
 from uth_reporting.catalog import Catalog, load_catalog
-from uth_reporting.decisions.history import History, history_of
+from uth_reporting.decisions.history import History, HistoryEntry, history_of
 from uth_reporting.decisions.post_states import PostStates, post_states
 from uth_reporting.decisions.served import Decision, is_fresh
 from uth_reporting.decisions.standing import Standing, standing_of
@@ -42,7 +42,7 @@ class Background:
     window: int = PostSettings.observation_days
 
     @cached_property
-    def _ids(self) -> dict[tuple[str, str | None, int, str | None], str]:
+    def _entries(self) -> dict[tuple[str, str | None, int, str | None], HistoryEntry]:
         """The standing puts a takedown's countries into its name, and gives it no scope."""
         return {
             (
@@ -50,19 +50,19 @@ class Background:
                 one.decision.post_id,
                 one.decision.since_ms,
                 None if one.is_takedown else one.decision.scope,
-            ): one.id
+            ): one
             for one in (self.history.entries if self.history else ())
             if one.decision.ending is not Ending.NOTED
         }
 
-    def id_of(self, label: str, decision: Decision | None) -> str | None:
+    def in_history(self, label: str, decision: Decision | None) -> HistoryEntry | None:
         """For one that the standing or a month lists under that label."""
         if decision is None:
             return None
         keys = (
             (name, decision.post_id, decision.since_ms, decision.scope) for name in (label, label.partition("(")[0])
         )
-        return next(filter(None, map(self._ids.get, keys)), None)
+        return next(filter(None, map(self._entries.get, keys)), None)
 
     @property
     def is_fresh(self) -> bool:

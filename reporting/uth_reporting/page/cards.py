@@ -49,7 +49,7 @@ def on_posts(
     for row in late_rows:
         labels[row.label].late_rows.append(row)
     for holding in background.standing.on_posts if background.standing else ():
-        if holding.name in labels:
+        if holding.name in labels and holding.kind is None:
             labels[holding.name].in_force = holding
     return most_pressing_first(PostCard(label, total, period, background).build() for label in labels.values())
 

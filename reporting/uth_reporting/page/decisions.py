@@ -1,10 +1,11 @@
 """What a person is told of one decision, and of their history."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from datetime import date
 from urllib.parse import quote
 
-from uth_idl.cohorts import ACCOUNT, POST
+from uth_idl.cohorts import ACCOUNT
 from uth_idl.days import from_ms, iso_seconds
 from uth_idl.decisions import Ending
 from uth_idl.sources import MANUAL
@@ -14,19 +15,14 @@ from uth_reporting.decisions import served
 from uth_reporting.decisions.history import History, HistoryEntry
 from uth_reporting.decisions.post_states import ListedPost
 from uth_reporting.language import _, ngettext
-from uth_reporting.page import posts, words
+from uth_reporting.page import kinds, posts, words
 from uth_reporting.page.background import Background
 from uth_reporting.page.headings import title_of
-from uth_reporting.page.parts import DecisionCard, Force, HistoryList, View
+from uth_reporting.page.parts import DecisionCard, Force, HistoryList, Post, View
 
 
 def _where(entry: HistoryEntry) -> str:
-    scope = entry.decision.scope
-    if entry.kind == ACCOUNT:
-        what = _("your account")
-    else:
-        own = {POST: _("a post of yours"), posts.COMMENT: _("a comment of yours")}
-        what = own.get(entry.kind) or _("something of yours ({kind})", kind=entry.kind)
+    scope, what = entry.decision.scope, _("your account") if entry.kind == ACCOUNT else kinds.one_of(entry.kind)
     if scope:
         what = _("{what}, in {place}", what=what, place=words.country_name(scope) if entry.is_takedown else scope)
     return _("On {what}", what=what)
@@ -39,6 +35,8 @@ def _state(entry: HistoryEntry) -> tuple[Force, str, str]:
         return Force.NOTED, _("Noted"), _("It was noted, and has no duration.")
     if decision.ended_ms is None:
         badge = _("In force") if entry.entry.limits else _("No effect")
+        if decision.is_deleted:
+            return Force.IN_FORCE, badge, spoken(entry.entry.effect)
         if decision.until_ms:
             return Force.IN_FORCE, badge, _("In force until {time}.", time=words.timed_ms(decision.until_ms))
         return Force.IN_FORCE, badge, _("In force, with no end set.")
@@ -72,6 +70,11 @@ def _appeal(entry: HistoryEntry) -> str | None:
     if entry.kind == ACCOUNT:
         return words.sentences(granted, _("But by our records the label has not been lifted."))
     return words.sentences(granted, _("But by our records the post has not been restored."))
+
+
+def with_history(post: Post, entry: HistoryEntry | None) -> Post:
+    """Gives an item of a card the way to its decision, and the news of its appeal."""
+    return replace(post, decision_id=entry.id, appeal=_appeal(entry)) if entry else post
 
 
 def _appeal_url(entry: HistoryEntry) -> str | None:
@@ -133,7 +136,8 @@ def history_list(history: History, background: Background, after: str | None = N
 
 def view_of_history(history: History, background: Background, after: str | None = None) -> View:
     lead = words.sentences(*doubts_about(history, background.today), *(_(IN_WORDS[one]) for one in history.caveats))
-    return View("", _("The decisions about you"), lead, history=history_list(history, background, after))
+    listed, labelers = history_list(history, background, after), background.catalog.labelers
+    return View("", _("The decisions about you"), lead, history=listed, labelers=labelers)
 
 
 def view_of_decision(entry: HistoryEntry, history: History, background: Background, *, is_alone: bool) -> View:
@@ -141,4 +145,5 @@ def view_of_decision(entry: HistoryEntry, history: History, background: Backgrou
     times = 1 if is_alone else history.times_put(entry)
     card = decision_card(entry, background.settings.post_url, times)
     lead = words.sentences(card.status, *doubts_about(history, background.today))
-    return View("", card.title, lead, is_limited=card.limits and card.force is Force.IN_FORCE, decision=card)
+    is_limited = card.limits and card.force is Force.IN_FORCE
+    return View("", card.title, lead, is_limited=is_limited, decision=card, labelers=background.catalog.labelers)

@@ -53,10 +53,11 @@ def _in_their_language(row: Row, entry: Entry) -> Row:
     return row.model_copy(update={name: spoken(own if own == text else text) for name, (text, own) in texts.items()})
 
 
-def headed_card(row: Row, labels: Labels, background: Background) -> Card:
+def headed_card(row: Row, labels: Labels, background: Background, entry: Entry | None = None) -> Card:
+    """`entry` is for a label whose texts depend on what it is on."""
     name, countries = _name_and_countries(row)
     known = background.catalog.takedowns if is_takedown(row, labels, background) else labels
-    entry = known.entry_of(known.name_of(name) or "")
+    entry = entry or known.entry_of(known.name_of(name) or "")
     return Card(
         _in_their_language(row, entry),
         figure="",

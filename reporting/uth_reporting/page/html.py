@@ -14,7 +14,7 @@ from markupsafe import Markup
 from uth_idl.days import Month
 from uth_reporting.language import N_, Foreign, Language, _, current, ngettext, number, translated
 from uth_reporting.page.parts import View
-from uth_reporting.page.words import month_title
+from uth_reporting.page.words import month_title, whose_labels
 
 _STYLE = resources.files(__package__).joinpath("templates", "page.css").read_text(encoding="utf-8")
 _STYLE_HASH = base64.b64encode(hashlib.sha256(_STYLE.encode()).digest()).decode()
@@ -41,7 +41,7 @@ def _template() -> jinja2.Template:
         lstrip_blocks=True,
         auto_reload=False,
     )
-    environment.globals |= {"_": _, "ngettext": ngettext, "month_title": month_title}
+    environment.globals |= {"_": _, "ngettext": ngettext, "month_title": month_title, "whose_labels": whose_labels}
     environment.filters |= {"with_links": _with_links, "translated": translated, "number": number, "identity": id}
     return environment.get_template("page.html")
 

@@ -1,5 +1,6 @@
 """What a page is made of. The web page and the terminal view both show these."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import date
 from enum import StrEnum
@@ -42,6 +43,8 @@ class Post:
     reason: str | None = None
     """Users' text."""
     decision_id: str | None = None
+    appeal: str | None = None
+    """What has become of their appeal, as a sentence."""
 
 
 @dataclass
@@ -74,6 +77,8 @@ class Card:
     """In such a card, its decision for each scope. None names a post."""
     is_shown_above: bool = False
     """Whether this is a month's card of a label that also has one of what is in force."""
+    kind: str | None = None
+    """One of KINDS_APART, if it is on those and not on posts."""
 
     @property
     def limits_now(self) -> bool:
@@ -182,6 +187,8 @@ class View:
     history: HistoryList | None = None
     decision: DecisionCard | None = None
     """For the page of that one."""
+    labelers: Sequence[str] = ()
+    """Whose labels the page is about, where that is not the platform itself."""
 
     @property
     def cards(self) -> list[Card]:

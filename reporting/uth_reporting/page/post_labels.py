@@ -6,13 +6,15 @@ from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from uth_idl.days import Days
+from uth_idl.decisions import PROFILE
 from uth_idl.dossiers import dossier_urls
 from uth_idl.text import web_address
 from uth_reporting.decisions.post_states import ListedPost
 from uth_reporting.decisions.served import LabelDecisions
 from uth_reporting.language import _, ngettext, number, translated
-from uth_reporting.page import posts, words
+from uth_reporting.page import kinds, posts, words
 from uth_reporting.page.background import Background
+from uth_reporting.page.decisions import with_history
 from uth_reporting.page.headings import headed_card, is_takedown, mark_as_shown_above, row_of, standing_speaks_of
 from uth_reporting.page.parts import Card, Force, Post, Share
 from uth_reporting.page.reading import PostRow, Row
@@ -110,17 +112,22 @@ def _shown(
     def shown(post: ListedPost) -> Post:
         dossier = (dossier_urls(settings.dossier_url, label, [post.id]) | reported).get(post.id, "")
         found = posts.shown_post(post, settings.post_url, (sources or {}).get(post.id))
-        return replace(found, dossier_url=web_address(dossier), decision_id=background.id_of(label, post.decision))
+        return with_history(
+            replace(found, dossier_url=web_address(dossier)), background.in_history(label, post.decision)
+        )
 
     return posts.told_apart(map(shown, listed))
 
 
 def posts_in_force(label: LabelDecisions, background: Background) -> Card:
-    card = headed_card(row_of(label, background), background.catalog.posts, background)
-    card.force, card.extent = Force.IN_FORCE, words.posts(label.count)
+    card = headed_card(row_of(label, background), background.catalog.posts, background, label.entry)
+    card.force, card.kind = Force.IN_FORCE, label.kind
+    card.extent = kinds.counted(label.kind, label.count, are_deleted=label.are_deleted)
     card.status = "" if label.named_posts else words.who_decided(*label.sources)
     card.other_posts = _shown(card, map(ListedPost.of, label.named_posts), background)
     card.posts_note = _not_listed(bool(label.named_posts)) if len(label.named_posts) < label.count else None
+    if background.catalog.labelers and card.limits and label.kind != PROFILE:  # a labeler is not told of a deletion
+        card.posts_note = words.sentences(card.posts_note, _("If you have deleted one, we may not know that yet."))
     return card
 
 

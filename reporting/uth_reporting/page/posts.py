@@ -11,11 +11,8 @@ from uth_idl.days import SNOWFLAKE_EPOCH_MS, SNOWFLAKE_SHIFT, Days, from_ms
 from uth_idl.text import web_address
 from uth_reporting.decisions.post_states import ListedPost, PostState
 from uth_reporting.language import N_, _, number
-from uth_reporting.page import words
+from uth_reporting.page import kinds, words
 from uth_reporting.page.parts import Force, Post
-
-COMMENT = "comment"
-"""The one other kind of post for which we have words."""
 
 _LONG_NUMBER = re.compile(r"-?[0-9]{13,}")
 """A snowflake, or our hash of a post's name. Neither means anything to a person."""
@@ -42,10 +39,9 @@ def _url(post: ListedPost, post_url: str) -> str | None:
 
 def _name(post: ListedPost, has_link: bool) -> str:
     kind, own_id = (post.decision.kind, post.decision.own_post_id) if post.decision else (None, post.id)
-    noun = {None: _("Post"), COMMENT: _("Comment")}.get(kind) or str(kind).capitalize()
-    is_readable = not _LONG_NUMBER.fullmatch(post.id)
+    noun, is_readable = kinds.noun(kind), not _LONG_NUMBER.fullmatch(own_id or "")
     if post.written is None:
-        return f"{noun} {own_id}" if is_readable else _("A post")
+        return f"{noun} {own_id}" if is_readable else kinds.name_of_undated(kind) or _("A post")
     name = _("{post} of {date}", post=noun, date=words.dated(post.written))
     # With no link, the platform's own id is the only way to find the post.
     is_platforms = is_readable or _snowflake_day(post.id) == post.written
@@ -59,6 +55,8 @@ def _state(post: ListedPost) -> tuple[Force, str | None]:
     if decision.ended_ms is not None:
         how = N_("Lifted on {date}") if post.state is PostState.LIFTED else N_("Ran out on {date}")
         return Force.ENDED, _(how, date=words.dated_ms(decision.ended_ms))
+    if decision.is_deleted:
+        return Force.ENDED, _("Deleted")
     if decision.until_ms is None:
         return Force.IN_FORCE, _("In force")
     return Force.IN_FORCE, _("In force until {time}", time=words.dated_expiry(decision.until_ms))

@@ -8,6 +8,7 @@ from uth_idl.text import printable
 from uth_reporting.decisions.wording import reason_line
 from uth_reporting.language import _
 from uth_reporting.page.parts import Card, DecisionCard, Group, HistoryList, Post, View
+from uth_reporting.page.words import whose_labels
 
 _WIDTH = 96
 _DIRECTION_MARKS = re.compile("[\u200e\u200f\u061c]")
@@ -33,6 +34,8 @@ def _post(post: Post) -> Iterator[str]:
         yield f"      {printable(post.url)}{who}"  # never wrapped, so that a terminal can follow it
     if post.reason:
         yield _wrapped(reason_line(post.reason), 6)
+    if post.appeal:
+        yield _wrapped(post.appeal, 6)
     if post.dossier_url:
         evidence = _named(_("The evidence"), printable(post.dossier_url))
         yield f"      {evidence}"
@@ -47,6 +50,7 @@ def _details(card: Card) -> Iterator[str | Post | None]:
     for one in card.on_account:
         yield one.state
         yield one.reason and reason_line(one.reason)
+        yield one.appeal
     if not card.is_shown_above:
         yield card.row.about
         yield _effect(card.row.effect, has_ended=card.has_ended)
@@ -115,6 +119,7 @@ def _answer(view: View) -> str:
 def _blocks(view: View) -> Iterator[str]:
     whose = _("Label report for {person}", person=view.person) if view.person else _("Your label report")
     yield _wrapped(_named(whose, view.period) or whose)
+    yield _wrapped(whose_labels(view.labelers))
     yield _answer(view)
     yield "\n".join(_wrapped(f"{_named(card.badge, card.title)}. {card.where}.", 2) for card in view.overview)
     if view.now and view.now.cards:

@@ -1,23 +1,27 @@
 """The first thing that a page says: whether anything limits the person."""
 
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Callable, Sequence
 from datetime import date
 from typing import NamedTuple
 
 from uth_idl.caveats import Caveat
+from uth_idl.cohorts import POST
 from uth_idl.days import Days
+from uth_idl.decisions import KINDS_APART
 from uth_reporting.caveats import IN_WORDS, WHY_NOTHING_IS_KNOWN
 from uth_reporting.decisions import served
 from uth_reporting.decisions.standing import Standing
 from uth_reporting.language import N_, _, ngettext
-from uth_reporting.page import words
+from uth_reporting.page import kinds, words
 from uth_reporting.page.background import Background
 from uth_reporting.page.parts import Card, Force, View
 from uth_reporting.page.words import sentences
 
 _COVERED = {
-    # Translators: this and the next two are joined into {covered} of "No label that we {covered} …".
+    # Translators: this and the next three are joined into {covered} of "No label that we {covered} …".
     Caveat.HIDDEN_LABELS: N_("disclose"),
+    Caveat.OTHER_LABELERS: N_("have from {labelers}"),
     Caveat.UNPLACED: N_("can trace to you"),
     **dict.fromkeys((Caveat.UNREAD, Caveat.OLD_RECORDS, Caveat.BEHIND, Caveat.AHEAD), N_("have on record")),
 }
@@ -27,17 +31,23 @@ class _Limits(NamedTuple):
     """How many labels limit."""
 
     on_account: int
-    on_posts: int
+    on_others: Counter[str]
+    """By POST, or one of KINDS_APART."""
+
+    @classmethod
+    def among(cls, on_account: list[Card], on_posts: list[Card], limits: Callable[[Card], bool]) -> "_Limits":
+        return cls(sum(map(limits, on_account)), Counter(card.kind or POST for card in on_posts if limits(card)))
 
     @property
     def total(self) -> int:
-        return self.on_account + self.on_posts
+        return self.on_account + self.on_others.total()
 
     @property
     def what(self) -> str:
-        if self.on_account and self.on_posts:
+        if self.on_account and set(self.on_others) == {POST}:
             return _("your account and posts")
-        return _("your account") if self.on_account else _("your posts")
+        others = [kinds.all_of(kind) for kind in (POST, *KINDS_APART) if self.on_others[kind]]
+        return words.listed([_("your account")] * bool(self.on_account) + others)
 
     def now(self) -> str:
         return ngettext("{n} label limits {what} now", "{n} labels limit {what} now", self.total, what=self.what)
@@ -57,9 +67,10 @@ def _without_effect(cards: list[Card]) -> str | None:
     )
 
 
-def _all_clear(caveats: Sequence[Caveat], when: str | None) -> str:
+def _all_clear(caveats: Sequence[Caveat], when: str | None, labelers: Sequence[str]) -> str:
     """With no caveat it speaks of every label. Otherwise it says of which. With no `when`, it speaks of now."""
-    covered = words.listed(list(dict.fromkeys(_(_COVERED[caveat]) for caveat in caveats if caveat in _COVERED)))
+    verbs = dict.fromkeys(_COVERED[caveat] for caveat in caveats if caveat in _COVERED)
+    covered = words.listed([_(verb, labelers=words.listed(labelers)) for verb in verbs])
     if when:
         claim = N_("No label that we {covered} limited you {when}") if covered else N_("No label limited you {when}")
     else:
@@ -89,7 +100,7 @@ def _as_of(standing: Standing) -> str:
 def from_standing(on_account: list[Card], on_posts: list[Card], as_of: date, background: Background) -> View:
     standing, is_fresh = background.standing or Standing(as_of, [], []), served.is_fresh(as_of, background.today)
     when, cards = None if is_fresh else words.during(Days(as_of, as_of)), on_account + on_posts
-    limits = _Limits(*(sum(card.limits_now for card in some) for some in (on_account, on_posts)))
+    limits = _Limits.among(on_account, on_posts, lambda card: card.limits_now)
     if since := standing.nothing_known_since:
         return _from_silence(since, limits)
     unknown = sum(card.limits and card.force is Force.UNKNOWN for card in cards)
@@ -102,7 +113,8 @@ def from_standing(on_account: list[Card], on_posts: list[Card], as_of: date, bac
         lead = sentences(_as_of(standing), _("No other is known to have limited you then."), _without_effect(cards))
         return View("", ngettext("{n} label may still limit you", "{n} labels may still limit you", unknown), lead)
     lead = sentences(lead, _without_effect(cards), *(_(IN_WORDS[caveat]) for caveat in standing.caveats))
-    return View("", _all_clear(standing.caveats, when), lead, is_clean=is_fresh and not standing.caveats)
+    headline = _all_clear(standing.caveats, when, background.catalog.labelers)
+    return View("", headline, lead, is_clean=is_fresh and not standing.caveats)
 
 
 def _endings(ended: int, of: int) -> str | None:
@@ -114,7 +126,7 @@ def _endings(ended: int, of: int) -> str | None:
 def from_month(on_account: list[Card] | None, on_posts: list[Card], days: Days, *, are_days_certain: bool) -> View:
     """`on_account` is None where a file says nothing of it. A file does not say whether it covers all its days."""
     cards, when = (on_account or []) + on_posts, words.during(days)
-    limits = _Limits(*(sum(card.limits for card in some) for some in (on_account or [], on_posts)))
+    limits = _Limits.among(on_account or [], on_posts, lambda card: card.limits)
     lead = sentences(_without_effect(cards), _("This report does not say what is in force today."))
     if limits.total:
         ended = sum(card.limits and card.has_ended for card in cards)

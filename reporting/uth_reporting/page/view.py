@@ -33,8 +33,15 @@ def _posts_counted(report: Report, when: str, *, are_days_certain: bool) -> str:
     return ngettext("The report counts {n} post {when}.", "The report counts {n} posts {when}.", count, when=when)
 
 
+def _has_no_figures(report: Report) -> bool:
+    """Neither a total nor a labelled post, so that there is no share whose absence needs a word."""
+    return report.only_labelled_posts_known and not report.post_labels
+
+
 def _scope(report: Report, period: Days, covered: Days | None) -> str:
     posts = _posts_counted(report, words.during(covered or period), are_days_certain=covered is not None)
+    if _has_no_figures(report):
+        posts = ""
     if covered and covered != period:
         begin = _("Our records begin on {date}, so earlier days are not covered.", date=words.dated(covered.first))
         return words.sentences(begin, posts)
@@ -45,10 +52,17 @@ def _scope(report: Report, period: Days, covered: Days | None) -> str:
     return posts
 
 
+def _none_found(report: Report) -> str:
+    if _has_no_figures(report):
+        return _("None of the labels that this report covers was found on that month's posts, or on your account.")
+    return _("None of the labels that this report covers was found on them, or on your account.")
+
+
 def _notes(report: Report) -> list[str]:
     notes = [translated(report.notes)]
     if report.window:  # they are ours, so we have them in other languages
-        more = (_(note) for note in (ONLY_LABELLED_NOTE, UNCOUNTED_NOTE) if note in report.notes)
+        of_shares = () if _has_no_figures(report) else (ONLY_LABELLED_NOTE, UNCOUNTED_NOTE)
+        more = (_(note) for note in of_shares if note in report.notes)
         notes = [words.sentences(_(NOTES, window=words.days(report.window)), *more)]
     with suppress(ValueError):
         day = date.fromisoformat(report.generated_at.partition("T")[0])
@@ -78,6 +92,7 @@ def _from_standing(on_account: list[Card], on_posts: list[Card], background: Bac
 def _from_month(report: Report, on_account: list[Card], on_posts: list[Card], days: Days, known: Background) -> View:
     may_lack_labels = not {Caveat.LOST_ACCOUNT_EVENTS, Caveat.BEHIND}.isdisjoint(known.caveats)
     account = None if report.account_labels is None else on_account
+    may_lack_labels |= bool(known.catalog.labelers)
     is_certain = known.covered is not None and not may_lack_labels
     view = verdict.from_month(account, on_posts, days, are_days_certain=is_certain)
     view.is_clean &= not may_lack_labels
@@ -114,7 +129,10 @@ def view_of_report(report: Report, post_url: str, background: Background | None 
     if on_account or on_posts:
         view.groups = _groups(report, on_account, on_posts)
     elif report.account_labels is not None:
-        scope.append(_("None of the labels that this report covers was found on them, or on your account."))
+        scope.append(_none_found(report))
+    if background.catalog.labelers:
+        scope.append(_("A month does not count labels on a profile, a list or a feed."))
+    view.labelers = background.catalog.labelers
     view.scope = words.sentences(*scope, *(_(IN_WORDS[caveat]) for caveat in background.caveats))
     return view
 
@@ -125,7 +143,7 @@ def view_of_answer(
     background = background or Background(ReportSettings(post_url=post_url))
     if answer.report is not None:
         return view_of_report(Report.model_validate(answer.report), post_url, background)
-    no_report = view_without_report(answer, served, background)
+    no_report = replace(view_without_report(answer, served, background), labelers=background.catalog.labelers)
     if background.standing is None:
         return no_report
     view = _from_standing([], [], background)
@@ -137,4 +155,4 @@ def view_of_answer(
         )
         lead = words.sentences(why, _("No monthly report is given meanwhile."))
         return replace(no_report, lead=lead, now=view.now, history=view.history, is_limited=True)
-    return replace(view, period=no_report.period, no_report=no_report)
+    return replace(view, period=no_report.period, no_report=no_report, labelers=no_report.labelers)

@@ -100,6 +100,10 @@ def listed(names: Sequence[str]) -> str:
     return lists.format_list(names, locale=current().locale)
 
 
+def whose_labels(labelers: Sequence[str]) -> str:
+    return _("This page is about the labels of {labelers}.", labelers=listed(labelers)) if labelers else ""
+
+
 def sentences(*parts: str | None) -> str:
     return " ".join(filter(None, parts))
 

@@ -13,13 +13,25 @@ from requests_oauth2client import DPoPKey, EndpointError, OAuth2Client
 
 from uth_idl.errors import Refused
 from uth_idl.settings import AtprotoSettings
-from uth_net.atproto_identity import Identities, Identity, NoSuchAccount, OtherHandle, parse_name
+from uth_net.atproto_identity import (
+    Deactivated,
+    Identities,
+    Identity,
+    NoSuchAccount,
+    OtherHandle,
+    Suspended,
+    parse_name,
+)
 from uth_net.public_web import PublicWeb, WebError, json_object
-from uth_reporting.language import _
+from uth_reporting.language import N_, _
 
 SCOPE = "atproto"
 """It tells who the person is, and allows nothing."""
 
+_WHILE_SUSPENDED = N_(
+    "Your server does not sign a suspended account in. To appeal, follow the notice that you got; "
+    "to learn of your labels meanwhile, write to whoever runs this page."
+)
 _ORIGIN = re.compile(r"https?://[a-z0-9.-]{1,253}(:[0-9]{1,5})?")
 
 
@@ -152,10 +164,21 @@ class BlueskyOAuth:
             return self._identities.find(name)
         except OtherHandle as error:
             raise Refused(_("The handle {name} points to an account that has another handle.", name=name)) from error
+        except Suspended as error:
+            news = _("The account {name} is suspended.", name=name)
+            raise Refused(f"{news} {_(_WHILE_SUSPENDED)}") from error
+        except Deactivated as error:
+            advice = _("The account {name} is deactivated. Activate it in your app, and try again.", name=name)
+            raise Refused(advice) from error
         except NoSuchAccount as error:
             if name.startswith("did:"):
                 raise Refused(_("No account was found for {did}.", did=name[:80])) from error
-            raise Refused(_("No account was found for the handle {name}.", name=name)) from error
+            doubt = _(
+                "No active account was found for the handle {name}. "
+                "If you wrote it correctly, the account may be suspended or deactivated.",
+                name=name,
+            )
+            raise Refused(f"{doubt} {_(_WHILE_SUSPENDED)}") from error
 
     def _well_known(self, origin: str, name: str) -> dict[str, Any]:
         return json_object(self._web.request("GET", f"{origin}/.well-known/{name}", redirects=0))

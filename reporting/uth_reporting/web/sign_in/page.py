@@ -59,6 +59,7 @@ def sign_in_page(
         site = replace(site, can_sign_out=still.can_sign_out, sign_out_url=settings.sign_out_url)
         lead = f"{view.lead} {_still_signed_in_as(still.caller)}"
         view = replace(view, lead=lead, steps=[Step(_("Back to your report"), site.root)])
+    view = replace(view, labelers=service.page_reporter.catalog.labelers)
     response = as_page(view, with_languages(site, request, service.languages), status)
     if month := valid_month(request.query_params.get("month")):
         service.sessions.remember_month(request, response, month)
