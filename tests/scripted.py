@@ -30,12 +30,14 @@ class Asked(NamedTuple):
     headers: Any
     body: bytes
     method: str
+    rest: Any = None
+    """What the client sends after the request, to be read."""
 
 
 class _Handler(BaseHTTPRequestHandler):
     def do_GET(self):
         url, body = urlsplit(self.path), self.rfile.read(int(self.headers.get("content-length", 0)))
-        asked = Asked(url.path, dict(parse_qsl(url.query)), self.headers, body, self.command)
+        asked = Asked(url.path, dict(parse_qsl(url.query)), self.headers, body, self.command, self.rfile)
         self.server.asked.append(asked)
         route = self.server.routes.get(url.path, self.server.routes.get("*", Reply(status=404)))
         reply = route(asked) if callable(route) else route

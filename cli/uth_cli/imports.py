@@ -19,11 +19,12 @@ from uth_cli.options import (
     configured,
     json_option,
     opened_to_write,
+    summarize,
     warehouse_option,
     with_days,
 )
 from uth_idl.days import Days, Month, require_begun
-from uth_idl.errors import Refused, needing_extra
+from uth_idl.errors import Refused, UthError, needing_extra
 from uth_idl.ids import DID
 from uth_idl.settings import SAIL, PostSettings, Settings, load_settings
 
@@ -78,7 +79,10 @@ def _import(importer: "Importer", out: Path, as_json: bool, settings: Settings) 
         outcome.warnings.append(f"{out} has no posts yet, and a label counts only once posts names its author")
     for warning in outcome.warnings:
         log.warning("%s", warning)
-    click.echo(json.dumps(outcome.as_json(), indent=2) if as_json else "\n".join(outcome.lines()))
+    if as_json:
+        click.echo(json.dumps(outcome.as_json(), indent=2))
+    else:
+        summarize("\n".join(outcome.lines()))
 
 
 def _run(importer: "Importer", out: Path, as_json: bool, settings: Settings) -> None:
@@ -209,6 +213,8 @@ def fetch_atproto(labeler: str, out: Path, since: Month | None, as_json: bool, s
         fetcher = AtprotoFetcher(name, settings.atproto, web, moderator, since)
         _import(fetcher, out, as_json, settings)
     _warn_of_rules(out, settings)
+    if fetcher.may_lack_labels:  # a refresh that followed would claim to know all up to now
+        raise UthError("the stream of labels stopped answering, so labels may be missing; fetch again to go on")
     _suggest_next_commands(out, fetcher.first_day)
 
 

@@ -20,6 +20,7 @@ from uth_cli.options import (
     month_option,
     opened_to_write,
     require_settings,
+    summarize,
     warehouse_option,
     with_days,
 )
@@ -38,19 +39,20 @@ if TYPE_CHECKING:
 
 
 def print_accounting(accounting: "Accounting") -> None:
-    click.echo("\n".join(accounting.lines()))
+    summarize("\n".join(accounting.lines()))
 
 
 def _print_month(verb: str, warehouse: "Warehouse", month: Month) -> None:
     as_of, final_on = warehouse.manifest.built_as_of(month), warehouse.manifest.final_on(month)
     state = "final" if warehouse.manifest.is_final(month) else f"not served until it is built as of {final_on}"
-    click.echo(f"{verb} {month} as of {as_of}: {state}")
+    summarize(f"{verb} {month} as of {as_of}: {state}")
 
 
 def review_for(*, accept: bool, dry_run: bool = False) -> "Review":
     from uth_jobs.running.publish import Review
 
-    return Review(lambda changes: click.echo("\n".join(changes.lines())), dry_run=dry_run, accept=accept)
+    show = click.echo if dry_run else summarize
+    return Review(lambda changes: show("\n".join(changes.lines())), dry_run=dry_run, accept=accept)
 
 
 def _request(first: date | None, last: date | None, only: date | None, catch_up: bool) -> Request:
@@ -118,7 +120,7 @@ def run(
             for month in found.published_months:
                 _print_month("published", house, month)
     if catch_up and not found.published_months:
-        click.echo(f"everything is up to date through {request.last}")
+        summarize(f"everything is up to date through {request.last}")
 
 
 @click.command()
@@ -197,7 +199,7 @@ def _publish_standing(warehouse: str, input_folder: str | None, review: "Review"
     from uth_jobs.commands.publish import publish_only_standing
 
     with opened_to_write(warehouse, settings, input_folder=input_folder) as house:
-        click.echo(f"published the standing as of {publish_only_standing(house, input_folder, review)}")
+        summarize(f"published the standing as of {publish_only_standing(house, input_folder, review)}")
 
 
 @click.command()

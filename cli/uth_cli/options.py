@@ -72,11 +72,17 @@ class _Stderr(logging.Handler):
         click.echo(prefix + record.getMessage(), err=True)
 
 
+def summarize(text: str) -> None:
+    """Prints what a command has done, unless it has --quiet. So cron mails only warnings and errors."""
+    if logging.getLogger("uth_cli").isEnabledFor(logging.INFO):
+        click.echo(text)
+
+
 def configured(function: Command) -> Command:
     """Adds --config, --quiet and --verbose, and passes `settings`."""
 
     @click.option("--config", metavar="FILE", envvar="UTH_CONFIG", show_envvar=True, help="The settings, in TOML.")
-    @click.option("--quiet", "-q", is_flag=True, help="Print no progress.")
+    @click.option("--quiet", "-q", is_flag=True, help="Print no progress, and no summary of what was done.")
     @click.option(
         "--verbose", "-v", is_flag=True, help="Show tracebacks and Spark's log, which may quote a malformed row."
     )

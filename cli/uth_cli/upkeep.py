@@ -14,6 +14,7 @@ from uth_cli.options import (
     opened_to_write,
     require_settings,
     stored_id,
+    summarize,
     user_option,
     warehouse_option,
     with_days,
@@ -115,7 +116,7 @@ def maintain(warehouse: str, settings: Settings) -> None:
     from uth_jobs.commands.maintain import maintain
 
     with opened_to_write(warehouse, settings, [STORE_URL, RETENTION]) as house:
-        click.echo("\n".join(maintain(house)))
+        summarize("\n".join(maintain(house)))
 
 
 @click.command()

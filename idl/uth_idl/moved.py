@@ -104,6 +104,10 @@ _MOVED: dict[str, dict[str, str]] = {
     "uth_reporting.store.base": dict.fromkeys(
         ("USERS", "STANDING", "post_states_bucket"), "uth_reporting.store.released"
     ),
+    "uth_importers.atproto.effects": dict.fromkeys(("hidden", "effect_of"), "uth_importers.atproto.released"),
+    "uth_importers.atproto.definitions": dict.fromkeys(
+        ("GLOBAL", "GLOBAL_ON_ACCOUNTS", "texts_of", "declared"), "uth_importers.atproto.released"
+    ),
     "uth_jobs.moved": {"*": "uth_idl.moved"},
     "uth_reporting.status": {"*": "uth_jobs.commands.status"},
 }

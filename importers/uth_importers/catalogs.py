@@ -1,5 +1,6 @@
 """The catalog of all that was imported into a folder, and first settings that use it."""
 
+from collections import defaultdict
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
@@ -12,6 +13,8 @@ from uth_importers.ledger import Ledger
 
 CATALOG_FILE, SETTINGS_FILE = "catalog.imported.toml", "uth.toml"
 POSTS, ACCOUNTS = "post_labels", "account_labels"
+
+_LABELERS = "catalog_labelers (importer TEXT, name TEXT)"
 
 NO_EFFECT = "By itself, this label has no effect on who sees your posts."
 
@@ -57,9 +60,17 @@ def record_entries(ledger: Ledger, importer: str, entries: Iterable[Entry]) -> N
         ledger.sql("INSERT INTO catalog VALUES (?, ?, ?, ?, ?, ?, ?, ?)", importer, *entry)
 
 
+def record_labelers(ledger: Ledger, importer: str, names: Iterable[str]) -> None:
+    ledger.create_tables(_LABELERS)
+    ledger.sql("DELETE FROM catalog_labelers WHERE importer = ?", importer)
+    ledger.sql_for_each("INSERT INTO catalog_labelers VALUES (?, ?)", ((importer, name) for name in names))
+
+
 def catalog_text(ledger: Ledger) -> tuple[str, list[str]]:
     """The catalog, and a warning for each label that two importers use."""
-    tables: dict[str, dict[str, Any]] = {POSTS: {}, ACCOUNTS: {}}
+    ledger.create_tables(_LABELERS)
+    labelers = [name for (name,) in ledger.sql("SELECT name FROM catalog_labelers ORDER BY name")]
+    tables: dict[str, dict[str, Any]] = defaultdict(dict, {POSTS: {}, ACCOUNTS: {}})
     owners: dict[tuple[str, str], str] = {}
     warnings = []
     for importer, kind, name, *texts in ledger.sql("SELECT * FROM catalog ORDER BY importer, kind, name"):
@@ -69,4 +80,5 @@ def catalog_text(ledger: Ledger) -> tuple[str, list[str]]:
         elif owner != importer:
             warnings.append(f"{owner} and {importer} both have the label {name}, and it gets the text of {owner}")
     heading = "# Each import writes this file anew. To change a text, include it in a catalog of your own.\n\n"
-    return f"{heading}{starters.UNLISTED}\n\n" + tomli_w.dumps(tables), warnings
+    whose = tomli_w.dumps({"labelers": labelers}) if labelers else ""
+    return f"{heading}{starters.UNLISTED}\n{whose}\n{tomli_w.dumps(tables)}", warnings

@@ -13,7 +13,7 @@ from uth_idl.errors import Refused, UthError
 from uth_idl.ids import canonical, stable_id
 
 FILE_NAME = "imports.sqlite"
-FORMAT_VERSION = 3
+FORMAT_VERSION = 4
 
 
 def identity(name: str) -> tuple[int, bytes]:
@@ -43,6 +43,9 @@ class Ledger:
     def create_tables(self, *definitions: str) -> None:
         for definition in definitions:
             self.sql(f"CREATE TABLE IF NOT EXISTS {definition}")
+
+    def has_table(self, name: str) -> bool:
+        return bool(self.sql("SELECT 1 FROM sqlite_schema WHERE name = ?", name).fetchall())
 
     def create_temporary(self, name: str, definition: str) -> None:
         """An empty table that ends with the connection."""

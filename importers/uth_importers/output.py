@@ -10,7 +10,7 @@ from typing import Any, ClassVar
 from uth_idl.errors import Refused
 from uth_idl.settings import PostSettings, load_settings
 from uth_idl.settings.datasets import APPLIED, REMOVED
-from uth_importers import catalogs, dataset_files, files
+from uth_importers import catalogs, dataset_files, files, shared_posts
 from uth_importers.dataset_files import NO_DAY, DatasetFiles, draft_of, write_draft
 from uth_importers.fields import Object, Skip, as_object
 from uth_importers.lateness import late_warnings
@@ -63,6 +63,10 @@ class Importer(ABC):
         """After `read`: the time from a post to the first apply, for each label on a post that was just read."""
         return ()
 
+    def labeler_names(self, ledger: Ledger) -> Iterable[str]:
+        """Whose labels these are, if people could take them for the platform's own."""
+        return ()
+
     def starter_settings(self) -> str:
         """For a folder that has no settings yet."""
         return catalogs.STARTER_SETTINGS
@@ -89,11 +93,23 @@ def _check_folder(folder: Path, importer: Importer) -> None:
             raise Refused(f"{folder} holds an earlier import but not its {FILE_NAME}; restore it, or use another --out")
 
 
+def _have_verdicts_give_way(ledger: Ledger, folder: Path) -> None:
+    """Takes out of their file the posts that another importer now has."""
+    theirs = DatasetFiles(folder, shared_posts.IMPORTER, shared_posts.DATASET)
+    lines = list(map(_line, shared_posts.only_in_verdicts(ledger)))
+    if len(lines) != theirs.row_count(ledger):  # it can only lose rows, and a file that is not touched starts no run
+        dataset_files.mark_stale(ledger, theirs.importer, theirs.dataset, [NO_DAY])
+    theirs.draft(ledger, lambda day: lines)
+    theirs.put_in_place(ledger)
+
+
 def _write_datasets(importer: Importer, ledger: Ledger, folder: Path) -> None:
     """All files are drafted before any is put in place, so the folder is in between two states only for a moment."""
     datasets = [DatasetFiles(folder, importer.name, dataset) for dataset in importer.datasets]
     for owned in datasets:
         owned.draft(ledger, partial(importer.lines, ledger, owned.dataset))
+    if importer.name != shared_posts.IMPORTER and shared_posts.has_posts_of_verdicts(ledger):
+        _have_verdicts_give_way(ledger, folder)
     for owned in datasets:
         owned.put_in_place(ledger)
         importer.outcome.datasets[owned.dataset] = owned.row_count(ledger)
@@ -111,6 +127,7 @@ def run_import(importer: Importer, folder: Path, post_settings: PostSettings | N
             for dataset in importer.datasets:
                 dataset_files.mark_stale(ledger, importer.name, dataset, [NO_DAY])
         catalogs.record_entries(ledger, importer.name, importer.entries(ledger))
+        catalogs.record_labelers(ledger, importer.name, importer.labeler_names(ledger))
         ledger.commit()
         _write_datasets(importer, ledger, folder)
         catalog, warnings = catalogs.catalog_text(ledger)

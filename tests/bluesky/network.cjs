@@ -31,6 +31,7 @@ async function main() {
   const commands = {
     setClock: (ms) => void (offset = ms - realNow()),
     addModerator: (did) => network.ozone.addModeratorDid(did),
+    processAll: () => network.processAll(),
     runScheduled: () => network.ozone.daemon.ctx.scheduledActionProcessor.findAndExecuteScheduledActions(),
   }
   console.log(JSON.stringify({ plc: network.plc.url, pds: network.pds.url }))

@@ -112,6 +112,17 @@ class Account:
         made = self.call("com.atproto.repo.applyWrites", {"repo": self.did, "writes": [write] * count})["results"]
         return [{"$type": "com.atproto.repo.strongRef", "uri": post["uri"], "cid": post["cid"]} for post in made]
 
+    def put(self, collection, key, **record):
+        """Gives the record, as a subject."""
+        record |= {"$type": collection, "createdAt": iso(self.network.now_ms)}
+        body = {"repo": self.did, "collection": collection, "rkey": key, "record": record}
+        made = self.call("com.atproto.repo.putRecord", body)
+        return {"$type": "com.atproto.repo.strongRef", "uri": made["uri"], "cid": made["cid"]}
+
+    def delete(self, subject):
+        collection, key = subject["uri"].split("/")[-2:]
+        self.call("com.atproto.repo.deleteRecord", {"repo": self.did, "collection": collection, "rkey": key})
+
     def emit(self, subject, kind, tool=None, **event):
         event |= {"$type": f"tools.ozone.moderation.defs#modEvent{kind}", "comment": "secret comment"}
         body = {"event": event, "subject": subject, "createdBy": self.did} | (

@@ -5,7 +5,7 @@ import pytest
 from tests.bluesky.community import BY_HAND, MONTH
 from tests.bluesky.network import LABELER, PASSWORD
 from tests.command import attempt, contents, uth
-from tests.importers.records import dataset
+from tests.importers.records import dataset, let_a_day_pass
 from uth_idl.ids import parse_id
 
 pytestmark = pytest.mark.bluesky
@@ -91,6 +91,8 @@ def test_a_later_fetch_takes_only_what_is_new(network, community, guided, fetch,
     community.person.label(newcomer.post(3)[0], "rude", tool=BY_HAND)
     assert read_now() == {"Ozone events": 1, "labels": 1, "authors": 1, "listed posts": 3}
     newcomer.post()
+    assert read_now() == {}
+    let_a_day_pass(tmp_path / "in")
     assert set(read_now()) == {"authors", "listed posts"}
     assert sum(row["userId"] == str(parse_id(newcomer.did)) for row in dataset(tmp_path / "in", "posts")) == 4
 

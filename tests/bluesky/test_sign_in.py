@@ -95,10 +95,21 @@ def test_each_author_sees_their_own_posts_sources_and_totals_and_nobody_elses(pa
 def test_a_slip_in_the_handle_or_saying_no_leads_back_to_the_form(page, address):
     page.goto(address)
     type_handle(page, "nobody.test")
-    assert "No account was found for the handle nobody.test" in page.inner_text("body")
+    assert "No active account was found for the handle nobody.test" in page.inner_text("body")
     sign_in(page, address, "alice.test", answer="Deny access")
     assert "was cancelled" in page.inner_text("body")
     assert page.request.get(f"{address}v1/me/report").status == 401
+
+
+def test_an_account_that_is_suspended_or_deactivated_is_told_so(page, address, network, community):
+    suspended = network.account("suspended")
+    network.labeler.emit(suspended.subject, "Takedown", durationInHours=24)
+    network.command("processAll")
+    page.goto(address)
+    type_handle(page, suspended.handle)
+    assert "The account suspended.test is suspended." in page.inner_text("body")
+    type_handle(page, community.dave.handle)
+    assert "The account dave.test is deactivated." in page.inner_text("body")
 
 
 def test_behind_a_tls_proxy_the_server_reads_our_metadata_and_a_person_with_no_label_is_told_no_total(
@@ -113,5 +124,6 @@ def test_behind_a_tls_proxy_the_server_reads_our_metadata_and_a_person_with_no_l
             page.goto(site)
             assert SITE_NAME in sign_in(page, site, "erin.test")
     text = page.inner_text("body")
-    assert "@erin.test" in text and "so no share of them is shown" in text and "We counted" not in text
+    assert "@erin.test" in text and "No label that we have from @mod-authority.test limits you now" in text
+    assert not [words for words in ("We counted", "no share", "with a label are known") if words in text]
     assert "/labels/oauth-client-metadata.json" in [asked.path for asked in proxy.asked]

@@ -2,9 +2,11 @@
 
 import gzip
 import json
+import sqlite3
+from contextlib import closing
 
 from tests.world import at
-from uth_idl.days import SNOWFLAKE_EPOCH_MS, from_ms
+from uth_idl.days import DAY_MS, SNOWFLAKE_EPOCH_MS, from_ms
 
 
 def iso(ms):
@@ -28,6 +30,17 @@ def written(folder):
     return {
         file.relative_to(folder): file.read_bytes() for file in folder.rglob("*") if file.suffix in (".jsonl", ".toml")
     }
+
+
+def in_ledger(out, script):
+    with closing(sqlite3.connect(out / "imports.sqlite")) as db:
+        db.executescript(script)
+
+
+def let_a_day_pass(out):
+    """For the fetches into that folder."""
+    in_ledger(out, "UPDATE atproto_tried_authors SET day = day - 1")
+    in_ledger(out, f"UPDATE atproto_asked_for SET time_ms = time_ms - {DAY_MS}")
 
 
 def snowflake(ms):

@@ -56,9 +56,9 @@ def test_a_captures_time_may_be_a_whole_float(take, out):
 
 
 def test_what_is_skipped_is_counted_with_its_reason_and_place(take):
-    profile, chat = f"at://{AUTHOR}/app.bsky.actor.profile/self", {"did": AUTHOR, "messageId": "1"}
+    by_handle, chat = "at://author.test/app.bsky.actor.profile/self", {"did": AUTHOR, "messageId": "1"}
     wrong = [
-        label(1, profile),
+        label(1, by_handle),
         label(1, cts="soon"),
         label(1, val=["x"]),
         label(1, neg="no"),
@@ -69,6 +69,23 @@ def test_what_is_skipped_is_counted_with_its_reason_and_place(take):
     found = take({"cursor": "1", "labels": [label(1)]}, *wrong)
     assert found["read"] == {"labels": 1}
     assert [skip["at"][0].rpartition(":")[2] for skip in found["skipped"]] == list("2345678")
+
+
+@pytest.mark.parametrize(
+    ("path", "kind", "url"),
+    [
+        ("app.bsky.actor.profile/self", "profile", f"https://bsky.app/profile/{AUTHOR}"),
+        (f"app.bsky.graph.list/{KEY}", "list", f"https://bsky.app/profile/{AUTHOR}/lists/{KEY}"),
+        ("app.bsky.feed.generator/cats", "feed", f"https://bsky.app/profile/{AUTHOR}/feed/cats"),
+        ("app.bsky.actor.profile/other", "record", f"at://{AUTHOR}/app.bsky.actor.profile/other"),
+    ],
+)
+def test_another_record_is_a_subject_of_its_own_kind_and_no_post(take, out, path, kind, url):
+    uri, appeal = f"at://{AUTHOR}/{path}", {"reportType": "com.atproto.moderation.defs#reasonAppeal"}
+    take(label(1, uri), ozone(2, "modEventReport", {"uri": uri}, **appeal))
+    (event,), (opened,), (link,) = (dataset(out, name) for name in ("label_events", "appeal_events", "post_links"))
+    assert {(row["tweetId"], row["postKind"]) for row in (event, opened, link)} == {(str(parse_id(uri)), kind)}
+    assert (event["postAuthorId"], link["url"], dataset(out, "posts")) == (str(parse_id(AUTHOR)), url, [])
 
 
 def test_one_labelers_retraction_does_not_undo_anothers_label(take, out):

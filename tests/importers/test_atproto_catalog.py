@@ -4,7 +4,7 @@ import sqlite3
 
 import pytest
 
-from tests.importers.atproto_records import AUTHOR, label
+from tests.importers.atproto_records import AUTHOR, LABELER, label
 from uth_reporting.catalog import load_catalog
 
 
@@ -58,6 +58,33 @@ def test_the_protocols_labels_have_a_text_and_every_label_a_way_to_appeal(take, 
     take(label(1, val=name), label(1, AUTHOR, val="undeclared"))
     assert all(entry.title and "no definition" not in entry.about for entry in entries(out, name))
     assert all(entry.how_to_appeal for entry in (*entries(out, name), *entries(out, "undeclared")))
+
+
+def test_a_definition_that_a_newer_record_lacks_is_withdrawn_until_it_is_back(take, out):
+    take(label(1), service(blurs="content", locales=[{"lang": "en", "name": "Rude"}]))
+    take({"policies": {"labelValues": []}})
+    assert {(one.title, one.limits, "withdrawn" in one.effect) for one in entries(out)} == {("Rude", False, True)}
+    take(service(blurs="content"))
+    assert all(entry.limits for entry in entries(out))
+
+
+def test_among_several_labelers_a_label_limits_while_any_who_uses_it_may_define_it(take, out):
+    def limits_after(did, identifier):
+        take({"uri": f"at://{did}/app.bsky.labeler.service/self", "value": service(identifier, blurs="content")})
+        return entries(out)[0].limits
+
+    take(label(1), label(1, src="did:plc:another"))
+    assert [limits_after(LABELER, "rude"), limits_after(LABELER, "other")] == [True, True]
+    assert [limits_after("did:plc:another", "rude"), limits_after("did:plc:another", "other")] == [True, False]
+    assert load_catalog(out / "catalog.imported.toml").labelers == ("did:plc:another", LABELER)
+
+
+def test_a_label_on_a_profile_has_the_effect_that_it_has_there(take, out):
+    profile = f"at://{AUTHOR}/app.bsky.actor.profile/self"
+    take(label(1, profile), label(1, profile, val="!hide"), service(blurs="content", defaultSetting="hide"))
+    labels = load_catalog(out / "catalog.imported.toml").posts
+    assert (labels.entry_of("rude").limits, labels.entry_of("rude", "profile").limits) == (True, False)
+    assert "your avatar, banner and display name are blurred" in labels.entry_of("!hide", "profile").effect
 
 
 def test_a_definition_that_changes_is_warned_of(take):

@@ -7,15 +7,16 @@ import pytest
 
 from tests.command import attempt
 from tests.importers.atproto_records import BORN, KEY, label, ozone
-from tests.importers.records import dataset, iso, written
+from tests.importers.records import dataset, in_ledger, iso, let_a_day_pass, written
 from tests.scripted import Reply, scripted
 from uth_idl.ids import parse_id
-from uth_importers.atproto.fetch import label_stream, listing, patience
+from uth_importers.atproto.fetch import deletions, label_stream, listing, patience
 from uth_importers.atproto.fetch.state import MOST_FAILURES
 
 LABELER, ANN, BEN = (f"did:plc:{letter * 24}" for letter in "lab")
 LABELS, EVENTS = "/xrpc/com.atproto.label.queryLabels", "/xrpc/tools.ozone.moderation.queryEvents"
 RECORDS, SESSION = "/xrpc/com.atproto.repo.listRecords", "/xrpc/com.atproto.server.createSession"
+PROOF = "/xrpc/com.atproto.sync.getRecord"
 OLD_KEY = "3jzfcijpj2z2a"
 
 
@@ -116,12 +117,14 @@ def test_a_rate_limit_is_waited_out(fetch, server, waits, status, headers):
     assert 30 < waits[0] <= 61
 
 
-def test_an_authors_server_that_asks_for_a_long_wait_is_left_for_the_next_fetch(fetch, server, out, waits):
+def test_an_authors_server_that_asks_for_a_long_wait_is_left_for_the_next_day(fetch, server, out, waits):
     with scripted() as busy:
         busy.routes[RECORDS] = in_turn(Reply(status=429, headers={"Retry-After": 86_400}), records(BEN, KEY))
         server.routes[f"/{BEN}"] = document(BEN, busy.url)
         assert "takes no more requests" in fetch().json["skipped"][0]["reason"]
         assert (totals(out), waits) == (only(ANN, 2), [])
+        assert "authors" not in fetch().json["read"]
+        let_a_day_pass(out)
         fetch().require_success()
     assert totals(out) == only(ANN, 2) | only(BEN, 1)
 
@@ -155,10 +158,14 @@ def test_a_server_that_is_not_public_is_never_asked(fetch, server, out):
     assert (inner.asked, totals(out)) == ([], only(ANN, 2))
 
 
-def test_after_their_month_a_gone_account_is_asked_for_once_and_a_failing_one_a_few_times(fetch, server):
+def test_after_their_month_a_gone_account_is_asked_for_once_and_a_failing_one_on_a_few_days(
+    fetch, server, out, monkeypatch
+):
+    monkeypatch.setattr(deletions, "RECORDS_IN_A_FETCH", 0)
     server.routes[f"/{ANN}"], server.routes[RECORDS] = Reply(status=410), Reply(status=403)
     for _ in range(MOST_FAILURES + 1):
         fetch().require_success()
+        let_a_day_pass(out)
     assert (len(calls(server, f"/{ANN}")), len(calls(server, RECORDS))) == (1, MOST_FAILURES)
 
 
@@ -206,7 +213,7 @@ def test_a_session_that_expires_is_renewed_and_a_fetch_without_the_password_says
     assert "the sources and appeals of new labels are missing" in fetch().err
 
 
-def test_a_stream_that_stalls_is_warned_of(fetch, server, monkeypatch):
+def test_a_stream_that_stalls_fails_the_fetch_so_that_no_refresh_follows(fetch, server, monkeypatch):
     def silence(asked):
         yield b"HTTP/1.1 101 Switching Protocols\r\nConnection: Upgrade\r\nUpgrade: websocket\r\n\r\n"
         time.sleep(2)
@@ -214,7 +221,29 @@ def test_a_stream_that_stalls_is_warned_of(fetch, server, monkeypatch):
     monkeypatch.setattr(label_stream, "SHORT_SILENCE", 0.05)
     monkeypatch.setattr(label_stream, "LONG_SILENCE", 0.1)
     server.routes["/xrpc/com.atproto.label.subscribeLabels"] = silence
-    assert "labels may be missing" in fetch().require_success().err
+    assert "labels may be missing" in fetch().refusal(1)
+
+
+def test_labelled_posts_take_turns_to_be_looked_for_and_no_answer_is_no_deletion(fetch, server, out, monkeypatch):
+    monkeypatch.setattr(deletions, "RECORDS_IN_A_FETCH", 1)
+    server.routes[PROOF] = in_turn(Reply({"error": "RepoTakendown"}, 400), Reply(b"<html>"))
+    for _ in range(3):
+        fetch().require_success()
+    assert sorted(query["did"] for query in calls(server, PROOF)) == [ANN, BEN]
+    assert [row.get("isDeleted") for row in dataset(out, "post_links")] == [None, None]
+
+
+def test_a_ledger_of_format_3_is_fetched_from_the_start_for_the_profiles_that_it_skipped(fetch, server, out):
+    first = {"labels": [label(1, uri(ANN), src=LABELER)], "cursor": "1"}
+    server.routes[LABELS] = lambda asked: {"labels": []} if "cursor" in asked.query else first
+    fetch().require_success()
+    before = dataset(out, "label_events")
+    added = ("other_records", "deleted", "handles", "declarations", "asked_for", "tried_authors")
+    in_ledger(out, "".join(f"DROP TABLE atproto_{name};" for name in added) + "PRAGMA user_version = 3")
+    first["labels"].append(label(2, f"at://{ANN}/app.bsky.actor.profile/self", src=LABELER))
+    assert (fetch().json["read"], fetch().json["read"]) == ({"labels": 2}, {})
+    assert [row["postKind"] for row in dataset(out, "label_events") if row not in before] == ["profile"]
+    assert len(dataset(out, "label_events")) == 2
 
 
 def test_a_late_label_that_two_pages_hold_is_warned_of_once(fetch, server):

@@ -5,7 +5,7 @@ import time
 import libipld
 import pytest
 from wsproto.connection import Connection, ConnectionType
-from wsproto.events import BytesMessage, Ping
+from wsproto.events import BytesMessage, Ping, Pong
 
 from tests.importers.atproto_records import label
 from tests.importers.records import iso
@@ -17,7 +17,7 @@ from uth_net.public_web import PublicWeb, WebError
 
 PATH = "/xrpc/com.atproto.label.subscribeLabels"
 SILENCE = 0.2
-STAY = "stays open, and silent"
+STAY, BUSY, STALL = "answers pings", "goes on only when it is pinged", "answers nothing"
 
 
 def message(header, body):
@@ -34,7 +34,7 @@ FUTURE = message({"op": -1}, {"error": "FutureCursor"})
 @pytest.fixture
 def server(monkeypatch):
     monkeypatch.setattr(label_stream, "SHORT_SILENCE", SILENCE)
-    monkeypatch.setattr(label_stream, "LONG_SILENCE", SILENCE * 2)
+    monkeypatch.setattr(label_stream, "LONG_SILENCE", SILENCE * 5)
     with scripted() as found:
         yield found
 
@@ -53,9 +53,20 @@ def taken(server, stream):
         def route(asked):
             yield b"HTTP/1.1 101 Switching Protocols\r\nConnection: Upgrade\r\nUpgrade: websocket\r\n\r\n"
             connection = Connection(ConnectionType.SERVER)
+
+            def is_pinged():
+                while data := asked.rest.read1():
+                    connection.receive_data(data)
+                    if any(isinstance(event, Ping) for event in connection.events()):
+                        return True
+                return False
+
             for event in events_after(int(asked.query["cursor"])):
-                if event is STAY:
-                    time.sleep(SILENCE * 10)
+                if event in (STAY, STALL):
+                    while is_pinged():
+                        yield connection.send(Pong()) if event is STAY else b""
+                elif event is BUSY:
+                    is_pinged()
                 else:
                     yield connection.send(event)
 
@@ -71,22 +82,30 @@ def up_to(last):
 
 
 @pytest.mark.parametrize(
-    ("cursor", "expected"),
-    [(None, ("123", "3")), ("2", ("3", "3")), ("3", ("", [])), ("9", ("123", "3"))],
+    ("cursor", "expected", "connections"),
+    [(None, ("123", "3"), 1), ("2", ("3", "3"), 1), ("3", ("", []), 1), ("9", ("123", "3"), 2)],
     ids=["all", "the rest", "nothing new", "a new database"],
 )
-def test_the_stream_is_read_from_the_cursor_to_its_end(taken, stream, cursor, expected):
+def test_the_stream_is_read_from_the_cursor_to_its_end(server, taken, stream, cursor, expected, connections):
     assert taken(up_to(3), cursor) == expected
-    assert not stream.may_have_more
+    assert (stream.may_have_more, len(server.asked)) == (False, connections)
 
 
-@pytest.mark.parametrize("then", [[], [STAY], [message({"op": -1}, {"error": "ConsumerTooSlow"})]])
-def test_a_stream_that_breaks_or_pauses_is_taken_up_again(taken, then):
-    assert taken(lambda cursor: [FUTURE] if cursor > 3 else [numbered(cursor + 1), *then]) == ("123", "3")
+@pytest.mark.parametrize("then", [[], [message({"op": -1}, {"error": "ConsumerTooSlow"})]])
+def test_a_stream_that_breaks_is_taken_up_again(taken, then):
+    assert taken(lambda cursor: [STAY] if cursor == 3 else [numbered(cursor + 1), *then]) == ("123", "3")
 
 
-def test_a_server_that_never_says_where_its_end_is_is_left_after_a_long_silence(taken, stream):
-    assert taken(lambda cursor: up_to(2)(min(cursor, 2))) == ("12", "2")
+@pytest.mark.parametrize(
+    "rest", [[numbered(2), Pong()], [Pong(), numbered(2)]], ids=["as skyware", "as Ozone between its pages"]
+)
+def test_a_busy_server_is_waited_for_on_the_same_connection(server, taken, stream, rest):
+    assert taken(lambda cursor: [numbered(1), BUSY, *rest, BUSY, numbered(3), STAY]) == ("123", "3")
+    assert (stream.may_have_more, len(server.asked)) == (False, 1)
+
+
+def test_a_server_that_answers_no_ping_is_left_after_a_long_silence(taken, stream):
+    assert taken(lambda cursor: [numbered(1), numbered(2), STALL]) == ("12", "2")
     assert stream.may_have_more
 
 

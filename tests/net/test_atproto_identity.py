@@ -9,7 +9,15 @@ import pytest
 from tests.scripted import Reply, certificate_for, name_servers, scripted
 from uth_idl.errors import Refused
 from uth_idl.settings import AtprotoSettings
-from uth_net.atproto_identity import DirectoryDown, Identities, Identity, NoSuchAccount, parse_name
+from uth_net.atproto_identity import (
+    Deactivated,
+    DirectoryDown,
+    Identities,
+    Identity,
+    NoSuchAccount,
+    Suspended,
+    parse_name,
+)
 from uth_net.public_web import PublicWeb
 
 DID, HANDLE, PDS = "did:plc:" + "a" * 24, "alice.test", "https://pds.test"
@@ -80,6 +88,16 @@ def test_a_handle_is_found_in_dns_or_else_on_its_site(identities, site, texts):
     texts[0][f"_atproto.{HANDLE}."].append("did=did:web:second.test")
     with pytest.raises(NoSuchAccount):
         identities.find(HANDLE)
+
+
+@pytest.mark.parametrize(
+    ("error", "kind"), [("RepoTakendown", Suspended), ("RepoDeactivated", Deactivated), ("RepoNotFound", NoSuchAccount)]
+)
+def test_a_handle_that_is_not_resolved_is_asked_why(identities, site, error, kind):
+    site.routes["/xrpc/com.atproto.repo.describeRepo"] = Reply({"error": error}, 400)
+    with pytest.raises(NoSuchAccount) as failure:
+        identities.find(HANDLE)
+    assert failure.type is kind
 
 
 def test_a_handle_that_points_at_someone_elses_account_is_refused(identities, texts):

@@ -62,8 +62,7 @@ def test_the_real_dumps_applies_match_the_labelers_published_table(imported):
         Counter(row.get("labelType") or row["label"] for row in applies),
         {name: int(n) for name, n in published},
     )
-    on_profiles = Counter(["label-l", "label-q"])  # skipped, since a profile is neither a post nor the account
-    assert found + on_profiles == table_rows | {"label-n": 1}  # the table leaves out this apply, which the dump has
+    assert found == table_rows | {"label-n": 1}  # the table leaves out this apply, which the dump has
 
 
 @pytest.fixture(scope="module")

@@ -26,7 +26,7 @@ from uth_idl.settings.atproto import AtprotoSettings
 from uth_idl.settings.factcheck import BLUESKY
 from uth_importers import fields
 from uth_importers.atproto.fetch.xrpc import pages
-from uth_importers.atproto.subjects import POST_COLLECTION, parse_subject, tid_ms
+from uth_importers.atproto.subjects import POST_COLLECTION, parse_subject, written_ms
 from uth_importers.fields import Object
 from uth_net.atproto_identity import Identities, parse_name
 from uth_net.public_web import PublicWeb, json_object
@@ -126,9 +126,9 @@ class Bluesky:
         return News([_mention_of(one) for one in found if one.get("reason") == "mention"], None)
 
     def _checked_post(self, post: Object) -> CheckedPost:
-        subject, seen_ms = parse_subject(fields.text(post, "uri")), fields.time_ms(post, "indexedAt")
+        subject, claimed_ms = parse_subject(fields.text(post, "uri")), fields.time_ms(post, "indexedAt")
         key = subject.key or ""
-        created_ms = min(tid_ms(key) or seen_ms, seen_ms)  # as `uth import atproto` dates it
+        created_ms = written_ms(key, to_ms(clock.now()), claimed_ms)
         url = self._post_url.replace("{did}", subject.did).replace("{key}", key)
         return CheckedPost(name=subject.name, author=subject.did, created_at=from_ms(created_ms), url=url)
 

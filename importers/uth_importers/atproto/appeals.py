@@ -5,9 +5,10 @@ from operator import itemgetter
 from typing import NamedTuple
 
 from uth_idl.days import DAY_MS
+from uth_idl.decisions import KINDS_APART
 from uth_idl.ids import stable_id
 from uth_importers import dataset_files, fields
-from uth_importers.atproto import records, schema
+from uth_importers.atproto import other_records, records, schema
 from uth_importers.atproto.subjects import Subject
 from uth_importers.fields import Object
 from uth_importers.ledger import Ledger
@@ -18,9 +19,10 @@ OPENED, RESOLVED = "Opened", "Resolved"
 _REPORT_TYPES = ("com.atproto.moderation.defs#reasonAppeal", "tools.ozone.report.defs#reasonAppeal")
 
 _LINES = f"""
-    SELECT printf('{{"%s":"%d","actionType":"%s","timestampMs":%d}}\n',
-        iif(is_post, 'tweetId', 'userId'), subject, action, time_ms)
-    FROM atproto_appeals WHERE time_ms >= ?1 * {DAY_MS} AND time_ms < (?1 + 1) * {DAY_MS}
+    SELECT printf('{{"%s":"%d","actionType":"%s","timestampMs":%d%s}}\n',
+        iif(is_post, 'tweetId', 'userId'), subject, action, time_ms, ',"postKind":"' || kind || '"')
+    FROM atproto_appeals LEFT JOIN atproto_other_records ON is_post AND record = subject
+    WHERE time_ms >= ?1 * {DAY_MS} AND time_ms < (?1 + 1) * {DAY_MS}
     ORDER BY time_ms, is_post, subject, action"""
 
 
@@ -45,6 +47,8 @@ def appeal_event(record: Object) -> AppealEvent | None:
 
 def add(ledger: Ledger, appeal: AppealEvent) -> None:
     subject = appeal.subject
+    if subject.kind in KINDS_APART:
+        other_records.add(ledger, subject)
     row = appeal.time_ms, bool(subject.key), stable_id(subject.name), appeal.action
     if ledger.sql("INSERT OR IGNORE INTO atproto_appeals VALUES (?, ?, ?, ?)", *row).rowcount:
         dataset_files.mark_stale(ledger, schema.IMPORTER, DATASET, [appeal.time_ms // DAY_MS])

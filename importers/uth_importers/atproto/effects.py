@@ -2,6 +2,9 @@
 
 from typing import NamedTuple
 
+from uth_idl.cohorts import ACCOUNT, POST
+from uth_idl.decisions import FEED, LIST, PROFILE, RECORD
+
 SUBSCRIBERS = "For people who subscribe to the labeler"
 
 _BADGES = {"alert": "a warning badge", "inform": "a badge"}
@@ -22,38 +25,58 @@ class Behaviour(NamedTuple):
 
     @property
     def limits(self) -> bool:
-        return self.hides or (self.default_setting != "ignore" and self.blurs in ("content", "media"))
+        """On a post or an account."""
+        return effect_on(POST, self).limits
 
 
-def hidden(on_account: bool) -> str:
-    return "your account and your posts are hidden from feeds and lists" if on_account else "it is hidden from feeds"
+class Words(NamedTuple):
+    """For each thing that can happen to one kind of subject. None where it cannot."""
+
+    hidden: str | None
+    content: str | None
+    media: str
+    badge: str = "it carries {}"
 
 
-def _warned(behaviour: Behaviour, on_account: bool) -> str | None:
-    badge = _BADGES.get(behaviour.severity)
-    match behaviour.blurs, on_account:
-        case "content", False:
-            return "it is behind a warning in feeds"
-        case "content", True:
-            return "your posts are behind a warning in feeds"
-        case "media", False:
-            return "its images and videos are behind a warning"
-        case "media", True:
-            return "your avatar and banner are blurred"
-        case "none", False if badge:
-            return f"it carries {badge}"
-        case "none", True if badge:
-            return f"your profile and your posts carry {badge}"
-    return None
+_BLURRED = "your avatar and banner are blurred"
+_OF_A_LIST = Words("it is hidden where it would be listed", "it is behind a warning", "its image is behind a warning")
+WORDS = {
+    POST: Words(
+        "it is hidden from feeds", "it is behind a warning in feeds", "its images and videos are behind a warning"
+    ),
+    ACCOUNT: Words(
+        "your account and your posts are hidden from feeds and lists",
+        "your posts are behind a warning in feeds",
+        _BLURRED,
+        "your profile and your posts carry {}",
+    ),
+    PROFILE: Words(None, None, _BLURRED, "your profile carries {}"),
+    LIST: _OF_A_LIST,
+    FEED: _OF_A_LIST,
+    # The moderation code has no function for these, so it is up to each app.
+    RECORD: Words("apps may hide it", "apps may warn of it", "apps may blur its images", "apps may give it {}"),
+}
 
 
-def effect_of(behaviour: Behaviour, *, on_account: bool) -> str:
-    if behaviour.is_adult_only:
-        choice = "unless they turn on adult content and choose to see it"
-        if behaviour.default_setting != "hide":
-            choice = "unless they turn on adult content"
-        return f"{SUBSCRIBERS}, {hidden(on_account)}, {choice}."
-    if behaviour.hides:
-        return f"{SUBSCRIBERS}, {hidden(on_account)}, unless they choose otherwise."
-    warned = None if behaviour.default_setting == "ignore" else _warned(behaviour, on_account)
-    return f"{SUBSCRIBERS}, {warned or 'nothing changes'}, unless they choose otherwise."
+class Effect(NamedTuple):
+    text: str
+    limits: bool
+
+
+def _what_happens(words: Words, behaviour: Behaviour) -> Effect:
+    if behaviour.hides and words.hidden:
+        return Effect(words.hidden, True)
+    if behaviour.hides or behaviour.default_setting != "ignore":
+        if blurred := {"content": words.content, "media": words.media}.get(behaviour.blurs):
+            return Effect(blurred, True)
+        if behaviour.blurs in ("content", "none") and behaviour.severity in _BADGES:
+            return Effect(words.badge.format(_BADGES[behaviour.severity]), False)
+    return Effect("nothing changes", False)
+
+
+def effect_on(kind: str, behaviour: Behaviour) -> Effect:
+    """`kind` is a key of WORDS."""
+    (text, limits), choice = _what_happens(WORDS[kind], behaviour), "choose otherwise"
+    if behaviour.is_adult_only and limits:
+        choice = "turn on adult content" + " and choose to see it" * (behaviour.default_setting == "hide")
+    return Effect(f"{SUBSCRIBERS}, {text}, unless they {choice}.", limits)

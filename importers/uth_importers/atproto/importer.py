@@ -1,6 +1,7 @@
 """`uth import atproto`."""
 
 import json
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
@@ -10,7 +11,18 @@ from uth_idl.errors import Refused
 from uth_idl.settings import AtprotoSettings
 from uth_idl.text import counted
 from uth_importers import catalogs, dataset_files, fields
-from uth_importers.atproto import appeals, completeness, definitions, events, lines, records, schema, starter, timeline
+from uth_importers.atproto import (
+    appeals,
+    completeness,
+    definitions,
+    events,
+    labelers,
+    lines,
+    records,
+    schema,
+    starter,
+    timeline,
+)
 from uth_importers.atproto.intake import TOUCHED_LABELS, Intake
 from uth_importers.fields import Object, Skip
 from uth_importers.ledger import Ledger
@@ -20,12 +32,12 @@ _REDATED = "posts dated at their first label, since their key gives a later time
 
 
 def _is_page(record: Object) -> bool:
-    return ("labels" in record or "events" in record) and definitions.declared(record) is None
+    return ("labels" in record or "events" in record) and not definitions.declarations(record)
 
 
 def _require_named_labelers(ledger: Ledger) -> None:
-    labelers = {did for (did,) in ledger.sql("SELECT labeler FROM atproto_uses")}
-    if timeline.UNNAMED in labelers and len(labelers - {timeline.UNNAMED}) > 1:
+    dids = {did for (did,) in ledger.sql("SELECT labeler FROM atproto_uses")}
+    if timeline.UNNAMED in dids and len(dids - {timeline.UNNAMED}) > 1:
         raise Refused("with several labelers, Ozone's events must say whose they are; import them with --labeler DID")
 
 
@@ -37,6 +49,7 @@ class AtprotoImporter(Importer):
     def __init__(self, paths: Sequence[Path], settings: AtprotoSettings, ozone_labeler: str | None = None) -> None:
         super().__init__()
         self.paths, self.settings, self.ozone_labeler = paths, settings, ozone_labeler or timeline.UNNAMED
+        self._declared: dict[str, set[str]] = defaultdict(set)
 
     def _add(self, ledger: Ledger, intake: Intake, record: Object) -> str:
         """Gives the kind of the record."""
@@ -53,12 +66,19 @@ class AtprotoImporter(Importer):
         if record.keys() & {"time_us", "payload"}:
             intake.add_capture(*records.captured_post(record))
             return "captured posts"
-        if (declared := definitions.declared(record)) is None:
+        if not (declarations := definitions.declarations(record)):
             raise Skip(f"{fields.UNREADABLE} not a label, an Ozone event, a Jetstream event or a labeler's definitions")
+        for labeler, declared in declarations:
+            self._add_declaration(ledger, labeler or self.ozone_labeler, declared)
+        return "labeler definitions"
+
+    def _add_declaration(self, ledger: Ledger, labeler: str, declared: list[Object]) -> None:
+        """Those of one import add up, since nothing tells which of them is the newest."""
         for definition in declared:
             if label := definitions.add(ledger, definition):
                 self.outcome.warnings.append(f"{label} had another definition; the new one holds for every labeler")
-        return "labeler definitions"
+        self._declared[labeler] |= {fields.label_name(definition.get("identifier")) for definition in declared}
+        labelers.note_declaration(ledger, labeler, self._declared[labeler])
 
     def _add_value(self, ledger: Ledger, intake: Intake, place: str, value: Object) -> None:
         """A record, or a page of them."""
@@ -116,6 +136,9 @@ class AtprotoImporter(Importer):
 
     def entries(self, ledger: Ledger) -> Iterable[catalogs.Entry]:
         return list(definitions.entries(ledger))
+
+    def labeler_names(self, ledger: Ledger) -> Iterable[str]:
+        return labelers.names(ledger)
 
     def starter_settings(self) -> str:
         return starter.for_import()

@@ -4,20 +4,20 @@ import sqlite3
 from collections.abc import Sequence
 from functools import lru_cache
 
-from uth_idl.days import DAY_MS, LATEST_MS
+from uth_idl.days import DAY_MS
 from uth_idl.ids import stable_id
 from uth_idl.settings import SourceRule
-from uth_importers.atproto import completeness, schema
+from uth_importers.atproto import completeness, other_records, schema
 from uth_importers.atproto.attribution import source_of
 from uth_importers.atproto.records import SUSPEND, TAKEDOWN, Action
-from uth_importers.atproto.subjects import Subject, tid_ms
+from uth_importers.atproto.subjects import POST_COLLECTION, Subject, tid_ms, written_ms
 from uth_importers.ledger import Ledger, id_clash, identity
 from uth_importers.staging import Staged
 
 _ACT_KEY = "is_post, subject, label, time_ms, is_apply"
 
 _NEW_POSTS = """(
-    SELECT subject AS post, author, did, key, created_ms, 0 AS is_captured FROM new_acts WHERE is_post
+    SELECT subject AS post, author, did, key, created_ms, 0 AS is_captured FROM new_acts WHERE created_ms
     UNION ALL SELECT *, 1 FROM new_captures)"""
 
 _MERGED_POST = """(min(created_ms, excluded.created_ms), is_captured OR excluded.is_captured,
@@ -33,6 +33,12 @@ _MERGE_POSTS = f"""
 _NOTE_REDATED = """
     INSERT OR REPLACE INTO redated_posts SELECT post, time_ms FROM new_acts CROSS JOIN atproto_posts ON post = subject
     WHERE is_before_key AND atproto_posts.created_ms = time_ms"""
+
+# A verdict proves as much as a label does.
+_DATE_BY_VERDICTS = """
+    UPDATE atproto_posts SET created_ms = first_ms
+    FROM (SELECT post AS checked, min(time_ms) AS first_ms FROM verdicts GROUP BY post)
+    WHERE post = checked AND first_ms < created_ms"""
 
 _CLASHING_POST = f"""
     SELECT did, key, post FROM (SELECT post, did, key FROM {_NEW_POSTS} UNION SELECT post, did, key FROM atproto_posts)
@@ -91,19 +97,22 @@ class Intake:
         self._captured_days.add(seen_ms // DAY_MS)
 
     def add_post(self, post: Subject, seen_ms: int) -> None:
-        """A post was not written after it was seen, whatever its key says."""
-        created = min(tid_ms(post.key or "") or seen_ms, seen_ms)
+        created = written_ms(post.key or "", seen_ms)
         self._captures.add((stable_id(post.name), self._account_id(post.did), post.did, post.key, created))
 
     def add_action(self, action: Action, *, is_from_ozone: bool) -> None:
         subject, label, time_ms, is_apply, expires_ms, signs = action
-        did, key = subject
+        did, key, collection = subject
         account = self._account_id(did)
-        if key:  # a label proves that its post existed, whatever the key says
-            by_key = tid_ms(key) or LATEST_MS
-            about = (1, stable_id(subject.name), account, did, key, min(by_key, time_ms), +(time_ms < by_key))
-        else:
+        if not key:
             about = (0, account, 0, "", "", 0, 0)
+        elif collection == POST_COLLECTION:  # a label proves that its post existed
+            created = written_ms(key, time_ms)
+            is_before_key = created == time_ms != tid_ms(key)
+            about = (1, stable_id(subject.name), account, did, key, created, +is_before_key)
+        else:
+            other_records.add(self._ledger, subject)
+            about = (1, stable_id(subject.name), account, "", "", 0, 0)
         source = self._source_of(signs)
         self._acts.add((*about, label, time_ms, +is_apply, signs.labeler, +is_from_ozone, expires_ms or 0, source))
         self._uses.add((label, signs.labeler))
@@ -121,6 +130,8 @@ class Intake:
             staged.flush()
         ledger.record_ids("new_accounts")
         self._merge_posts()
+        if ledger.has_table("verdicts"):
+            ledger.sql(_DATE_BY_VERDICTS)
         ledger.sql(_NOTE_REDATED)
         completeness.add_captured_days(ledger, self._captured_days)
         if ledger.sql(_DROP_OZONE_ACTS, self._ozone_labeler).rowcount:

@@ -67,6 +67,19 @@ _TO_FORMAT_3 = (
     "UPDATE atproto_posts SET created_ms = first_ms FROM redated_posts WHERE redated_posts.post = atproto_posts.post",
 )
 
+_TO_FORMAT_4 = (
+    # In acts, events and appeals, `is_post` is true for these too.
+    """CREATE TABLE atproto_other_records (record INTEGER PRIMARY KEY, author INTEGER, did TEXT, key TEXT,
+        collection TEXT, kind TEXT)""",
+    "CREATE TABLE atproto_deleted (subject INTEGER PRIMARY KEY)",
+    "CREATE TABLE atproto_handles (labeler TEXT PRIMARY KEY, handle TEXT)",
+    # The labels that a labeler defines now, as a JSON list. The newest row is the last.
+    "CREATE TABLE atproto_declarations (labeler TEXT UNIQUE, labels TEXT)",
+    """INSERT INTO atproto_declarations SELECT * FROM (
+        SELECT '', json_group_array(label) AS labels FROM atproto_definitions) WHERE
+        EXISTS (SELECT 1 FROM atproto_definitions WHERE definition IS NOT NULL)""",
+)
+
 _CHANGED_DAYS = {
     "posts": "SELECT day FROM atproto_post_days WHERE has_changed",
     "post_links": "SELECT day FROM atproto_post_days WHERE has_changed AND is_labelled",
@@ -81,22 +94,23 @@ def find_uses_anew(ledger: Ledger) -> None:
     ledger.sql("INSERT INTO atproto_uses SELECT DISTINCT label, labeler FROM atproto_acts")
 
 
-def _has_table(ledger: Ledger, name: str) -> bool:
-    return bool(ledger.sql("SELECT 1 FROM sqlite_schema WHERE name = ?", name).fetchall())
-
-
 def prepare(ledger: Ledger) -> bool:
     """Gives whether `atproto_events` is new, and so has yet to be filled from the acts that the ledger holds."""
     ledger.create_tables(*_FACTS, _APPEALS, dataset_files.TABLE)
     ledger.create_temporary("redated_posts", "(post INTEGER PRIMARY KEY, first_ms INTEGER)")
-    lacks_events = not _has_table(ledger, "atproto_events")
+    lacks_events = not ledger.has_table("atproto_events")
     if lacks_events:
         for statement in _TO_FORMAT_2:
             ledger.sql(statement)
         find_uses_anew(ledger)
-    if not _has_table(ledger, "atproto_listings"):
+    if not ledger.has_table("atproto_listings"):
         for statement in _TO_FORMAT_3:
             ledger.sql(statement)
+    if not ledger.has_table("atproto_other_records"):
+        for statement in _TO_FORMAT_4:
+            ledger.sql(statement)
+        if ledger.has_table("atproto_cursors"):  # they have passed the labels on other records, which were skipped
+            ledger.sql("UPDATE atproto_cursors SET cursor = NULL")
     return lacks_events
 
 

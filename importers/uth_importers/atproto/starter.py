@@ -16,6 +16,9 @@ _COMMON = f"""\
 [posts]
 late_days = 3650  # a month lists a label on a post of any age
 
+[inputs]
+recheck_days = 3650  # a new label brings its post and its author's others, however old
+
 [report]
 catalog = "{CATALOG_FILE}"
 min_posts = 0  # an account with a label gets a report, whether or not it posted

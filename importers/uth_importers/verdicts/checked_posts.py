@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from uth_idl.errors import Refused
 from uth_idl.ids import parse_id
-from uth_importers import fields
+from uth_importers import fields, shared_posts
 from uth_importers.fields import Object, Skip
 from uth_importers.ledger import Ledger
 from uth_importers.output import Row
@@ -33,6 +33,8 @@ def rows(ledger: Ledger, dataset: str) -> Iterator[Row]:
     if dataset == "completeness":  # or one checked post would be reported as all that its author wrote
         for (author,) in ledger.sql("SELECT DISTINCT author FROM verdict_posts ORDER BY author"):
             yield {"isComplete": False, "userId": author}
-        return
-    for post, author, created, url in ledger.sql("SELECT * FROM verdict_posts ORDER BY post"):
-        yield {"tweetId": post, "userId": author} | ({"createdAtMsec": created} if dataset == "posts" else {"url": url})
+    elif dataset == "posts":
+        yield from shared_posts.only_in_verdicts(ledger)
+    else:
+        for post, author, url in ledger.sql("SELECT post, author, url FROM verdict_posts ORDER BY post"):
+            yield {"tweetId": post, "userId": author, "url": url}

@@ -8,10 +8,12 @@ from datetime import date
 from functools import partial
 from typing import NamedTuple
 
+from uth_idl import days
 from uth_idl.days import Month, today
 from uth_idl.settings import AtprotoSettings
 from uth_idl.text import counted
-from uth_importers.atproto import completeness, events, starter
+from uth_importers.atproto import completeness, events, labelers, starter
+from uth_importers.atproto.fetch import deletions
 from uth_importers.atproto.fetch.frames import NotOffered
 from uth_importers.atproto.fetch.labeler import PASSWORD_VARIABLE, Labeler, Moderator, Ozone
 from uth_importers.atproto.fetch.listing import Post, posts_since
@@ -66,22 +68,35 @@ class AtprotoFetcher(AtprotoImporter):
         self.first_day: date = Month.of(today()).previous().previous().first
         """From when posts are listed. By default that is far enough back to hold a month that is final."""
 
+    @property
+    def may_lack_labels(self) -> bool:
+        return self._labeler.stream.may_have_more
+
     def _gather(self, ledger: Ledger) -> None:
         state = State(ledger, self._labeler.did, self.settings.sources)
         self.first_day = state.first_day(self._since.first if self._since else None, self.first_day)
         self._delays = events.Delays(ledger)
+        labelers.note_handle(ledger, self._labeler.did, self._labeler.handle)
         self._take_definitions(ledger)
         if self._ozone:
             self._take_pages(ledger, state, _EVENTS, self._ozone.events)
         else:
             self._warn_of_no_events(state)
         self._take_labels(ledger, state)
-        self._take_posts(ledger, state)
+        pool = ThreadPoolExecutor(_THREADS)
+        try:
+            self._take_posts(ledger, state, pool)
+            self._find_deletions(ledger, pool)
+        finally:
+            pool.shutdown(wait=False, cancel_futures=True)  # a thread may be waiting out a rate limit
 
     def _warn_of_no_events(self, state: State) -> None:
+        """A labeler that has no Ozone is told once."""
         loss = "labels that were retracted before this fetch are missing, and only rules can tell who applied the rest"
         if state.has_fetched(_EVENTS.name):
             loss = "the sources and appeals of new labels are missing until a fetch has it again"
+        elif state.has_fetched(_STREAMED_LABELS.name):
+            return
         self.outcome.warnings.append(f"{PASSWORD_VARIABLE} is not set, so Ozone's events were not fetched: {loss}")
 
     def _take_definitions(self, ledger: Ledger) -> None:
@@ -100,11 +115,6 @@ class AtprotoFetcher(AtprotoImporter):
             self._take_pages(ledger, state, _QUERIED_LABELS, self._labeler.queried_labels)
         if self._labeler.stream.lacks_old_labels:
             self.outcome.warnings.append("the labeler no longer serves its oldest labels; import a dump of them")
-        if self._labeler.stream.may_have_more:
-            self.outcome.warnings.append(
-                "the stream of labels fell silent and did not say that it had ended, so labels may be missing; "
-                "the next fetch goes on from there"
-            )
 
     def _take_pages(
         self, ledger: Ledger, state: State, feed: _Feed, pages: Callable[[str | None], Iterator[Page]]
@@ -128,25 +138,27 @@ class AtprotoFetcher(AtprotoImporter):
         except (NoSuchAccount, WebError) as error:
             return error
 
-    def _take_posts(self, ledger: Ledger, state: State) -> None:
+    def _take_posts(self, ledger: Ledger, state: State, pool: ThreadPoolExecutor) -> None:
         due = state.due_authors(self.first_day)
         log.info("listing the posts of %s, from %s at the earliest", counted(len(due), "author"), self.first_day)
-        pool = ThreadPoolExecutor(_THREADS)
-        try:
-            for done in range(0, len(due), _AUTHORS_IN_A_COMMIT):
-                self._progress.show(f"{done:,} of {len(due):,} authors so far")
-                authors, now_ms = due[done : done + _AUTHORS_IN_A_COMMIT], time.time_ns() // 1_000_000
-                listings = pool.map(partial(self._list, now_ms), authors)
-                self._add_listings(ledger, state, zip(authors, listings, strict=True), now_ms)
-                ledger.commit()
-        finally:
-            pool.shutdown(wait=False, cancel_futures=True)  # a thread may be waiting out a rate limit
+        for done in range(0, len(due), _AUTHORS_IN_A_COMMIT):
+            self._progress.show(f"{done:,} of {len(due):,} authors so far")
+            authors, now_ms = due[done : done + _AUTHORS_IN_A_COMMIT], days.now_ms()
+            listings = pool.map(partial(self._list, now_ms), authors)
+            self._add_listings(ledger, state, zip(authors, listings, strict=True), now_ms)
+            ledger.commit()
+
+    def _find_deletions(self, ledger: Ledger, pool: ThreadPoolExecutor) -> None:
+        now_ms, look_for = days.now_ms(), partial(deletions.look_for, identities=self._identities, web=self._web)
+        for answers in pool.map(look_for, deletions.due(ledger, now_ms)):
+            deletions.note(ledger, answers.items(), now_ms)
 
     def _add_listings(
         self, ledger: Ledger, state: State, listings: Iterable[tuple[Author, list[Post] | Exception]], now_ms: int
     ) -> None:
         with self._batch(ledger) as intake:
             for author, found in listings:
+                state.note_try(author, now_ms)
                 if isinstance(found, Exception):
                     is_gone = isinstance(found, NoSuchAccount)
                     cause = "the account is gone" if is_gone else str(found)

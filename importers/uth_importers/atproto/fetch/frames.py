@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import libipld
 from wsproto.connection import Connection, ConnectionType
-from wsproto.events import BytesMessage, CloseConnection, Ping
+from wsproto.events import BytesMessage, CloseConnection, Ping, Pong
 
 from uth_importers import fields
 from uth_importers.fields import Object
@@ -20,6 +20,10 @@ _PASSING_FAILURES = (500, 502, 503, 504)
 
 class NotOffered(WebError):
     """The server answered, but not with a WebSocket."""
+
+
+class Stalled(Unreachable):
+    """The server has fallen silent, and may have more."""
 
 
 class Frame(NamedTuple):
@@ -39,16 +43,52 @@ def _frame(message: bytes, host: str) -> Frame:
     return Frame(fields.optional_text(header, "t"), body)
 
 
-def _messages(channel: Channel, quiet_seconds: float, max_bytes: int) -> Iterator[bytes]:
+class _Watch:
+    """Tells a server that has sent all it has from one that is busy: only the first answers a ping, and stays quiet.
+
+    A pong comes after all that was sent before it. Only a whole message counts as a sign of life.
+    """
+
+    def __init__(self, quiet_seconds: float, patient_seconds: float) -> None:
+        self._quiet, self._patient = quiet_seconds, patient_seconds
+        self.note_message()
+
+    def _wait(self, seconds: float) -> None:
+        self._deadline = time.monotonic() + seconds
+
+    @property
+    def seconds_left(self) -> float:
+        return self._deadline - time.monotonic()
+
+    def note_message(self) -> None:
+        self.has_pinged = self.has_answer = False
+        self._wait(self._quiet)
+
+    def note_ping(self) -> None:
+        self.has_pinged = True
+        self._wait(self._patient)
+
+    def note_pong(self) -> None:
+        if self.has_pinged and not self.has_answer:
+            self.has_answer = True
+            self._wait(self._quiet)
+
+
+def _messages(channel: Channel, watch: _Watch, max_bytes: int) -> Iterator[bytes]:
     connection, message = Connection(ConnectionType.CLIENT), bytearray()
-    deadline = time.monotonic() + quiet_seconds  # only a whole message moves it
-    while (data := channel.read(deadline - time.monotonic())) is not None:
+    while (data := channel.read(watch.seconds_left)) is not None or not watch.has_pinged:
+        if data is None:
+            channel.write(connection.send(Ping()))
+            watch.note_ping()
+            continue
         connection.receive_data(data or None)
         for event in connection.events():
             if isinstance(event, CloseConnection):
                 raise Unreachable(f"{channel.host} ended the subscription")
             if isinstance(event, Ping):
                 channel.write(connection.send(event.response()))
+            elif isinstance(event, Pong):
+                watch.note_pong()
             elif isinstance(event, BytesMessage):
                 message += event.data
                 if len(message) > max_bytes:
@@ -56,11 +96,15 @@ def _messages(channel: Channel, quiet_seconds: float, max_bytes: int) -> Iterato
                 if event.message_finished:
                     yield bytes(message)
                     message.clear()
-                    deadline = time.monotonic() + quiet_seconds
+                    watch.note_message()
+    if not watch.has_answer:
+        raise Stalled(f"{channel.host} does not answer a ping")
 
 
-def frames(web: PublicWeb, url: str, params: Object, quiet_seconds: float) -> Generator[Frame, None, None]:
-    """Until no whole message has come for that long. Close it, if it is left before."""
+def frames(
+    web: PublicWeb, url: str, params: Object, quiet_seconds: float, patient_seconds: float = 10
+) -> Generator[Frame, None, None]:
+    """Until the server is quiet, answers a ping in time, and is quiet again. Close it, if it is left before."""
     key = base64.b64encode(secrets.token_bytes(16)).decode()
     upgrade = {"Connection": "Upgrade", "Upgrade": "websocket", "Sec-WebSocket-Version": "13", "Sec-WebSocket-Key": key}
     reply = web.request("GET", url, params=params, headers=upgrade)
@@ -68,5 +112,5 @@ def frames(web: PublicWeb, url: str, params: Object, quiet_seconds: float) -> Ge
         failure = WebError if reply.status_code in _PASSING_FAILURES else NotOffered
         raise failure(f"{reply.url.host} answered a subscription with status {reply.status_code}")
     with closing(channel):
-        for message in _messages(channel, quiet_seconds, web.max_bytes):
+        for message in _messages(channel, _Watch(quiet_seconds, patient_seconds), web.max_bytes):
             yield _frame(message, channel.host)

@@ -1,25 +1,30 @@
 """Reads a labeler's stream of labels up to its present end.
 
 The stream is in order, which the pages of `queryLabels` are not: Ozone's can skip any number of labels.
+It is read on one connection, since a skyware labeler replays all that follows the cursor even if the caller has left.
 """
 
-from collections.abc import Generator, Iterator
+from collections.abc import Iterator
 from contextlib import closing, suppress
 from typing import Any
 
 from uth_idl.days import now_ms
 from uth_idl.text import printable
 from uth_importers import fields
-from uth_importers.atproto.fetch.frames import Frame, frames
+from uth_importers.atproto.fetch.frames import Frame, Stalled, frames
 from uth_importers.atproto.fetch.xrpc import Page
 from uth_net.public_web import PublicWeb, Unreachable, WebError
 
-SHORT_SILENCE, LONG_SILENCE = 0.5, 10.0
-"""Seconds. A stream has no end, so after a short silence the server is asked whether it has more."""
+SHORT_SILENCE, LONG_SILENCE = 2.0, 300.0
+"""Seconds. A stream has no end, so after a short silence the server is pinged. It may take a long one to answer."""
 
 _FUTURE, _OUTDATED = "FutureCursor", "OutdatedCursor"
 _LABELS_IN_A_PAGE = 1_000
 _CLOCK_SKEW_MS = 60_000
+
+
+class _BeyondEnd(WebError):
+    """The cursor is later than the labeler's last label."""
 
 
 class LabelStream:
@@ -29,37 +34,35 @@ class LabelStream:
         self.lacks_old_labels = False
         """Whether the server has said that it no longer has all that was asked for."""
         self.may_have_more = False
-        """Whether it was left in a long silence, which may be its end or a stall."""
+        """Whether it was left in a long silence, with no answer to a ping."""
 
     def pages(self, cursor: str | None) -> Iterator[Page]:
         """A cursor is the number of the last message that was taken."""
-        self._number, silence = int(cursor or 0), SHORT_SILENCE
-        if self._number and self._is_beyond_end(self._number):  # the labeler has a new database
+        self._number = int(cursor or 0)
+        try:
+            yield from self._pages_despite_breaks()
+        except _BeyondEnd:  # the labeler has a new database
             self._number = 0
-        while not (self._is_live or self._is_beyond_end(self._number + 1)):
+            yield from self._pages_despite_breaks()
+
+    def _pages_despite_breaks(self) -> Iterator[Page]:
+        while True:
             before = self._number
             try:
-                yield from self._pages_until(silence)
+                yield from self._pages_of_a_connection()
+            except Stalled:
+                self.may_have_more = True
             except Unreachable:
                 if self._number == before:
                     raise
-            if self._number == before and silence == LONG_SILENCE:
-                self.may_have_more = True
-                return
-            silence = LONG_SILENCE if self._number == before else SHORT_SILENCE
+                continue
+            return
 
-    def _frames(self, after: int, silence: float) -> closing[Generator[Frame, None, None]]:
-        return closing(frames(self._web, self._url, {"cursor": after}, silence))
-
-    def _is_beyond_end(self, number: int) -> bool:
-        with self._frames(number, SHORT_SILENCE) as found:
-            return next(found, Frame("", {})).kind == _FUTURE
-
-    def _pages_until(self, silence: float) -> Iterator[Page]:
+    def _pages_of_a_connection(self) -> Iterator[Page]:
         labels: list[Any] = []
         broken = None
         try:
-            with self._frames(self._number, silence) as found:
+            with closing(frames(self._web, self._url, {"cursor": self._number}, SHORT_SILENCE, LONG_SILENCE)) as found:
                 for frame in found:
                     labels += self._labels_of(frame)
                     if self._is_live:
@@ -75,6 +78,8 @@ class LabelStream:
             raise broken
 
     def _labels_of(self, frame: Frame) -> list[Any]:
+        if frame.is_error and frame.kind == _FUTURE:
+            raise _BeyondEnd("the labeler takes the start of its stream for the future")
         if frame.is_error:
             raise Unreachable(f"the labeler ended its stream of labels ({printable(frame.kind[:60])})")
         if frame.kind != "#labels":

@@ -34,6 +34,7 @@ class Labeler:
         if not identity.labeler:
             raise Refused(f"{name} is an account, but not a labeler")
         self.did, self._pds, self._server = identity.did, Server(web, identity.pds), Server(web, identity.labeler)
+        self.handle = identity.claimed_handle
         self.stream = LabelStream(web, identity.labeler)
 
     def service_record(self) -> Object | None:

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from uth_importers import fields
 from uth_importers.atproto.fetch.xrpc import Declined, Server, pages
-from uth_importers.atproto.subjects import POST_COLLECTION, Subject, parse_subject, tid_ms
+from uth_importers.atproto.subjects import POST_COLLECTION, Subject, parse_subject, tid_ms, written_ms
 from uth_importers.fields import Skip
 from uth_net.atproto_identity import Identities, NoSuchAccount
 from uth_net.public_web import PublicWeb, WebError
@@ -27,13 +27,13 @@ class Post(NamedTuple):
 def _post(item: Any, did: str, now_ms: int) -> Post:
     record = fields.as_object(item)
     subject = parse_subject(fields.text(record, "uri"))
-    if subject.did != did or not subject.key:
+    if subject.did != did or not subject.key or subject.collection != POST_COLLECTION:
         raise Skip("the record is not a post of this author")
     try:
-        time_ms = tid_ms(subject.key) or fields.time_ms(fields.part(record, "value"), "createdAt")
+        claimed_ms = fields.time_ms(fields.part(record, "value"), "createdAt")
     except Skip:
-        time_ms = now_ms
-    return Post(subject, min(time_ms, now_ms))
+        claimed_ms = None
+    return Post(subject, written_ms(subject.key, now_ms, claimed_ms))
 
 
 def _has_reached(page: list[Post], start_ms: int) -> bool:
