@@ -7,10 +7,11 @@ import pytest
 from fastapi.testclient import TestClient
 
 from tests.bluesky.community import MONTH, on_day
+from tests.bluesky.network import LABELER
 from tests.command import uth
 from tests.factcheck.scripts import CLAIM, COUNTER_FACT, finding, opener, review, staged
 from tests.factcheck.world import DOSSIERS, world_in
-from tests.importers.records import iso
+from tests.importers.records import dataset, iso
 from tests.processes import SECRET, wait_for
 from uth_factcheck import clock
 from uth_factcheck.dossier.app import create_app
@@ -54,7 +55,7 @@ def in_the_month(network, community, monkeypatch):
     network.set_clock(before)
 
 
-def test_from_a_mention_to_a_reply_to_an_llm_row_in_the_authors_report(network, in_the_month, tmp_path, monkeypatch):
+def test_from_a_mention_to_a_reply_to_an_llm_row_beside_the_labelers(network, in_the_month, tmp_path, monkeypatch):
     bot, author, asker = (network.account(name) for name in ("checker", "claimant", "asker"))
     root = write(asker, "Any news of the crossing?")
     post = write(author, CLAIM, reply={"root": root, "parent": root})
@@ -77,6 +78,11 @@ def test_from_a_mention_to_a_reply_to_an_llm_row_in_the_authors_report(network, 
         assert listen().count("its author is not enrolled") == 1 and printed[-1] == ""
         assert "Any news of the crossing?" in world.model.was_told(0)
         world.imported()
+    network.labeler.label({"$type": "com.atproto.repo.strongRef"} | post, "rumor")
+    (of_the_bot,) = dataset(tmp_path / "in", "posts")
+    (tmp_path / "network.toml").write_text(network.settings())
+    uth("fetch", "atproto", labeler=LABELER, out=tmp_path / "in", config=tmp_path / "network.toml")
+    assert [row for row in dataset(tmp_path / "in", "posts") if row["tweetId"] == of_the_bot["tweetId"]] == [of_the_bot]
 
     listed = network.http.get(
         "com.atproto.repo.listRecords", params={"repo": bot.did, "collection": "app.bsky.feed.post"}
@@ -93,8 +99,8 @@ def test_from_a_mention_to_a_reply_to_an_llm_row_in_the_authors_report(network, 
     house = {"config": settings, "warehouse": tmp_path / "warehouse"}
     uth("run", input=tmp_path / "in", from_=MONTH.first, to=MONTH.last + timedelta(7), **house)
     report = uth("report", user=author.did, month=MONTH, format="json", **house).json
-    (row,) = report["postLabels"]
+    row, of_the_labeler = report["postLabels"]
     assert (row["label"], row["source"], row["posts"]) == ("FACT_CHECK_REFUTED", "llm", "1")
-    assert "percentageOfPosts" not in row
+    assert (of_the_labeler["label"], of_the_labeler["posts"]) == ("rumor", "1")
     (evidence,) = row["dossierUrls"].values()
     assert TestClient(create_app(load_settings(world.config).factcheck)).get(evidence).url == link["uri"]

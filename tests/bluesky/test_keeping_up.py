@@ -86,8 +86,7 @@ def test_a_fetch_and_a_refresh_keep_every_page_true_and_print_nothing(network, c
         regretful: ["1 label limits your posts now"],
         pardoned: ["1 label limits your posts now", "Gives the end away.", "a rule", "Your appeal has been open since"],
     }.items():
-        in_force = site.page(account).partition("The decisions about you")[0]
-        print(site.page(account), end="\n\n")
+        in_force = site.page(account).partition(" History ")[0]
         assert not [phrase for phrase in phrases if phrase not in in_force], in_force
 
     define()
@@ -105,6 +104,5 @@ def test_a_fetch_and_a_refresh_keep_every_page_true_and_print_nothing(network, c
         pardoned: [ALL_CLEAR, "has withdrawn this label's definition"],
     }.items():
         page = site.page(account)
-        print(page, end="\n\n")
         assert not [phrase for phrase in phrases if phrase not in page], page
     assert printed == ""
