@@ -55,6 +55,7 @@ def in_the_month(network, community, monkeypatch):
     network.set_clock(before)
 
 
+@pytest.mark.usefixtures("guided")  # whose fetch must not see the label that is added here
 def test_from_a_mention_to_a_reply_to_an_llm_row_beside_the_labelers(network, in_the_month, tmp_path, monkeypatch):
     bot, author, asker = (network.account(name) for name in ("checker", "claimant", "asker"))
     root = write(asker, "Any news of the crossing?")
