@@ -68,5 +68,8 @@ PROFILE, LIST, FEED, RECORD = KINDS_APART = ("profile", "list", "feed", "record"
 A record is anything else of a person's own.
 """
 
+NOTICE, ORDER = "notice:", "order:"
+"""What begins the `ledBy` of a decision. Its id follows."""
+
 GROUPINGS = ("source", "label", "month", "subject", "detector", "day", "kind")
 """What `uth decisions` can count by."""
