@@ -62,6 +62,12 @@ MAX_DETECTOR_LENGTH = 200
 KIND_SEPARATOR = ":"
 """A post of another kind than `post` is known by a text like `comment:41`, so that the ids of two kinds never meet."""
 
+PROFILE, LIST, FEED, RECORD = KINDS_APART = ("profile", "list", "feed", "record")
+"""The values of `postKind` that are nothing like a post. A label may do something else to each, so they are told apart.
+
+A record is anything else of a person's own.
+"""
+
 NOTICE, ORDER = "notice:", "order:"
 """What begins the `ledBy` of a decision. Its id follows."""
 
