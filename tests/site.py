@@ -44,7 +44,7 @@ HASH = 2**62
 
 
 def token(sub, key=SECRET, algorithm="HS256", headers=None, **claims):
-    claims = {"sub": sub and str(sub), "exp": time.time() + 600} | claims
+    claims = {"sub": sub and str(sub), "exp": time.time() + 86_400} | claims
     return jwt.encode({name: value for name, value in claims.items() if value is not None}, key, algorithm, headers)
 
 

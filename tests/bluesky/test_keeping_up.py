@@ -35,7 +35,7 @@ class Site:
         return "".join(one.out + one.err for one in done)
 
     def page(self, account):
-        token = jwt.encode({"sub": account.did, "exp": time.time() + 60}, SECRET)
+        token = jwt.encode({"sub": account.did, "exp": time.time() + 3_600}, SECRET)
         found = httpx.get(self.address, headers={"Authorization": f"Bearer {token}"}, trust_env=False).text
         return " ".join(html.unescape(re.sub(r"<style.*</style>|<[^>]*>", " ", found, flags=re.DOTALL)).split())
 

@@ -11,7 +11,6 @@ from tests.command import attempt, contents, uth
 from tests.processes import SECRET, serving
 from tests.site import MARKUP, bearer, in_process
 from tests.world import MODEL, PERSON, World, at
-from uth_reporting.web.api import audit
 from uth_reporting.web.sign_in.links import make_link
 
 NOW = "2026-07-04T06:00:00Z"
@@ -115,8 +114,7 @@ def test_a_suspended_person_is_told_why_until_the_command_suspends_them(client, 
 
 
 @pytest.mark.parametrize("what", ["standing", "history"])
-def test_only_an_operator_reads_about_another_person_and_each_try_is_logged(site, what, caplog, monkeypatch):
-    monkeypatch.setattr(audit, "propagate", True)  # a server that started in this process has turned it off
+def test_only_an_operator_reads_about_another_person_and_each_try_is_logged(site, what, caplog):
     site[3].write_text(SETTINGS.replace("tell_suspended = true", ""))
     with in_process(site, NOW) as client, caplog.at_level("INFO", "uth.audit"):
         own = client.get(f"/v1/me/{what}", headers=bearer("cyd"))

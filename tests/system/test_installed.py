@@ -34,7 +34,7 @@ def wheel(tmp_path_factory):
 
 def test_the_wheel_holds_every_file_of_the_packages_and_no_generic_name(wheel):
     names = {name for name in zipfile.ZipFile(wheel).namelist() if ".dist-info/" not in name}
-    files = (file for file in ROOT.glob("*/uth_*/**/*.*") if file.suffix != ".pyc")
+    files = (file for file in ROOT.glob("*/uth_*/**/*.*") if file.is_file() and file.suffix != ".pyc")
     assert names == {"/".join(file.relative_to(ROOT).parts[1:]) for file in files}
 
 
