@@ -5,7 +5,7 @@ DEMO := build/demo
 ENGINE ?= spark
 PORT ?= 8000
 
-.PHONY: demo serve test test-on-sail test-on-spark test-factcheck test-system test-cluster test-models lint translations dist bench constraints clean
+.PHONY: demo serve test test-on-sail test-on-spark test-factcheck test-system test-services test-installed test-runs-on-spark test-cluster test-models lint translations dist bench constraints clean
 
 # The stem names an extra of pyproject.toml.
 $(VENV)/.has-%: pyproject.toml constraints.txt
@@ -39,9 +39,16 @@ test-on-spark: $(VENV)/.has-test
 test-factcheck: $(VENV)/.has-test
 	UTH_ENGINE=sail $(BIN)/pytest tests/factcheck
 
+test-system: test-services test-installed test-runs-on-spark
+
 # Needs PostgreSQL, PgBouncer, promtool, Chromium, Firefox, Node.js 20, Redis, systemd and iproute2.
-test-system: $(VENV)/.has-dev
-	UTH_ENGINE=sail $(BIN)/pytest -m 'postgres or faults or web or bluesky or install or released or systemd'
+test-services: $(VENV)/.has-dev
+	UTH_ENGINE=sail $(BIN)/pytest -m 'postgres or faults or web or bluesky or released or systemd'
+
+test-installed: $(VENV)/.has-dev
+	UTH_ENGINE=sail $(BIN)/pytest -m install
+
+test-runs-on-spark: $(VENV)/.has-dev
 	UTH_ENGINE=spark $(BIN)/pytest -m on_spark
 
 # Each of these needs a Spark session of another kind, and so a process of its own.

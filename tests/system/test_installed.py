@@ -84,7 +84,7 @@ def demo(uth):
 def init(uth):
     (uth.folder / "own").mkdir()
     (uth.folder / "own" / "statuses.csv").write_text("id,account_id\n1,2\n")
-    assert "statuses.csv: posts" in uth("init", "own", out="draft").out
+    assert "used for posts" in uth("init", "own", out="draft").out
 
 
 @case("check")

@@ -92,6 +92,13 @@ def test_a_migration_that_was_cut_short_is_finished_by_the_next_write(house, wri
     )
 
 
+def with_keys_of(old, new):
+    """`new` without the keys that later releases have added."""
+    if isinstance(old, dict):
+        return {key: with_keys_of(value, new[key]) for key, value in old.items()}
+    return [with_keys_of(*pair) for pair in zip(old, new, strict=True)] if isinstance(old, list) else new
+
+
 def test_format_2_keeps_its_standing_through_an_upgrade_and_then_takes_in_late_input(spark, tmp_path):
     released = commands_of(release.LAST, tmp_path / "release", UTH_ENGINE="sail")
     platform = Platform(tmp_path)
@@ -99,11 +106,11 @@ def test_format_2_keeps_its_standing_through_an_upgrade_and_then_takes_in_late_i
     night = {"input": platform.world.write(tmp_path / "input"), "catch_up": True, "to": LAST} | platform.house
     released("run", from_=FIRST, **night).require_success()
     standing, report = released("standing", user=1, **platform.house).json, platform.report()
-    assert platform.standing() == standing
+    assert with_keys_of(standing, platform.standing()) == standing
 
     del platform.world.rows["posts"][0], platform.world.rows["label_events"][0]  # purged before the upgrade
     platform.catch_up()
-    assert (platform.standing(), platform.report()) == (standing, report)
+    assert (with_keys_of(standing, platform.standing()), platform.report()) == (standing, report)
     assert "has format 3" in released("standing", user=1, **platform.house).refusal()
 
     platform.world.remove(KEPT, at(31))
