@@ -78,7 +78,9 @@ def started(unit, state, config, options):
     places = {PROGRAM: UTH, "/etc/uth/uth.toml": [config], "/var/lib/uth/warehouse": [state / "warehouse"]}
     places |= dict.fromkeys(("$UTH_REFRESH_OPTIONS", "$UTH_SERVE_OPTIONS"), options)
     command = [str(part) for word in values(unit, "ExecStart") for part in places.get(word, [word])]
-    env = os.environ | {"UTH_JWT_SECRET": SECRET} | dict(pair.split("=") for pair in values(unit, "Environment"))
+    env = {"PATH": os.environ["PATH"], "UTH_JWT_SECRET": SECRET} | dict(
+        pair.split("=") for pair in values(unit, "Environment")
+    )
     env |= {"TMPDIR": str(state / "tmp"), "HOME": str(state)}
     env = {name: value for name, value in env.items() if name not in values(unit, "UnsetEnvironment")}
     with subprocess.Popen(sandboxed(unit, state, command), env=env, cwd="/") as process:
