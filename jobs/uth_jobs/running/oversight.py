@@ -15,7 +15,6 @@ from uth_jobs.running.audits import stored_audits
 from uth_jobs.running.decision_figures import daily_figures, figures, with_appeals
 from uth_jobs.running.records import new_build
 from uth_jobs.warehouse import Warehouse
-from uth_reporting.decisions import overview
 from uth_reporting.oversight import served_page
 from uth_reporting.oversight.attention import Attention
 from uth_reporting.oversight.audits import newest_of
@@ -46,6 +45,8 @@ def drift(warehouse: Warehouse, last: date = date.max) -> tuple[list[Drift], dat
 
 def page(warehouse: Warehouse, days: Days, by: Sequence[str], *, with_names: bool = True) -> tuple[str, Attention]:
     """Its drift is as of the end of the days."""
+    from uth_reporting.decisions import overview  # it needs Jinja, which a job under spark-submit may lack
+
     for_drift, audits = _days_for_drift(warehouse, days.last), newest_of(stored_audits(warehouse), days)
     decisions.require_started_in(warehouse, days)
     first = min(days.first, for_drift.first, *(audit.days.first for audit in audits))
