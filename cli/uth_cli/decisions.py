@@ -1,4 +1,4 @@
-"""The commands about decisions: for the person, the operator and the regulator."""
+"""The commands about decisions: for the person and for the operator."""
 
 import json
 from datetime import datetime

@@ -10,22 +10,7 @@ from typing import NoReturn
 
 import click
 
-from uth_cli import (
-    decisions,
-    demo,
-    factcheck,
-    imports,
-    insight,
-    jobs,
-    oversight,
-    refresh,
-    regulator,
-    reports,
-    serve,
-    setup,
-    upkeep,
-)
-from uth_cli.tasks import GroupByTask
+from uth_cli.tasks import TASKS, GroupByTask
 from uth_idl.errors import UthError
 
 
@@ -38,23 +23,8 @@ def cli() -> None:
     """
 
 
-for module in (
-    setup,
-    jobs,
-    oversight,
-    refresh,
-    reports,
-    serve,
-    insight,
-    decisions,
-    oversight,
-    regulator,
-    upkeep,
-    imports,
-    factcheck,
-    demo,
-):
-    for command in module.COMMANDS:
+for commands in TASKS.values():
+    for command in commands:
         cli.add_command(command)
 
 

@@ -3,7 +3,6 @@
 import json
 import os
 from collections import Counter
-from collections.abc import Sequence
 from datetime import date
 from pathlib import Path
 
@@ -19,7 +18,6 @@ from uth_reporting.catalog import load_catalog
 from uth_reporting.oversight import listing
 from uth_reporting.statements.batches import Omission
 from uth_reporting.statements.drafting import KEY_VARIABLE, Drafter
-from uth_reporting.transparency.checking import Fault, faults_in
 
 _FOLDER = click.Path(file_okay=False, path_type=Path)
 
@@ -78,9 +76,14 @@ def statements(
     _print_left_out(written.left_out)
 
 
-def _print_faults(faults: Sequence[Fault]) -> None:
+def _print_faults(folder: Path) -> int:
+    """Gives their number."""
+    from uth_reporting.transparency.checking import Fault, faults_in
+
+    faults = faults_in(folder)
     rows = [fault._asdict() for fault in faults]
     click.echo(as_table(Fault._fields, rows) if rows else "no fault was found in the cells that are filled")
+    return len(faults)
 
 
 @click.command()
@@ -111,9 +114,8 @@ def transparency(
     The first call drafts provider.toml, for what only you know. It exits with 2 while anything is owed or left out.
     """
     if to_check and not (warehouse or out):
-        _print_faults(faults := faults_in(to_check))
-        if faults:
-            raise Refused(f"the sheets break the Commission's rules in {counted(len(faults), 'place')}")
+        if faults := _print_faults(to_check):
+            raise Refused(f"the sheets break the Commission's rules in {counted(faults, 'place')}")
         return
     if to_check or not (warehouse and out):
         raise click.UsageError("give --warehouse and --out, or --check alone")
@@ -127,11 +129,11 @@ def transparency(
     if owed:
         click.echo(as_table(["cells", "to fill them"], [{"cells": n, "to fill them": how} for how, n in owed.items()]))
     _print_left_out(left_out)
-    _print_faults(faults := faults_in(out))
+    faults = _print_faults(out)
     if owed or left_out or faults:
         counts = f"{counted(owed.total(), 'cell')} owed, {counted(left_out.total(), 'decision')} left out"
         raise Refused(
-            f"the report is not finished: {counts}, {counted(len(faults), 'fault')}; see {out / writing.UNFINISHED}"
+            f"the report is not finished: {counts}, {counted(faults, 'fault')}; see {out / writing.UNFINISHED}"
         )
 
 

@@ -1,4 +1,4 @@
-"""Lists the commands in `uth --help` by the task that they serve."""
+"""Every command, under the task that it serves in `uth --help`."""
 
 import click
 

@@ -20,6 +20,7 @@ from uth_idl.settings.datasets import ACTIONS, APPEAL_ACTIONS, DatasetSettings
 from uth_idl.structs import Struct, inputs
 from uth_jobs.columns.faults import FAULT, FILE, FOUND, IS_BAD, with_faults
 from uth_jobs.columns.ids import text_of
+from uth_jobs.columns.schemas import select_with_nulls
 from uth_jobs.engine import engine_of
 from uth_jobs.engine.files import Entry, Folders
 from uth_jobs.engine.scratch import Scratch
@@ -127,17 +128,11 @@ def _together(parts: list[Input]) -> Input:
     if len(parts) == 1:
         return parts[0]
     kinds = {column.name: column.dataType for part in parts for column in part.rows.schema}
-
-    def with_every_column(rows: DataFrame) -> DataFrame:
-        """Sail's own `allowMissingColumns` fails on three frames."""
-        own = set(rows.columns)
-        return rows.select(
-            *(name if name in own else F.lit(None).cast(kind).alias(name) for name, kind in kinds.items())
-        )
-
+    # Sail's own `allowMissingColumns` fails on three frames.
+    schema = T.StructType([T.StructField(*pair) for pair in kinds.items()])
     return replace(
         parts[0],
-        rows=reduce(DataFrame.union, (with_every_column(part.rows) for part in parts)),
+        rows=reduce(DataFrame.union, (select_with_nulls(part.rows, schema) for part in parts)),
         partitions=frozenset().union(*(part.partitions for part in parts)),
         found_by={name: how for part in parts for name, how in part.found_by.items()},
         count=lambda: sum(part.size for part in parts),

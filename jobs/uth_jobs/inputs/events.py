@@ -84,9 +84,8 @@ def event(frame: DataFrame) -> DataFrame:
     is_other = member.isNull() & source.isNull() & (word != UNKNOWN)
     other = F.when(is_other, F.when(word.rlike(ROLE), word).otherwise(MAY_BE_A_NAME))
     found = frame.withColumns(_label_action(_OF_A_LABEL) | {"source": source, OTHER_SOURCE: other})
-    name = F.substring(
-        column_or_null(frame, "detector"), 1, MAX_DETECTOR_LENGTH
-    )  # any other source's may be a person's
+    # The detector of any other source may be a person's name.
+    name = F.substring(column_or_null(frame, "detector"), 1, MAX_DETECTOR_LENGTH)
     found = found.withColumn("detector", F.when(F.col("source").isin(AUTOMATED, LLM), name))
     return found.withColumn("unmapped", member.isNotNull() & F.isnull("source")).drop("actionType", "safetyLabelSource")
 

@@ -97,10 +97,15 @@ def require_known(warehouse: Warehouse) -> date:
     return known
 
 
+def known_through(warehouse: Warehouse) -> date:
+    """As `require_known`, without its warnings."""
+    return warehouse.manifest.actions_known_through() or require_known(warehouse)
+
+
 def require_started_in(warehouse: Warehouse, days: Days) -> date:
     """Gives the day as of which they are. Refuses days of which only some are left, since any share would mislead."""
     manifest = warehouse.manifest
-    known, expired = manifest.actions_known_through() or require_known(warehouse), manifest.actions_expired_through()
+    known, expired = known_through(warehouse), manifest.actions_expired_through()
     as_of = max(known, from_ms(judged_at(manifest)).date())
     if days.first <= expired:
         raise Refused(f"retention has deleted the decisions that ended by {expired}; give a later first day")

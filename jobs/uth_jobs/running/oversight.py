@@ -31,7 +31,7 @@ def _kept(warehouse: Warehouse, first: date, last: date) -> Days:
 
 def _days_for_drift(warehouse: Warehouse, last: date = date.max) -> Days:
     """A day that is not over would look like a fall."""
-    known = warehouse.manifest.actions_known_through() or decisions.require_known(warehouse)
+    known = decisions.known_through(warehouse)
     wanted = days_to_look_at(min(last, known, today() - timedelta(1)))
     return _kept(warehouse, wanted.first, wanted.last)
 
@@ -54,9 +54,9 @@ def page(warehouse: Warehouse, days: Days, by: Sequence[str], *, with_names: boo
     with with_appeals(warehouse, _kept(warehouse, first, last)) as (found, appealed, as_of):
         daily, is_of_days = daily_figures(found), ms_within(F.col("startedMs"), days)
         attention = Attention(daily, find_drift(daily, for_drift), for_drift.last, audits)
-        rows, by_source, by_day, by_label = (
-            figures(found.where(is_of_days), appealed.where(is_of_days), keys) for keys in (by, *overview.GROUPINGS)
-        )
+        groupings = [tuple(by), *overview.GROUPINGS]
+        counted = {keys: figures(found.where(is_of_days), appealed.where(is_of_days), keys) for keys in set(groupings)}
+    rows, by_source, by_day, by_label = (counted[keys] for keys in groupings)
     shown = attention if with_names else attention.without_names()
     return overview.as_html(days, as_of, rows, by_source, by_day, by_label, shown), attention
 
@@ -65,7 +65,7 @@ def publish_page(warehouse: Warehouse) -> Attention | None:
     """Takes it out of the store if it is not to be served."""
     settings, text, attention = warehouse.settings.oversight, None, None
     if settings.serve_days:
-        last = warehouse.manifest.actions_known_through() or decisions.require_known(warehouse)
+        last = decisions.known_through(warehouse)
         days = _kept(warehouse, last - timedelta(settings.serve_days - 1), last)
         text, attention = page(warehouse, days, ("label", "source"), with_names=settings.serve_detectors)
     try:

@@ -4,22 +4,18 @@ import math
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from datetime import date, timedelta
-from importlib import resources
 from typing import NamedTuple
-
-import jinja2
 
 from uth_idl.days import Days, Month, parse_day
 from uth_idl.sources import AUTOMATED, LLM, MANUAL, UNKNOWN
-from uth_reporting.decisions.figures import FLOOR, LEGEND, READABLE, Figures, Share, at_least
+from uth_reporting.decisions.figures import FLOOR, LEGEND, READABLE, Figures, at_least
 from uth_reporting.oversight.attention import Attention, DetectorDays
+from uth_reporting.templating import SELF_CONTAINED, environment
 
 GROUPINGS = (("source",), ("day", "source"), ("label", "source"))
 """What the charts need."""
 
 SOURCES = {AUTOMATED: "Rules", LLM: "AI models", MANUAL: "People", UNKNOWN: "Not recorded"}
-
-CONTENT_POLICY = "default-src 'none'; style-src 'unsafe-inline'; img-src data:"
 
 _MOST_LABELS, _MOST_DETECTORS, _MOST_COLUMNS = 10, 12, 93
 _FEWEST_FOR_THE_AXIS = 30
@@ -67,7 +63,9 @@ def verdict(by_source: Sequence[Figures]) -> str:
     pairs = [(models[label], rules[label]) for label in models if label in rules]
     if not pairs:
         return "Rules and AI models cannot be compared: they decided different labels."
-    if {1, -1} <= {_difference([pair]) for pair in pairs}:
+    are_less = any(model.reversed.is_surely_below(rule.reversed) for model, rule in pairs)
+    are_more = any(rule.reversed.is_surely_below(model.reversed) for model, rule in pairs)
+    if are_less and are_more:
         return "The labels disagree: people reversed AI models more often than rules on some, and less often on others."
     if difference := _difference(pairs):
         return f"People reversed AI models {'more' if difference > 0 else 'less'} often than rules."
@@ -144,21 +142,15 @@ def as_html(
     attention: Attention | None = None,
 ) -> str:
     """`rows` go into the tables at the end, and the other three are by `GROUPINGS`."""
-    jinja = jinja2.Environment(
-        loader=jinja2.FunctionLoader(lambda name: resources.files(__package__).joinpath(name).read_text("utf-8")),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
+    jinja = environment(__package__)
     jinja.filters |= {"number": "{:,}".format, "at_least": at_least}
-    jinja.globals |= {"share_axis": _share_axis, "sources": SOURCES, "Share": Share}
+    jinja.globals |= {"share_axis": _share_axis, "sources": SOURCES}
     known = Days(days.first, min(days.last, as_of))
     detectors, columns = attention.detectors(known) if attention else [], list(READABLE)
     return jinja.get_template("overview.html").render(
         days=days,
         as_of=as_of,
-        content_policy=CONTENT_POLICY,
+        content_policy=SELF_CONTAINED,
         attention=attention,
         detectors=_of_detectors(detectors[:_MOST_DETECTORS], known),
         all_detectors=len(detectors),

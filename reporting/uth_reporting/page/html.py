@@ -12,6 +12,7 @@ from jinja2.utils import urlize
 from markupsafe import Markup
 
 from uth_idl.days import Month
+from uth_reporting import templating
 from uth_reporting.language import N_, Foreign, Language, _, current, ngettext, number, translated
 from uth_reporting.page.parts import View
 from uth_reporting.page.words import month_title, whose_labels
@@ -33,14 +34,7 @@ def _with_links(text: str) -> Markup:
 
 
 def _template() -> jinja2.Template:
-    environment = jinja2.Environment(
-        loader=jinja2.PackageLoader("uth_reporting.page"),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-        auto_reload=False,
-    )
+    environment = templating.environment("uth_reporting.page", "templates")
     environment.globals |= {"_": _, "ngettext": ngettext, "month_title": month_title, "whose_labels": whose_labels}
     environment.filters |= {"with_links": _with_links, "translated": translated, "number": number, "identity": id}
     return environment.get_template("page.html")

@@ -1,14 +1,12 @@
 """The sheets' figures as one page for people. It leaves out what is blank, and each category with nothing in it."""
 
 from collections.abc import Iterator, Mapping
-from importlib import resources
 from typing import NamedTuple
-
-import jinja2
 
 from uth_idl.batches import in_batches
 from uth_reporting.decisions.figures import percent
 from uth_reporting.statements.categories import CATEGORY, NAMES
+from uth_reporting.templating import SELF_CONTAINED, environment
 from uth_reporting.transparency.by_category import caveat, unknown_actions
 from uth_reporting.transparency.forms import FORMS, TOTAL, Cell, Owed, Sheet
 from uth_reporting.transparency.tally import Tally
@@ -107,9 +105,9 @@ def as_html(sheets: Mapping[int, Sheet], tally: Tally) -> str:
         *_complaints(sheets[7]),
         *_automation(sheets[8]),
     ]
-    text = resources.files(__package__).joinpath("page.html").read_text(encoding="utf-8")
-    jinja = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True)
-    return jinja.from_string(text).render(
+    template = environment(__package__).get_template("page.html")
+    return template.render(
+        content_policy=SELF_CONTAINED,
         facts=tally.facts,
         days=sheets[1].days,
         measures=tally.by_system.total(),

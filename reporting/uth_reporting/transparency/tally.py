@@ -129,13 +129,12 @@ class Tally:
             except LeftOut as reason:
                 self.left_out.append((iso_seconds(decided.started_ms), Omission.of(decided, reason)))
 
+    def _restrictions_of_label(self, subject: str, label: str) -> set[str]:
+        reasons = self.measures.catalog.reasons_for(subject, label)
+        return restrictions_of(reasons.fields_for(is_manual=False)[0]) if reasons else set()
+
     def _basis(self, decided: Decided) -> str:
-        reasons = self.measures.catalog.reasons_for(decided.subject, decided.label)
-        kinds = (
-            {one.partition("_")[0] for one in restrictions_of(reasons.fields_for(is_manual=False)[0])}
-            if reasons
-            else ()
-        )
+        kinds = {one.partition("_")[0] for one in self._restrictions_of_label(decided.subject, decided.label)}
         if not kinds:
             raise LeftOut("a complaint is about it, and the catalog lacks its restriction")
         return min(kinds, key=_BY_SEVERITY.index)
@@ -163,10 +162,9 @@ class Tally:
 
     def possible_restrictions(self) -> set[str]:
         """Those that some label of the catalog has. The others cannot apply."""
-        catalog, tables = self.measures.catalog, self.measures.catalog.statements
+        tables = self.measures.catalog.statements
         named = [*((POST, name) for name in tables.post_labels), *((ACCOUNT, name) for name in tables.account_labels)]
-        every = filter(None, (catalog.reasons_for(*pair) for pair in named))
-        return {one for reasons in every for one in restrictions_of(reasons.fields_for(is_manual=False)[0])}
+        return {one for pair in named for one in self._restrictions_of_label(*pair)}
 
     def notices(self) -> dict[str, Notice]:
         return {name: one for name, one in self.measures.causes.items() if isinstance(one, Notice)}

@@ -11,7 +11,6 @@ from fastapi.responses import RedirectResponse
 from uth_idl.days import to_ms
 from uth_idl.errors import NoReport
 from uth_reporting.decisions.history import History, history_of
-from uth_reporting.decisions.overview import CONTENT_POLICY
 from uth_reporting.language import N_, Foreign, _
 from uth_reporting.notifications import links
 from uth_reporting.oversight import served_page
@@ -21,6 +20,7 @@ from uth_reporting.page.html import Site
 from uth_reporting.page.no_report import lateness
 from uth_reporting.page.view import Step, View, view_of_answer
 from uth_reporting.serving import is_suspended, window_of
+from uth_reporting.templating import SELF_CONTAINED
 from uth_reporting.web.api import month_asked, require_operator
 from uth_reporting.web.responses import as_page, as_private_html, as_sentence, root_of, with_languages
 from uth_reporting.web.service import Demo, Service, Visit, valid_month
@@ -156,7 +156,7 @@ def add_routes(app: FastAPI, service: Service) -> None:
         if not isinstance(service.gate, Demo):
             await require_operator(service, request, "", "operator's page")
         if page := await service.ask(partial(served_page.read, service.settings.oversight)):
-            return as_private_html(page, CONTENT_POLICY)
+            return as_private_html(page, SELF_CONTAINED)
         detail = "The operator's page needs [oversight] serve_days, and a run with these settings."
         return _failure_page(service, request, 404, _("There is no page here"), Foreign(detail, "en"))
 
