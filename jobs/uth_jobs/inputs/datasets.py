@@ -78,6 +78,14 @@ ALL = (
     ORDERS,
 )
 BY_NAME = {dataset.name: dataset for dataset in ALL}
+OF_ACTIONS = (
+    LABEL_EVENTS,
+    LABEL_SNAPSHOT,
+    ACCOUNT_LABEL_EVENTS,
+    ACCOUNT_LABEL_SNAPSHOT,
+    TAKEDOWN_EVENTS,
+    APPEAL_EVENTS,
+)
 REQUIRED = tuple(dataset for dataset in ALL if dataset.required)
 
 
@@ -328,12 +336,12 @@ class Inputs(InputFolder):
                 found = events.with_kind(found, is_counted=dataset is POSTS)
             return dataset.finish(found)
 
-        # Pushed through the ids that a kind makes, or into each of several parts, a filter takes minutes to plan.
-        if "postKind" in found_by or len(self.settings.parts(dataset.name)) > 1:
-            picked = [replace(source, is_costly=True) for source in picked]
-        frames = [checked(source.rows) for source in picked if not source.is_costly]
-        if costly := [source.rows for source in picked if source.is_costly]:
-            frames.append(self.keep(checked(united(costly, dataset.struct))))
+        # Actions are used in several plans, each of which would take far longer to plan their checks than to run them.
+        # A filter takes minutes to plan, if it is pushed through the ids that a kind makes or into several parts.
+        is_kept = dataset in OF_ACTIONS or "postKind" in found_by or len(self.settings.parts(dataset.name)) > 1
+        frames = [checked(source.rows) for source in picked if not (is_kept or source.is_costly)]
+        if kept := [source.rows for source in picked if is_kept or source.is_costly]:
+            frames.append(self.keep(checked(united(kept, dataset.struct))))
         rows = reduce(DataFrame.unionByName, frames) if frames else self._no_rows(dataset)
         sizes = [source.size for source in picked if source.size is not None]
         count = partial(sum, sizes) if len(sizes) == len(picked) else cache(rows.count)
