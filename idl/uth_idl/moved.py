@@ -36,7 +36,9 @@ _IN_JOBS: dict[str, dict[str, str]] = {
     | dict.fromkeys(("Row", "lines", "checked_lines", "content", "each_file"), "released.local_readers"),
     "inputs.parquet_types": {"columns_of": "released.readers"},
     "inputs.thrift_records": {"read": "released.readers:read_thrift"},
-    "inputs.layout": dict.fromkeys(("FILE", "FAULT", "IS_BAD", "FOUND", "fault", "with_faults"), "columns.faults"),
+    "inputs.layout": dict.fromkeys(("FILE", "FAULT", "IS_BAD", "FOUND", "fault"), "columns.faults")
+    | {"with_faults": "released.columns"},
+    "columns.faults": {"with_faults": "released.columns"},
     "inputs.listing": {"partition_of_row": "columns.faults", "literal_path": "engine.scans"},
     "late_labels": {"*": "transforms.late_labels"},
     "lookups": {"*": "user_datasets", "Lookups": "user_datasets:UserDatasets"},

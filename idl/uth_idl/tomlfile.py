@@ -4,6 +4,7 @@ import dataclasses
 import difflib
 import tomllib
 from collections.abc import Callable, Sequence
+from functools import cache
 from importlib.resources.abc import Traversable
 from types import GenericAlias, UnionType
 from typing import Any, TypeVar, get_args
@@ -39,6 +40,7 @@ def _table_or_text(kind: Any) -> Any:
     return next(filter(dataclasses.is_dataclass, choices), None) if str in choices else None
 
 
+@cache
 def _converter() -> cattrs.Converter:
     # Left alone, cattrs would turn 7.5 into 7, "false" into True and a string into a list of letters.
     converter = cattrs.Converter(forbid_extra_keys=True)

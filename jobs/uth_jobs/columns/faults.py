@@ -28,10 +28,9 @@ def fault(when: Column, field: str, reason: str) -> Column:
     return F.when(when, f"{field}: {reason}")
 
 
-def with_faults(frame: DataFrame, checks: Sequence[tuple[Column, str, str]]) -> DataFrame:
-    """Marks the rows that fail a check, which is a (condition, field, reason). A row keeps its first fault."""
-    is_bad = F.col(IS_BAD) if IS_BAD in frame.columns else F.isnotnull(FAULT)
+def with_more_faults(frame: DataFrame, checks: Sequence[tuple[Column, str, str]]) -> DataFrame:
+    """Adds to FAULT and IS_BAD. A check is a (condition, field, reason), and a row keeps its first fault."""
     first = F.when(F.isnotnull(FAULT), F.col(FAULT))
     for wrong, field, reason in checks:
         first = first.when(wrong, f"{field}: {reason}")
-    return frame.withColumns({FAULT: first, IS_BAD: reduce(or_, (wrong for wrong, _, _ in checks), is_bad)})
+    return frame.withColumns({FAULT: first, IS_BAD: reduce(or_, (wrong for wrong, _, _ in checks), F.col(IS_BAD))})

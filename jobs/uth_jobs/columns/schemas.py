@@ -55,11 +55,11 @@ def column_or_null(frame: DataFrame, name: str, kind: str = "string") -> Column:
     return F.col(name) if name in frame.columns else F.lit(None).cast(kind).alias(name)
 
 
-def select_with_nulls(frame: DataFrame, schema: T.StructType) -> DataFrame:
-    """The schema's columns. Those that the frame lacks are null."""
-    present = frame.columns
+def select_with_nulls(frame: DataFrame, schema: T.StructType, **values: Column) -> DataFrame:
+    """The schema's columns, from `values` or else from the frame. Those that both lack are null."""
+    given = {name: F.col(name) for name in frame.columns} | values
     return frame.select(
-        *(F.col(key.name) if key.name in present else F.lit(None).cast(key.dataType).alias(key.name) for key in schema)
+        *((given[key.name] if key.name in given else F.lit(None).cast(key.dataType)).alias(key.name) for key in schema)
     )
 
 

@@ -13,7 +13,7 @@ from uth_idl.settings import InputSettings
 from uth_idl.structs import inputs
 from uth_jobs.columns import sources
 from uth_jobs.columns.fates import Fate, fate, is_counted
-from uth_jobs.columns.faults import with_faults
+from uth_jobs.columns.faults import with_more_faults
 from uth_jobs.columns.schemas import select_or_null
 from uth_jobs.columns.times import date_of_yyyymmdd, yyyymmdd_within
 from uth_jobs.inputs import Dataset, Input, Inputs
@@ -33,7 +33,7 @@ def _post_labels(frame: DataFrame, window: int) -> DataFrame:
         (F.col("postObservationDays") != window, "postObservationDays", f"is not the warehouse's window, {window}"),
         (age < 0, "asOfYyyymmdd", "is before authoredYyyymmdd"),
     ]
-    return with_faults(frame, checks).withColumns(
+    return with_more_faults(frame, checks).withColumns(
         {
             "source": sources.cleaned(F.col("source")),
             "removed": F.coalesce("removed", F.lit(0)),

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from typing import Any
 
@@ -21,7 +22,7 @@ from uth_jobs.engine.arrow_encoding import encoded_batch
 from uth_jobs.engine.base import bytes_of
 from uth_jobs.engine.connect import Connect, with_conf
 from uth_jobs.engine.sail_scans import SailScans
-from uth_jobs.engine.sail_tables import SailTables, arrow_batches, as_nullable, required_local_path
+from uth_jobs.engine.sail_tables import SailTables, arrow_stream, as_nullable, required_local_path
 from uth_jobs.engine.scratch import Scratch
 
 _NO_COMPRESSION = ("grpc.compression_enabled_algorithms_bitset", 1)
@@ -114,8 +115,12 @@ class Sail(Connect):
         return frame.mapInArrow(partial(_encode_batches, name), "userId long, value binary")
 
     def encoded_pairs(self, frame: DataFrame, struct: Struct) -> Iterator[tuple[int, bytes]]:
-        for batch in arrow_batches(self.encoded(frame, struct)):
-            yield from zip(*(column.to_pylist() for column in batch.columns), strict=True)
+        batches = (encoded_batch(batch, struct) for batch in arrow_stream(frame)[1] if batch.num_rows)
+        with ThreadPoolExecutor(1) as pool:  # the next batch is encoded while this one is stored
+            coming = pool.submit(next, batches, None)
+            while batch := coming.result():
+                coming = pool.submit(next, batches, None)
+                yield from zip(*(column.to_pylist() for column in batch.columns), strict=True)
 
 
 def _encode_batches(name: str, batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:

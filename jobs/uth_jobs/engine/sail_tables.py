@@ -35,11 +35,11 @@ def as_nullable(kind: Any) -> Any:
     return T.ArrayType(as_nullable(kind.elementType)) if isinstance(kind, T.ArrayType) else kind
 
 
-def arrow_batches(frame: DataFrame) -> Iterator[pa.RecordBatch]:
+def arrow_stream(frame: DataFrame) -> tuple[T.StructType, Iterator[pa.RecordBatch]]:
+    """The schema comes with the rows. Asking for it first would have Sail resolve the plan twice."""
     client, plan = frame.sparkSession.client, cast(Any, frame)._plan
-    for part in client.to_table_as_iterator(plan.to_proto(client), {}):
-        if isinstance(part, pa.Table):
-            yield from part.to_batches()
+    parts: Any = client.to_table_as_iterator(plan.to_proto(client), {})
+    return next(parts), (batch for part in parts for batch in part.to_batches())
 
 
 class SailTables(DeltaTables):
@@ -62,11 +62,12 @@ class SailTables(DeltaTables):
         return deltalake.DeltaTable(required_local_path(path)).metadata().partition_columns
 
     def write(self, frame: DataFrame, path: str, mode: str, partition: str | None, options: Mapping[str, str]) -> None:
-        schema, failures = to_arrow_schema(as_nullable(frame.schema)), []
+        given, rows = arrow_stream(frame)
+        schema, failures = to_arrow_schema(as_nullable(given)), []
 
         def batches() -> Iterator[pa.RecordBatch]:
             try:
-                yield from (batch.cast(schema) for batch in arrow_batches(frame))
+                yield from (batch.cast(schema) for batch in rows)
             except Exception as error:  # it would come back through Rust as text
                 failures.append(error)
                 raise

@@ -18,7 +18,7 @@ from uth_idl.places import for_spark
 from uth_idl.settings import InputSettings
 from uth_idl.settings.datasets import ACTIONS, APPEAL_ACTIONS, DatasetSettings
 from uth_idl.structs import Struct, inputs
-from uth_jobs.columns.faults import FAULT, FILE, FOUND, IS_BAD, with_faults
+from uth_jobs.columns.faults import FAULT, FILE, FOUND, IS_BAD, with_more_faults
 from uth_jobs.columns.ids import text_of
 from uth_jobs.columns.schemas import select_with_nulls
 from uth_jobs.engine import engine_of
@@ -286,7 +286,7 @@ class Inputs(InputFolder):
         rows = found.rows
         for keys, reason in self._rejected[dataset]:
             marked = rows.join(keys.withColumn("_rejected", F.lit(True)), keys.columns, "left")
-            rows = with_faults(marked, [(F.isnotnull("_rejected"), keys.columns[-1], reason)]).drop("_rejected")
+            rows = with_more_faults(marked, [(F.isnotnull("_rejected"), keys.columns[-1], reason)]).drop("_rejected")
         return replace(found, rows=rows)
 
     def sources(self, part: DatasetPart, days: Days) -> list[Source]:

@@ -12,7 +12,7 @@ from uth_idl.sections import REASONS, REASONS_WITH_COUNTRIES
 from uth_idl.settings.datasets import APPEAL_ACTIONS, APPLIED, CONFIRMED, NOTED, REMOVED
 from uth_idl.sources import AUTOMATED, LLM, ROLE, UNKNOWN
 from uth_jobs.columns import sources
-from uth_jobs.columns.faults import with_faults
+from uth_jobs.columns.faults import with_more_faults
 from uth_jobs.columns.ids import stable_id, text_of
 from uth_jobs.columns.schemas import column_or_null
 from uth_jobs.inputs.layout import name_key, name_key_column
@@ -58,7 +58,7 @@ def with_kind(frame: DataFrame, *, is_counted: bool) -> DataFrame:
     is_other = kind.isNotNull()
     checks = [(is_other & (~kind.rlike(_KIND) | (kind == ACCOUNT)), "postKind", "is not a word such as comment")]
     if is_counted and text_of("tweetId") not in names:
-        return with_faults(
+        return with_more_faults(
             found, [*checks, (is_other, "postKind", "is not post, which needs [inputs] text_ids = true")]
         )
     values = {}
@@ -67,32 +67,36 @@ def with_kind(frame: DataFrame, *, is_counted: bool) -> DataFrame:
         text = F.concat(kind, F.lit(KIND_SEPARATOR), F.coalesce(own_text, F.col(name).cast("string")))
         values[name] = F.when(is_other, stable_id(text)).otherwise(F.col(name))
         values[text_of(name)] = F.when(is_other, text).otherwise(own_text)
-    return with_faults(found, checks).withColumns(values)
+    return with_more_faults(found, checks).withColumns(values)
 
 
 def post(frame: DataFrame) -> DataFrame:
     if text_of("tweetId") not in frame.columns:
         return frame
-    return with_faults(frame, [(F.isnull("createdAtMsec"), "createdAtMsec", "is missing, and a text id holds no time")])
+    return with_more_faults(
+        frame, [(F.isnull("createdAtMsec"), "createdAtMsec", "is missing, and a text id holds no time")]
+    )
 
 
 def event(frame: DataFrame) -> DataFrame:
     """Swaps the action and the union for `isApply`, a stored `source`, `unmapped` and OTHER_SOURCE."""
-    member = F.col("safetyLabelSource")
+    member, word, ours = F.col("safetyLabelSource"), F.lower("source"), F.col("_source")
     source = F.when(member.isNull(), sources.cleaned(F.col("source"))).otherwise(sources.of_member(member))
-    word = F.lower("source")
-    is_other = member.isNull() & source.isNull() & (word != UNKNOWN)
-    other = F.when(is_other, F.when(word.rlike(ROLE), word).otherwise(MAY_BE_A_NAME))
-    found = frame.withColumns(_label_action(_OF_A_LABEL) | {"source": source, OTHER_SOURCE: other})
-    # The detector of any other source may be a person's name.
-    name = F.substring(column_or_null(frame, "detector"), 1, MAX_DETECTOR_LENGTH)
-    found = found.withColumn("detector", F.when(F.col("source").isin(AUTOMATED, LLM), name))
-    return found.withColumn("unmapped", member.isNotNull() & F.isnull("source")).drop("actionType", "safetyLabelSource")
+    is_other = member.isNull() & ours.isNull() & (word != UNKNOWN)
+    values = {
+        "source": ours,
+        OTHER_SOURCE: F.when(is_other, F.when(word.rlike(ROLE), word).otherwise(MAY_BE_A_NAME)),
+        # The detector of any other source may be a person's name.
+        "detector": F.when(ours.isin(AUTOMATED, LLM), F.substring("detector", 1, MAX_DETECTOR_LENGTH)),
+        "unmapped": member.isNotNull() & ours.isNull(),
+    }
+    found = frame.withColumn("_source", source).withColumns(_label_action(_OF_A_LABEL) | values)
+    return found.drop("actionType", "safetyLabelSource", "_source")
 
 
 def label_event(frame: DataFrame) -> DataFrame:
     time = F.coalesce("timestampMs", "createdAtMsec")
-    checked = with_faults(frame, [(time.isNull(), "timestampMs", "is missing, and so is label.createdAtMsec")])
+    checked = with_more_faults(frame, [(time.isNull(), "timestampMs", "is missing, and so is label.createdAtMsec")])
     return event(checked.withColumn("timestampMs", time).drop("createdAtMsec"))
 
 
@@ -106,9 +110,9 @@ def takedown_event(frame: DataFrame) -> DataFrame:
         (has_countries & country.isNull(), "country", "is missing; write xx for worldwide"),
         (has_countries & ~country.rlike("^[A-Z]{2}$"), "country", "is not a code of two letters"),
     ]
-    return with_faults(found, checks).withColumn("country", F.when(has_countries, country)).drop("actionType")
+    return with_more_faults(found, checks).withColumn("country", F.when(has_countries, country)).drop("actionType")
 
 
 def appeal_event(frame: DataFrame) -> DataFrame:
     found = frame.withColumns(_action({word: Action(word.lower()) for word in APPEAL_ACTIONS}))
-    return with_faults(found, [_lacks_subject()]).drop("actionType")
+    return with_more_faults(found, [_lacks_subject()]).drop("actionType")

@@ -12,7 +12,7 @@ from uth_idl.days import EARLIEST_MS, LATEST_MS
 from uth_idl.ids import MAX_TEXT_ID_LENGTH
 from uth_idl.labels import LABEL_FAULTS
 from uth_idl.structs import COVERAGE_USER_ID, Struct
-from uth_jobs.columns.faults import FAULT, FILE, FOUND, IS_BAD, with_faults
+from uth_jobs.columns.faults import FAULT, FILE, FOUND, IS_BAD, with_more_faults
 from uth_jobs.columns.ids import canonical, stable_id, text_of
 from uth_jobs.columns.sources import stripped
 from uth_jobs.columns.times import date_of_yyyymmdd
@@ -212,11 +212,11 @@ def typed(raw: DataFrame, struct: Struct, *, text_ids: bool = False, clock: Cloc
     kinds = {column.name: column.dataType for column in raw.schema}
     fields = [_Field(leaf, kinds[leaf.name], clock or Clock(), text_ids=text_ids) for leaf in leaves(struct)]
     # Three projections, each naming what the one before computed. As one expression, this outgrows a JVM method.
-    frame = raw.withColumns({field.leaf.name: field.cleaned() for field in fields})
+    frame = raw.withColumns({field.leaf.name: field.cleaned() for field in fields} | {IS_BAD: F.isnotnull(FAULT)})
     frame = frame.withColumns({f"_{field.leaf.name}": field.converted() for field in fields})
     faults = [(wrong, field.leaf.path, reason) for field in fields for wrong, reason in field.checks()]
     texts = [field for field in fields if field.is_text_id]
-    return with_faults(frame, faults).select(
+    return with_more_faults(frame, faults).select(
         *(field.final().alias(field.leaf.name) for field in fields),
         *(F.when(field.value.isNotNull(), canonical(field.given)).alias(text_of(field.leaf.name)) for field in texts),
         *(FILE, FAULT, IS_BAD),

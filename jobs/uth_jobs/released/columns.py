@@ -1,17 +1,24 @@
 """Column expressions and transforms that the jobs no longer use."""
 
+from collections.abc import Sequence
+
 from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 
 from uth_idl.days import Days
 from uth_idl.structs import rows
 from uth_jobs.columns.actions import Outcome, has_outcome
+from uth_jobs.columns.faults import FAULT, IS_BAD, with_more_faults
 from uth_jobs.columns.hashes import hash_of
 from uth_jobs.columns.schemas import schema_of
 from uth_jobs.columns.times import day_of, ms_within
 from uth_jobs.transforms.lost_rows import subject_key
 
 _ACTION_COLUMNS = ("action", "timeMs", "label", "source", "expiresMs")
+
+
+def with_faults(frame: DataFrame, checks: Sequence[tuple[Column, str, str]]) -> DataFrame:
+    return with_more_faults(frame if IS_BAD in frame.columns else frame.withColumn(IS_BAD, F.isnotnull(FAULT)), checks)
 
 
 def standing_key(expired: Column, before_post: Column | None = None) -> Column:

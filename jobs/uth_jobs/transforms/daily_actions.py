@@ -29,7 +29,7 @@ def day_of_ms(ms: Column) -> Column:
 
 
 def _in_shape(frame: DataFrame, **values: Column) -> DataFrame:
-    return select_with_nulls(frame.withColumns(values), SHAPE)
+    return select_with_nulls(frame, SHAPE, **values)
 
 
 def _of_input(frame: DataFrame, dataset: str, time: Column, action: Column, **values: Column) -> DataFrame:

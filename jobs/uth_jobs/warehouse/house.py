@@ -40,6 +40,7 @@ class Warehouse:
             else RemoteStorage(self.files, for_spark(location), settings.warehouse.lock_seconds)
         )
         self._is_locked = False
+        self._with_every_field: set[Table] = set()
         self._erased: tuple[list[str], DataFrame] | None = None
         self.manifest = self._load()
         self.written: set[Table] = set()
@@ -106,7 +107,10 @@ class Warehouse:
     def _stored(self, table: Table) -> DataFrame:
         """A field that the IDL has gained since the table was last written is null."""
         frame = self.engine.tables.read(self.path(table))
-        return frame if frame.schema == schema_of(table.struct) else select_or_null(frame, table.struct)
+        if table not in self._with_every_field and frame.schema != schema_of(table.struct):
+            return select_or_null(frame, table.struct)
+        self._with_every_field.add(table)
+        return frame
 
     def read(self, table: Table) -> DataFrame:
         return self._kept_rows(table, self._stored(table)) if self.has(table) else self.empty(table)
