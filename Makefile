@@ -5,6 +5,9 @@ DEMO := build/demo
 ENGINE ?= spark
 PORT ?= 8000
 
+# Many images set this, and each of the checks' processes would then compile the whole source again.
+unexport PYTHONDONTWRITEBYTECODE
+
 .PHONY: demo serve test test-on-sail test-on-spark test-factcheck test-system test-services test-installed test-runs-on-spark test-cluster test-models lint translations dist bench constraints clean
 
 # The stem names an extra of pyproject.toml.
