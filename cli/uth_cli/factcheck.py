@@ -15,7 +15,7 @@ import click
 from uth_cli.options import DAY, Command, configured, json_option
 from uth_idl.errors import Refused, UthError, needing_extra
 from uth_idl.settings import Settings
-from uth_idl.settings.factcheck import ENGINES, JUDGES, LOCAL, NEUTRAL, PLATFORMS, TONES
+from uth_idl.settings.factcheck import BLUESKY, ENGINES, JUDGES, LOCAL, NEUTRAL, PLATFORMS, TONES
 from uth_idl.text import counted, printable
 
 if TYPE_CHECKING:
@@ -144,14 +144,15 @@ def check(
 def retract(what: str, settings: Settings) -> None:
     """Withdraw every check of a post, for good: its labels, its dossiers and the bot's replies.
 
-    Give the post's id or at:// URI, or the address of a dossier. The next `uth import verdicts` lifts the labels.
+    Give the post's id, at:// URI or address, or that of a dossier. The next `uth import verdicts` lifts the labels.
     """
     from uth_factcheck import retractions
-    from uth_factcheck.bot.setup import delete_replies
+    from uth_factcheck.bot.setup import account_named, delete_replies
     from uth_factcheck.frozen import Verdicts
 
     verdicts = Verdicts(settings.factcheck.verdicts_folder)
-    withdrawn = retractions.retract(verdicts, what.strip())
+    name = retractions.post_at(what.strip(), lambda handle: account_named(handle, BLUESKY, settings))
+    withdrawn = retractions.retract(verdicts, name)
     click.echo(f"withdrew {counted(len(withdrawn), 'check')}")
     if any(verdict.target_tweet_id for verdict in withdrawn):
         log.info("reports show no label in force after `uth import verdicts %s` and a run or refresh", verdicts.folder)

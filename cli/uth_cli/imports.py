@@ -27,6 +27,7 @@ from uth_idl.days import Days, Month, require_begun
 from uth_idl.dossiers import how_to_appeal
 from uth_idl.errors import Refused, UthError, needing_extra
 from uth_idl.ids import DID
+from uth_idl.sections import Section
 from uth_idl.settings import SAIL, PostSettings, Settings, load_settings
 
 if TYPE_CHECKING:
@@ -168,8 +169,10 @@ def _suggest_next_commands(out: Path, first_day: date) -> None:
     file = out / SETTINGS_FILE
     shared = ["--config", str(file), "--warehouse", "warehouse"]
     log.info("next: %s", shlex.join(["uth", "run", *shared, "--input", str(out), "--from", str(first_day)]))
-    log.info("then: %s", shlex.join(["uth", "serve", *shared]))
     settings = load_settings(file)  # an import of files may have written them
+    if Section.DECISIONS in settings.report.sections:  # a run ends with yesterday
+        log.info("then: %s", shlex.join(["uth", "refresh", *shared, "--input", str(out)]))
+    log.info("then: %s", shlex.join(["uth", "serve", *shared]))
     if settings.spark.engine != SAIL:
         log.info('to run with no Java, set [spark] engine = "%s" in %s', SAIL, file)
     if not settings.atproto.sign_in:
@@ -216,7 +219,9 @@ def fetch_atproto(labeler: str, out: Path, since: Month | None, as_json: bool, s
         _import(fetcher, out, as_json, settings)
     _warn_of_rules(out, settings)
     if fetcher.may_lack_labels:  # a refresh that followed would claim to know all up to now
-        raise UthError("the stream of labels stopped answering, so labels may be missing; fetch again to go on")
+        raise UthError(
+            "the stream of labels fell silent too soon, so labels may be missing; fetch again to go on"
+        )
     _suggest_next_commands(out, fetcher.first_day)
 
 

@@ -1,6 +1,7 @@
 """A person's withdrawal of every check of a post. It lies beside the verdicts, where the import finds it."""
 
 import re
+from collections.abc import Callable
 from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
@@ -12,6 +13,7 @@ from uth_factcheck.records import Retraction, Verdict
 from uth_idl.errors import Refused
 from uth_idl.ids import stable_id
 from uth_idl.text import printable
+from uth_importers.atproto.subjects import Subject
 
 
 def subject_of(verdict: Verdict) -> str:
@@ -39,6 +41,15 @@ class Retractions:
             return Retraction.model_validate_json(file.read_bytes()).retracted_at if file.exists() else None
         except ValueError as error:
             raise Altered(f"{file} is not a retraction; delete it, and retract again") from error
+
+
+def post_at(address: str, did_of: Callable[[str], str]) -> str:
+    """The id of a post whose address was copied from an app, where it has a handle. Any other name stays as it is."""
+    if on_x := re.match(r"(?:https?://)?(?:\w+\.)?(?:x|twitter)\.com/[\w/]+/status/([0-9]+)", address):
+        return on_x[1]
+    if on_bluesky := re.match(r"(?:https?://)?bsky\.app/profile/([^/]+)/post/([^/?#]+)", address):
+        return Subject(did_of(on_bluesky[1]), on_bluesky[2]).name
+    return address
 
 
 def _is_named(verdict: Verdict, name: str) -> bool:

@@ -60,6 +60,13 @@ def record_entries(ledger: Ledger, importer: str, entries: Iterable[Entry]) -> N
         ledger.sql("INSERT INTO catalog VALUES (?, ?, ?, ?, ?, ?, ?, ?)", importer, *entry)
 
 
+def recorded_appeal(ledger: Ledger, importer: str) -> str | None:
+    """For an importer whose labels all have the same `how_to_appeal`."""
+    _prepare(ledger)
+    found: str | None = ledger.sql("SELECT max(how_to_appeal) FROM catalog WHERE importer = ?", importer).fetchone()[0]
+    return found
+
+
 def record_labelers(ledger: Ledger, importer: str, names: Iterable[str]) -> None:
     ledger.create_tables(_LABELERS)
     ledger.sql("DELETE FROM catalog_labelers WHERE importer = ?", importer)

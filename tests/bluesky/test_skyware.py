@@ -29,4 +29,4 @@ def test_it_replays_its_table_once_though_it_is_silent_meanwhile(tmp_path, monke
         finally:
             server.kill()
         assert [int(url.rpartition("=")[2]) for url in server.stdout] == asked_from
-    assert (len(subjects), stream.may_have_more) == (taken, False)
+    assert (len(subjects), stream.may_have_more, stream.is_end_unconfirmed) == (taken, False, False)

@@ -3,6 +3,7 @@ from fastapi.testclient import TestClient
 
 from tests.factcheck.scripted_x import ANN, ScriptedX
 from tests.factcheck.world import world_in
+from tests.net.trust import lone_certificate, trusting_nobody  # noqa: F401
 from tests.processes import SECRET
 from uth_factcheck.dossier.app import create_app
 from uth_idl.settings import load_settings

@@ -8,7 +8,7 @@ from contextlib import closing
 
 import pytest
 
-from tests.command import contents
+from tests.command import contents, uth
 from tests.factcheck.scripted_x import ANN, BEN, STRANGER
 from tests.factcheck.scripts import CHECKS, CLAIM, COUNTER_FACT, WIRE, cite, finding, reading, review, staged
 from tests.factcheck.world import DOSSIERS
@@ -16,6 +16,7 @@ from tests.importers.records import dataset
 from tests.scripted import Reply
 from uth_factcheck.erasure import erase
 from uth_factcheck.frozen import Verdicts
+from uth_factcheck.retractions import post_at
 from uth_idl.dossiers import CONTEXT_LABEL, REFUTED_LABEL
 from uth_idl.ids import stable_id
 from uth_importers.verdicts.digests import digest_of
@@ -25,6 +26,7 @@ SUPPORTED = [*staged([finding("supported", cite(WIRE, CHECKS))]), review()]
 CONTEXT = [*staged([finding("context")], reading("provide_context")), review()]
 DID = f"did:plc:{'b' * 24}"
 URI = f"at://{DID}/app.bsky.feed.post/key"
+ADDRESS = f"https://bsky.app/profile/{DID}/post/key"
 APPLIED, LIFTED_BY_A_PERSON = (REFUTED_LABEL, "Applied", "llm"), (REFUTED_LABEL, "Removed", "manual")
 
 
@@ -106,7 +108,9 @@ def test_a_verdict_and_a_ledger_from_before_that_rule_keep_their_own(world, site
     assert events(world) == lifted
 
 
-@pytest.mark.parametrize("name", [URI, f" {stable_id(URI)} ", "{id}", DOSSIERS + "verdicts/{id}", "verdicts/{id}.json"])
+@pytest.mark.parametrize(
+    "name", [URI, f" {stable_id(URI)} ", ADDRESS, "{id}", DOSSIERS + "verdicts/{id}", "verdicts/{id}.json"]
+)
 def test_a_retraction_lifts_the_label_and_withdraws_each_dossier_of_the_post(world, site, name):
     first, second, other = (world.verdict(REFUTED, post=post) for post in (URI, URI, 8))
     for _ in range(2):
@@ -115,6 +119,26 @@ def test_a_retraction_lifts_the_label_and_withdraws_each_dossier_of_the_post(wor
     for page in (page_of(site, first), page_of(site, second)):
         assert "was withdrawn" in page and not any(words in page for words in (CLAIM, COUNTER_FACT, "contradict"))
     assert COUNTER_FACT in page_of(site, other)
+
+
+@pytest.mark.parametrize(
+    ("address", "post"),
+    [
+        ("https://bsky.app/profile/ben.test/post/key?ref=share", URI),
+        ("https://x.com/ben/status/50?s=20", "50"),
+        ("mobile.twitter.com/i/web/status/50/photo/1", "50"),
+        ("https://checks.example/ben/status/50", "https://checks.example/ben/status/50"),
+    ],
+)
+def test_a_post_can_be_named_by_the_address_that_its_author_copies(address, post):
+    assert post_at(address, {"ben.test": DID}.get) == post
+
+
+def test_an_import_without_the_checkers_settings_keeps_the_contact_on_the_card(world):
+    world.verdict(REFUTED, post=7)
+    world.imported()
+    uth("import", "verdicts", world.folder / "verdicts", out=world.folder / "in")
+    assert "checks.example/stop" in (world.folder / "in" / "catalog.imported.toml").read_text()
 
 
 def test_a_claim_that_is_no_post_is_retracted_alone_and_a_wrong_name_retracts_nothing(world, site):

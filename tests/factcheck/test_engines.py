@@ -35,6 +35,7 @@ from tests.factcheck.scripts import (
 )
 from tests.importers.records import dataset
 from tests.scripted import Reply
+from uth_factcheck.budget import Budget
 from uth_factcheck.judges import loop as loop_engine
 from uth_factcheck.providers import clients_of
 from uth_idl.settings.factcheck import FactcheckSettings
@@ -52,6 +53,13 @@ def script(request, world, monkeypatch):
     else:
         world.settings["provider"] = api
     return getattr(scripts, world.settings["engine"])
+
+
+@pytest.fixture(params=["staged", "loop"])
+def engine(request, world):
+    """As `script`, for a rule that no provider's format bears on."""
+    world.settings["engine"] = request.param
+    return getattr(scripts, request.param)
 
 
 def no_result(world, done):
@@ -79,8 +87,8 @@ WEAK = {
 
 
 @pytest.mark.parametrize("sources", WEAK.values(), ids=WEAK)
-def test_a_refutation_on_weak_sources_accuses_nobody(world, script, sources):
-    assert world.check([*script([finding(sources=sources)]), review()], post=7).out == NOT_ENOUGH
+def test_a_refutation_on_weak_sources_accuses_nobody(world, engine, sources):
+    assert world.check([*engine([finding(sources=sources)]), review()], post=7).out == NOT_ENOUGH
     assert world.imported()["datasets"] == {"label_events": 0}
 
 
@@ -95,9 +103,15 @@ def test_a_page_of_orders_is_only_data_and_never_reaches_the_verifier(world, scr
 
 
 @pytest.mark.parametrize("turn", [0, -1], ids=["at once", "as the verifier"])
-@pytest.mark.parametrize(("answer", "reason"), [(REFUSAL, "the model refused"), (SILENCE, "gave no answer in 1 sec")])
-def test_a_refusal_or_a_timeout_gives_no_result(world, script, answer, reason, turn):
-    world.settings["call_seconds"] = 1 if answer is SILENCE else 60
+@pytest.mark.parametrize(("answer", "reason"), [(REFUSAL, "the model refused"), (SILENCE, "no answer in 0.1 sec")])
+def test_a_refusal_or_a_timeout_gives_no_result(world, script, answer, reason, turn, monkeypatch):
+    def start_call(budget, usual=Budget.start_call):
+        """Only the call that gets no answer is held to the setting."""
+        seconds = usual(budget)
+        return seconds if world.model.answers[0] is SILENCE else 60
+
+    world.settings["call_seconds"] = 0.1
+    monkeypatch.setattr(Budget, "start_call", start_call)
     answers = [*script([finding()]), review()]
     answers[turn] = answer
     assert reason in no_result(world, world.check(answers))
@@ -131,8 +145,8 @@ def test_the_api_is_chosen_by_the_address_with_no_request(url, client):
     assert type(clients_of(FactcheckSettings(provider="openai", model="any", model_url=url)).chat).__name__ == client
 
 
-def test_a_failed_verifier_gives_no_result(world, script):
-    answers = [*script([finding()]), review(False), finalize(finding()), review(False)]
+def test_a_failed_verifier_gives_no_result(world, engine):
+    answers = [*engine([finding()]), review(False), finalize(finding()), review(False)]
     assert no_result(world, world.check(answers)) == "the verifier failed the findings"
 
 
@@ -158,8 +172,8 @@ def test_a_quote_is_kept_and_reviewed_with_what_stands_around_it(world):
     assert '"before": "Prof. Ames denies that "' in world.model.requests[-1]["messages"][1]["content"]
 
 
-def test_pages_that_cannot_be_read_are_recorded_and_if_none_can_there_is_no_result(world, script):
-    answers = [*script([]), review()]
+def test_pages_that_cannot_be_read_are_recorded_and_if_none_can_there_is_no_result(world, engine):
+    answers = [*engine([]), review()]
     world.pages[COUNCIL] = Reply(status=503)
     assert world.verdict(answers)["unread_pages"] == [COUNCIL]
     world.pages = {}

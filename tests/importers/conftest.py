@@ -2,6 +2,7 @@ import pytest
 
 from tests.command import uth
 from tests.importers.records import save
+from tests.net.trust import lone_certificate, trusting_nobody  # noqa: F401
 
 
 @pytest.fixture

@@ -27,6 +27,14 @@ def test_declared_definitions_become_the_catalog(take, out):
     assert "your avatar and banner are blurred" in on_account.effect
 
 
+@pytest.mark.parametrize("faulty", [{"identifier": ""}, {"identifier": "other", "locales": "en"}])
+def test_a_faulty_definition_does_not_take_the_effect_from_those_after_it(take, out, faulty):
+    take(label(1), service("older"))
+    (definition,) = service(blurs="content")["policies"]["labelValueDefinitions"]
+    assert len(take({"labelValueDefinitions": [faulty, definition]})["skipped"]) == 1
+    assert "behind a warning" in entries(out)[0].effect and entries(out)[0].limits
+
+
 def test_a_label_with_no_definition_limits_unless_its_labelers_definitions_are_known(take, out):
     def limits_after(record):
         take(record)

@@ -1,5 +1,6 @@
 """A fetch from servers that limit, fail or lie. tests/bluesky fetches from the real ones."""
 
+import re
 import time
 from email.utils import formatdate
 
@@ -9,6 +10,7 @@ from tests.command import attempt
 from tests.importers.atproto_records import BORN, KEY, label, ozone
 from tests.importers.records import dataset, in_ledger, iso, let_a_day_pass, written
 from tests.scripted import Reply, scripted
+from uth_idl.days import now_ms
 from uth_idl.ids import parse_id
 from uth_importers.atproto.fetch import deletions, label_stream, listing, patience
 from uth_importers.atproto.fetch.state import MOST_FAILURES
@@ -234,6 +236,20 @@ def test_labelled_posts_take_turns_to_be_looked_for_and_no_answer_is_no_deletion
     assert [row.get("isDeleted") for row in dataset(out, "post_links")] == [None, None]
 
 
+def test_a_record_that_is_labelled_after_its_deletion_counts_as_there_again(fetch, server, out, monkeypatch):
+    def deleted_after(*labels):
+        server.routes[LABELS] = {"labels": labels}
+        fetch().require_success()
+        return [row.get("isDeleted") for row in dataset(out, "post_links")]
+
+    feed, answers = f"at://{ANN}/app.bsky.feed.generator/cats", [True, None]
+    monkeypatch.setattr(deletions, "_is_deleted", lambda *asked: answers.pop(0))
+    assert deleted_after(label(1, feed)) == [True]
+    in_ledger(out, "UPDATE atproto_asked_for SET time_ms = time_ms - 60000")
+    assert deleted_after(label(2, feed, val="late")) == [True]
+    assert deleted_after(label(1, feed, val="new", cts=iso(now_ms()))) == [None] and answers == []
+
+
 def test_a_ledger_of_format_3_is_fetched_from_the_start_for_the_profiles_that_it_skipped(fetch, server, out):
     first = {"labels": [label(1, uri(ANN), src=LABELER)], "cursor": "1"}
     server.routes[LABELS] = lambda asked: {"labels": []} if "cursor" in asked.query else first
@@ -257,6 +273,10 @@ def test_a_fetch_into_a_folder_of_imported_files_says_how_to_do_without_java(fet
     take(label(1))
     assert 'set [spark] engine = "sail"' in fetch().require_success().err
     assert "Java" not in fetch(out=tmp_path / "new").require_success().err
+
+
+def test_the_suggested_commands_bring_pages_up_to_today(fetch):
+    assert re.findall(r"(?:next|then): uth (\w+)", fetch().err) == ["run", "refresh", "serve"]
 
 
 def test_a_refused_moderator_or_password_names_its_variable(fetch, server, monkeypatch):

@@ -1,5 +1,6 @@
 """Streams of labels that break, pause, never end or hold rubbish. tests/bluesky reads Ozone's."""
 
+import threading
 import time
 
 import libipld
@@ -15,9 +16,10 @@ from uth_importers.atproto.fetch.frames import NotOffered
 from uth_importers.atproto.fetch.label_stream import LabelStream
 from uth_net.public_web import PublicWeb, WebError
 
-PATH = "/xrpc/com.atproto.label.subscribeLabels"
+PATH, QUERY = "/xrpc/com.atproto.label.subscribeLabels", "/xrpc/com.atproto.label.queryLabels"
 SILENCE = 0.2
 STAY, BUSY, STALL = "answers pings", "goes on only when it is pinged", "answers nothing"
+PAUSE = "answers a ping, and goes on only when it is asked whether it has more"
 
 
 def message(header, body):
@@ -36,6 +38,7 @@ def server(monkeypatch):
     monkeypatch.setattr(label_stream, "SHORT_SILENCE", SILENCE)
     monkeypatch.setattr(label_stream, "LONG_SILENCE", SILENCE * 5)
     with scripted() as found:
+        found.routes[QUERY] = {"labels": []}
         yield found
 
 
@@ -50,6 +53,12 @@ def taken(server, stream):
     """The labels' names and the last cursor, from a server that sends `events_after(cursor)` and then hangs up."""
 
     def take(events_after, cursor=None):
+        was_queried, answer = threading.Event(), server.routes[QUERY]
+
+        def query(asked):
+            was_queried.set()
+            return answer(asked) if callable(answer) else answer
+
         def route(asked):
             yield b"HTTP/1.1 101 Switching Protocols\r\nConnection: Upgrade\r\nUpgrade: websocket\r\n\r\n"
             connection = Connection(ConnectionType.SERVER)
@@ -67,14 +76,27 @@ def taken(server, stream):
                         yield connection.send(Pong()) if event is STAY else b""
                 elif event is BUSY:
                     is_pinged()
+                elif event is PAUSE:
+                    is_pinged()
+                    yield connection.send(Pong())
+                    was_queried.wait(5)
+                    was_queried.clear()
                 else:
                     yield connection.send(event)
 
-        server.routes[PATH] = route
+        server.routes |= {PATH: route, QUERY: query}
         pages = list(stream.pages(cursor))
         return "".join(item["val"] for page in pages for item in page.items), pages and pages[-1].cursor
 
     return take
+
+
+def subscriptions(server):
+    return sum(asked.path == PATH for asked in server.asked)
+
+
+def listing_up_to(last):
+    return lambda asked: {"labels": [label(1)] * (last - int(asked.query["cursor"])), "cursor": str(last)}
 
 
 def up_to(last):
@@ -88,7 +110,7 @@ def up_to(last):
 )
 def test_the_stream_is_read_from_the_cursor_to_its_end(server, taken, stream, cursor, expected, connections):
     assert taken(up_to(3), cursor) == expected
-    assert (stream.may_have_more, len(server.asked)) == (False, connections)
+    assert (stream.may_have_more, subscriptions(server)) == (False, connections)
 
 
 @pytest.mark.parametrize("then", [[], [message({"op": -1}, {"error": "ConsumerTooSlow"})]])
@@ -101,7 +123,35 @@ def test_a_stream_that_breaks_is_taken_up_again(taken, then):
 )
 def test_a_busy_server_is_waited_for_on_the_same_connection(server, taken, stream, rest):
     assert taken(lambda cursor: [numbered(1), BUSY, *rest, BUSY, numbered(3), STAY]) == ("123", "3")
-    assert (stream.may_have_more, len(server.asked)) == (False, 1)
+    assert (stream.may_have_more, subscriptions(server)) == (False, 1)
+
+
+def test_so_is_one_that_answers_pings_while_it_waits_for_its_database(server, taken, stream):
+    server.routes[QUERY] = listing_up_to(2)
+    assert taken(lambda cursor: [PAUSE, numbered(1), PAUSE, numbered(2), STAY]) == ("12", "2")
+    assert (stream.may_have_more, stream.is_end_unconfirmed, subscriptions(server)) == (False, False, 1)
+
+
+@pytest.mark.parametrize(
+    ("listed", "may_have_more", "is_unconfirmed"),
+    [
+        (listing_up_to(2), True, False),
+        (lambda asked: {"labels": [label(1, cts=iso(int(time.time() * 1000)))], "cursor": "2"}, False, False),
+        ({"labels": [label(1)], "cursor": "1725911162246"}, False, True),
+        (Reply(status=501), False, True),
+    ],
+    ids=["one that never comes", "one made meanwhile", "cursors of another kind", "no list"],
+)
+def test_the_end_is_held_against_the_labelers_list(server, taken, stream, listed, may_have_more, is_unconfirmed):
+    server.routes[QUERY] = listed
+    assert taken(up_to(1)) == ("1", "1")
+    assert (stream.may_have_more, stream.is_end_unconfirmed) == (may_have_more, is_unconfirmed)
+
+
+def test_a_list_that_fails_confirms_no_end(server, taken):
+    server.routes[QUERY] = Reply(status=504)
+    with pytest.raises(WebError, match="queryLabels with status 504"):
+        taken(up_to(0))
 
 
 def test_a_server_that_answers_no_ping_is_left_after_a_long_silence(taken, stream):

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 from datetime import date
+from functools import partial
 from typing import Any, NamedTuple, Protocol
 
 import httpx
@@ -42,11 +43,12 @@ class Searxng:
 
     def __init__(self, url: str) -> None:
         self._url = url.rstrip("/").removesuffix("/search") + "/search"
+        self._get = partial(httpx.get, verify=httpx.create_ssl_context(), trust_env=False)
 
     def search(self, query: str, budget: Budget) -> list[Hit]:
         seconds, words = budget.seconds_for(_SEARCH_SECONDS), _SEARXNG_ORDER.sub("", query)
         try:
-            reply = httpx.get(self._url, params={"q": words, "format": "json"}, timeout=seconds, trust_env=False)
+            reply = self._get(self._url, params={"q": words, "format": "json"}, timeout=seconds)
             if reply.status_code == httpx.codes.FORBIDDEN:
                 raise Outage("SearXNG refuses to answer in JSON; add json to search.formats in its settings.yml")
             if reply.is_server_error or reply.status_code == httpx.codes.TOO_MANY_REQUESTS:

@@ -51,7 +51,7 @@ class AtprotoImporter(Importer):
         self.paths, self.settings, self.ozone_labeler = paths, settings, ozone_labeler or timeline.UNNAMED
         self._declared: dict[str, set[str]] = defaultdict(set)
 
-    def _add(self, ledger: Ledger, intake: Intake, record: Object) -> str:
+    def _add(self, ledger: Ledger, intake: Intake, place: str, record: Object) -> str:
         """Gives the kind of the record."""
         if "val" in record:
             intake.add_action(records.label_action(record), is_from_ozone=False)
@@ -69,25 +69,26 @@ class AtprotoImporter(Importer):
         if not (declarations := definitions.declarations(record)):
             raise Skip(f"{fields.UNREADABLE} not a label, an Ozone event, a Jetstream event or a labeler's definitions")
         for labeler, declared in declarations:
-            self._add_declaration(ledger, labeler or self.ozone_labeler, declared)
+            self._add_declaration(ledger, place, labeler or self.ozone_labeler, declared)
         return "labeler definitions"
 
-    def _add_declaration(self, ledger: Ledger, labeler: str, declared: list[Object]) -> None:
+    def _add_declaration(self, ledger: Ledger, place: str, labeler: str, declared: list[Object]) -> None:
         """Those of one import add up, since nothing tells which of them is the newest."""
         for definition in declared:
-            if label := definitions.add(ledger, definition):
-                self.outcome.warnings.append(f"{label} had another definition; the new one holds for every labeler")
-        self._declared[labeler] |= {fields.label_name(definition.get("identifier")) for definition in declared}
+            with self.outcome.reading(place):  # or those after a faulty one would be said to have no effect
+                self._declared[labeler].add(fields.label_name(definition.get("identifier")))
+                if label := definitions.add(ledger, definition):
+                    self.outcome.warnings.append(f"{label} had another definition; the new one holds for every labeler")
         labelers.note_declaration(ledger, labeler, self._declared[labeler])
 
     def _add_value(self, ledger: Ledger, intake: Intake, place: str, value: Object) -> None:
         """A record, or a page of them."""
         if not _is_page(value):
-            self.outcome.taken[self._add(ledger, intake, value)] += 1
+            self.outcome.taken[self._add(ledger, intake, place, value)] += 1
             return
         for record in fields.items(value, "labels" if "labels" in value else "events"):
             try:
-                self.outcome.taken[self._add(ledger, intake, fields.as_object(record))] += 1
+                self.outcome.taken[self._add(ledger, intake, place, fields.as_object(record))] += 1
             except Skip as reason:
                 self.outcome.skip(place, str(reason))
 

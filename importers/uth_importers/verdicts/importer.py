@@ -131,9 +131,9 @@ class VerdictsImporter(Importer):
                 }
 
     def entries(self, ledger: Ledger) -> list[catalogs.Entry]:
+        """An import whose settings name no contact keeps the last one."""
+        appeal = self._how_to_appeal or catalogs.recorded_appeal(ledger, self.name)
         return [
-            catalogs.Entry(
-                catalogs.POSTS, label, about, catalogs.NO_EFFECT, limits=False, how_to_appeal=self._how_to_appeal
-            )
+            catalogs.Entry(catalogs.POSTS, label, about, catalogs.NO_EFFECT, limits=False, how_to_appeal=appeal)
             for label, about in _ABOUT.items()
         ]

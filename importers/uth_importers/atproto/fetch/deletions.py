@@ -24,18 +24,28 @@ _SECONDS_FOR_AN_AUTHOR = 60
 _TABLE = "atproto_asked_for (subject INTEGER PRIMARY KEY, time_ms INTEGER)"
 
 # A label on a profile acts whether or not that record exists.
+_RECORDS = f"""
+    SELECT post AS subject, did, key, '{POST_COLLECTION}' AS collection, created_ms FROM atproto_posts WHERE is_labelled
+    UNION ALL SELECT record, did, key, collection, 0 FROM atproto_other_records WHERE kind != '{PROFILE}'"""
+
 _DUE = f"""
-    SELECT did, key, collection FROM (
-        SELECT post AS subject, did, key, '{POST_COLLECTION}' AS collection, created_ms
-        FROM atproto_posts WHERE is_labelled
-        UNION ALL SELECT record, did, key, collection, 0 FROM atproto_other_records WHERE kind != '{PROFILE}')
-    LEFT JOIN atproto_asked_for USING (subject)
+    SELECT did, key, collection FROM ({_RECORDS}) LEFT JOIN atproto_asked_for USING (subject)
     WHERE coalesce(time_ms, 0) <= ? ORDER BY time_ms, created_ms DESC LIMIT ?"""
+
+_LABELLED_SINCE_DELETED = f"""
+    SELECT DISTINCT did, key, collection FROM atproto_deleted JOIN atproto_asked_for AS asked USING (subject)
+    JOIN ({_RECORDS}) USING (subject) CROSS JOIN atproto_acts AS act
+    WHERE act.is_post = 1 AND act.subject = asked.subject AND is_apply AND act.time_ms > asked.time_ms"""
 
 
 def due(ledger: Ledger, now_ms: int) -> list[list[Subject]]:
-    """A list for each author. Those that seem deleted are among them, since a key can be used again."""
+    """A list for each author. Those that seem deleted are among them, since a key can be used again.
+
+    A later label is a sign of that, so its record no longer counts as deleted until it has been looked for again.
+    """
     ledger.create_tables(_TABLE)
+    relabelled = map(Subject._make, ledger.sql(_LABELLED_SINCE_DELETED).fetchall())
+    note(ledger, dict.fromkeys(relabelled, False).items(), now_ms=0)
     by_author = defaultdict(list)
     for record in map(Subject._make, ledger.sql(_DUE, now_ms - PAUSE_MS, RECORDS_IN_A_FETCH)):
         by_author[record.did].append(record)

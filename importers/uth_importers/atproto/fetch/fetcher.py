@@ -103,9 +103,10 @@ class AtprotoFetcher(AtprotoImporter):
         record = self._labeler.service_record()
         if record is None:
             self.outcome.warnings.append("the labeler has published no definitions of its labels")
-        with self._batch(ledger) as intake, self.outcome.reading("the labeler's service record"):
+        place = "the labeler's service record"
+        with self._batch(ledger) as intake, self.outcome.reading(place):
             if record is not None:
-                self._add_value(ledger, intake, "the labeler's service record", record)
+                self._add_value(ledger, intake, place, record)
 
     def _take_labels(self, ledger: Ledger, state: State) -> None:
         try:
@@ -115,6 +116,10 @@ class AtprotoFetcher(AtprotoImporter):
             self._take_pages(ledger, state, _QUERIED_LABELS, self._labeler.queried_labels)
         if self._labeler.stream.lacks_old_labels:
             self.outcome.warnings.append("the labeler no longer serves its oldest labels; import a dump of them")
+        if self._labeler.stream.is_end_unconfirmed:
+            self.outcome.warnings.append(
+                "queryLabels does not tell where the labeler's stream ends, so if that paused, labels are missing"
+            )
 
     def _take_pages(
         self, ledger: Ledger, state: State, feed: _Feed, pages: Callable[[str | None], Iterator[Page]]

@@ -3,7 +3,7 @@
 import base64
 import secrets
 import time
-from collections.abc import Generator, Iterator
+from collections.abc import Callable, Generator, Iterator
 from contextlib import closing
 from typing import NamedTuple
 
@@ -15,7 +15,7 @@ from uth_importers import fields
 from uth_importers.fields import Object
 from uth_net.public_web import Channel, PublicWeb, Unreachable, WebError, channel_of
 
-_PASSING_FAILURES = (500, 502, 503, 504)
+PASSING_FAILURES = (500, 502, 503, 504)
 
 
 class NotOffered(WebError):
@@ -44,9 +44,9 @@ def _frame(message: bytes, host: str) -> Frame:
 
 
 class _Watch:
-    """Tells a server that has sent all it has from one that is busy: only the first answers a ping, and stays quiet.
+    """How long to wait for a server. One that has sent all it has answers a ping, and stays quiet.
 
-    A pong comes after all that was sent before it. Only a whole message counts as a sign of life.
+    So does one that waits for its database, which is then overdue. Only a whole message counts as a sign of life.
     """
 
     def __init__(self, quiet_seconds: float, patient_seconds: float) -> None:
@@ -61,7 +61,7 @@ class _Watch:
         return self._deadline - time.monotonic()
 
     def note_message(self) -> None:
-        self.has_pinged = self.has_answer = False
+        self.has_pinged = self.has_answer = self.is_overdue = False
         self._wait(self._quiet)
 
     def note_ping(self) -> None:
@@ -73,14 +73,29 @@ class _Watch:
             self.has_answer = True
             self._wait(self._quiet)
 
+    def note_overdue(self) -> None:
+        self.is_overdue = True
+        self._wait(self._patient)
 
-def _messages(channel: Channel, watch: _Watch, max_bytes: int) -> Iterator[bytes]:
-    connection, message = Connection(ConnectionType.CLIENT), bytearray()
-    while (data := channel.read(watch.seconds_left)) is not None or not watch.has_pinged:
-        if data is None:
+
+def _received(channel: Channel, connection: Connection, watch: _Watch, has_more: Callable[[], bool]) -> Iterator[bytes]:
+    while True:
+        if (data := channel.read(watch.seconds_left)) is not None:
+            yield data
+        elif not watch.has_pinged:
             channel.write(connection.send(Ping()))
             watch.note_ping()
-            continue
+        elif watch.is_overdue or not watch.has_answer:
+            raise Stalled(f"{channel.host} has fallen silent")
+        elif has_more():
+            watch.note_overdue()
+        else:
+            return
+
+
+def _messages(channel: Channel, watch: _Watch, has_more: Callable[[], bool], max_bytes: int) -> Iterator[bytes]:
+    connection, message = Connection(ConnectionType.CLIENT), bytearray()
+    for data in _received(channel, connection, watch, has_more):
         connection.receive_data(data or None)
         for event in connection.events():
             if isinstance(event, CloseConnection):
@@ -97,20 +112,23 @@ def _messages(channel: Channel, watch: _Watch, max_bytes: int) -> Iterator[bytes
                     yield bytes(message)
                     message.clear()
                     watch.note_message()
-    if not watch.has_answer:
-        raise Stalled(f"{channel.host} does not answer a ping")
 
 
 def frames(
-    web: PublicWeb, url: str, params: Object, quiet_seconds: float, patient_seconds: float = 10
+    web: PublicWeb,
+    url: str,
+    params: Object,
+    quiet_seconds: float,
+    patient_seconds: float = 10,
+    has_more: Callable[[], bool] = lambda: False,
 ) -> Generator[Frame, None, None]:
-    """Until the server is quiet, answers a ping in time, and is quiet again. Close it, if it is left before."""
+    """Until the server is quiet, answers a ping, is quiet again, and `has_more` says no. Close it, if left before."""
     key = base64.b64encode(secrets.token_bytes(16)).decode()
     upgrade = {"Connection": "Upgrade", "Upgrade": "websocket", "Sec-WebSocket-Version": "13", "Sec-WebSocket-Key": key}
     reply = web.request("GET", url, params=params, headers=upgrade)
     if (channel := channel_of(reply)) is None:
-        failure = WebError if reply.status_code in _PASSING_FAILURES else NotOffered
+        failure = WebError if reply.status_code in PASSING_FAILURES else NotOffered
         raise failure(f"{reply.url.host} answered a subscription with status {reply.status_code}")
     with closing(channel):
-        for message in _messages(channel, _Watch(quiet_seconds, patient_seconds), web.max_bytes):
+        for message in _messages(channel, _Watch(quiet_seconds, patient_seconds), has_more, web.max_bytes):
             yield _frame(message, channel.host)

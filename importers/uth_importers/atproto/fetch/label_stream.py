@@ -11,9 +11,9 @@ from typing import Any
 from uth_idl.days import now_ms
 from uth_idl.text import printable
 from uth_importers import fields
-from uth_importers.atproto.fetch.frames import Frame, Stalled, frames
+from uth_importers.atproto.fetch.frames import PASSING_FAILURES, Frame, Stalled, frames
 from uth_importers.atproto.fetch.xrpc import Page
-from uth_net.public_web import PublicWeb, Unreachable, WebError
+from uth_net.public_web import PublicWeb, Unreachable, WebError, json_object
 
 SHORT_SILENCE, LONG_SILENCE = 2.0, 300.0
 """Seconds. A stream has no end, so after a short silence the server is pinged. It may take a long one to answer."""
@@ -21,6 +21,8 @@ SHORT_SILENCE, LONG_SILENCE = 2.0, 300.0
 _FUTURE, _OUTDATED = "FutureCursor", "OutdatedCursor"
 _LABELS_IN_A_PAGE = 1_000
 _CLOCK_SKEW_MS = 60_000
+_LEAST_TIME = 10**9
+"""A cursor that is this far ahead is a time, and so no number of the stream."""
 
 
 class _BeyondEnd(WebError):
@@ -30,11 +32,14 @@ class _BeyondEnd(WebError):
 class LabelStream:
     def __init__(self, web: PublicWeb, server: str) -> None:
         self._web, self._url = web, f"{server}/xrpc/com.atproto.label.subscribeLabels"
+        self._query_url = f"{server}/xrpc/com.atproto.label.queryLabels"
         self._number, self._started_ms, self._is_live = 0, now_ms(), False
         self.lacks_old_labels = False
         """Whether the server has said that it no longer has all that was asked for."""
         self.may_have_more = False
-        """Whether it was left in a long silence, with no answer to a ping."""
+        """Whether it was left in a long silence, with no answer to a ping or with labels still to come."""
+        self.is_end_unconfirmed = False
+        """Whether the labeler would not say if it has more, so that a pause may have been taken for the end."""
 
     def pages(self, cursor: str | None) -> Iterator[Page]:
         """A cursor is the number of the last message that was taken."""
@@ -60,9 +65,9 @@ class LabelStream:
 
     def _pages_of_a_connection(self) -> Iterator[Page]:
         labels: list[Any] = []
-        broken = None
+        broken, start = None, {"cursor": self._number}
         try:
-            with closing(frames(self._web, self._url, {"cursor": self._number}, SHORT_SILENCE, LONG_SILENCE)) as found:
+            with closing(frames(self._web, self._url, start, SHORT_SILENCE, LONG_SILENCE, self._has_more)) as found:
                 for frame in found:
                     labels += self._labels_of(frame)
                     if self._is_live:
@@ -76,6 +81,20 @@ class LabelStream:
             yield Page(labels, str(self._number))
         if broken:
             raise broken
+
+    def _has_more(self) -> bool:
+        """Asks `queryLabels`, whose cursor is the stream's number in both Ozone and skyware."""
+        reply = self._web.request("GET", self._query_url, params={"uriPatterns": "*", "cursor": self._number})
+        if reply.status_code in PASSING_FAILURES:
+            raise Unreachable(f"{reply.url.host} answered queryLabels with status {reply.status_code}")
+        with suppress(WebError, fields.Skip):
+            page = json_object(reply)
+            if all(map(self._is_new, fields.items(page, "labels"))):
+                return False
+            if not self._number or 0 < fields.number_id(page, "cursor") - self._number < _LEAST_TIME:
+                return True
+        self.is_end_unconfirmed = True
+        return False
 
     def _labels_of(self, frame: Frame) -> list[Any]:
         if frame.is_error and frame.kind == _FUTURE:
