@@ -219,9 +219,7 @@ def fetch_atproto(labeler: str, out: Path, since: Month | None, as_json: bool, s
         _import(fetcher, out, as_json, settings)
     _warn_of_rules(out, settings)
     if fetcher.may_lack_labels:  # a refresh that followed would claim to know all up to now
-        raise UthError(
-            "the stream of labels fell silent too soon, so labels may be missing; fetch again to go on"
-        )
+        raise UthError("the stream of labels fell silent too soon, so labels may be missing; fetch again to go on")
     _suggest_next_commands(out, fetcher.first_day)
 
 

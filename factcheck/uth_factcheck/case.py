@@ -8,7 +8,8 @@ from typing import NamedTuple, Self
 
 from uth_factcheck.records import CheckedPost, Verdict
 from uth_idl.errors import Refused
-from uth_idl.ids import DID, parse_id, stable_id
+from uth_idl.ids import parse_id, stable_id
+from uth_importers.atproto.subjects import author_in
 from uth_importers.verdicts.post_ids import IdKind
 
 MAX_TEXT_LENGTH, MAX_IMAGES, MAX_IMAGE_BYTES = 25_000, 4, 5_000_000
@@ -39,11 +40,6 @@ class Image(NamedTuple):
     def read(cls, file: Path) -> Self:
         with file.open("rb") as stream:
             return cls.of(stream.read(MAX_IMAGE_BYTES + 1), str(file))
-
-
-def author_in(post_name: str) -> str:
-    """The DID in an at:// URI. Any other name tells no author."""
-    return found[1] if (found := re.match(f"at://({DID})/", post_name)) else ""
 
 
 class PostId(NamedTuple):

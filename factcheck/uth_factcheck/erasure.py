@@ -5,12 +5,12 @@ from collections.abc import Collection
 from pathlib import Path
 
 from uth_factcheck.bot.state import each_memory
-from uth_factcheck.case import author_in
 from uth_factcheck.frozen import Verdicts
 from uth_factcheck.retractions import Retractions, subject_of
 from uth_idl.dossiers import ERASED_FOLDER
 from uth_idl.ids import erasure_digest, stable_id
 from uth_idl.text import printable
+from uth_importers.atproto.subjects import author_in
 
 log = logging.getLogger(__name__)
 

@@ -48,7 +48,7 @@ class Entry(NamedTuple):
 
 def _prepare(ledger: Ledger) -> None:
     ledger.sql("CREATE TABLE IF NOT EXISTS catalog (importer TEXT, kind TEXT, name TEXT, about TEXT, effect TEXT)")
-    if not ledger.sql("SELECT 1 FROM pragma_table_info('catalog') WHERE name = 'title'").fetchall():
+    if not ledger.has_column("catalog", "title"):
         for column in ("title TEXT", "limits INTEGER DEFAULT true", "how_to_appeal TEXT"):  # since format 3
             ledger.sql(f"ALTER TABLE catalog ADD {column}")
 

@@ -47,6 +47,9 @@ class Ledger:
     def has_table(self, name: str) -> bool:
         return bool(self.sql("SELECT 1 FROM sqlite_schema WHERE name = ?", name).fetchall())
 
+    def has_column(self, table: str, name: str) -> bool:
+        return bool(self.sql("SELECT 1 FROM pragma_table_info(?) WHERE name = ?", table, name).fetchall())
+
     def create_temporary(self, name: str, definition: str) -> None:
         """An empty table that ends with the connection."""
         self.sql(f"DROP TABLE IF EXISTS temp.{name}")

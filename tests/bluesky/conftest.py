@@ -9,8 +9,14 @@ import psycopg
 import pytest
 
 from tests.bluesky.community import START_MS, live_the_month
-from tests.bluesky.network import LABELER, reference_network
+from tests.bluesky.network import LABELER, QUICK_UTH, SHORT_SILENCE, reference_network
 from tests.processes import in_process_of_its_own
+from uth_importers.atproto.fetch import label_stream
+
+
+@pytest.fixture(autouse=True)
+def short_silence(monkeypatch):
+    monkeypatch.setattr(label_stream, "SHORT_SILENCE", SHORT_SILENCE)
 
 
 @pytest.fixture(scope="session")
@@ -39,10 +45,10 @@ def guided(network, community, tmp_path_factory):
     def command(*words, **options):
         return in_process_of_its_own(*words, env=env, cwd=folder, **options).require_success()
 
-    command("fetch", "atproto", labeler=LABELER, out="in", config="network.toml")
+    command("fetch", "atproto", labeler=LABELER, out="in", config="network.toml", program=QUICK_UTH)
     with (folder / "in" / "uth.toml").open("a") as settings:
         settings.write(f'[[atproto.sources]]\ncreated_by = "{community.bot.did}"\nsource = "automated"\n')
-    fetched = command("fetch", "atproto", labeler=LABELER, out="in", json=True)
+    fetched = command("fetch", "atproto", labeler=LABELER, out="in", json=True, program=QUICK_UTH)
     command(*shlex.split(re.search("next: uth (.*)", fetched.err)[1]))
     house = {"config": folder / "in" / "uth.toml", "warehouse": folder / "warehouse"}
     return SimpleNamespace(folder=folder, house=house, fetched=fetched.json, password=password, env=env)

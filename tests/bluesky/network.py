@@ -5,6 +5,7 @@ import json
 import os
 import shutil
 import subprocess
+import sys
 from contextlib import closing, contextmanager
 from pathlib import Path
 
@@ -21,6 +22,11 @@ LABELER, PASSWORD = "mod-authority.test", "hunter2"
 
 SITE_NAME = "reports.as-localhost"
 """The servers and the browser find it on loopback. The PDS would refuse a client under .test or .localhost."""
+
+SHORT_SILENCE = 0.1
+"""A fetch need not sit out its usual one, since Ozone tells where its stream ends."""
+_SET_SILENCE = f"import uth_importers.atproto.fetch.label_stream as stream; stream.SHORT_SILENCE = {SHORT_SILENCE}"
+QUICK_UTH = [sys.executable, "-c", f"{_SET_SILENCE}; import uth_cli.__main__"]
 
 
 def node_environment():

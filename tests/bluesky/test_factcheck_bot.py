@@ -1,9 +1,11 @@
 """The fact-checking bot on the reference servers, with a scripted model."""
 
 import socket
+import tomllib
 from datetime import timedelta
 
 import pytest
+import tomli_w
 from fastapi.testclient import TestClient
 
 from tests.bluesky.community import MONTH, on_day
@@ -98,9 +100,11 @@ def test_from_a_mention_to_a_reply_to_an_llm_row_beside_the_labelers(network, in
 
     monkeypatch.setenv("UTH_DOSSIER_SECRET", SECRET)
     settings = tmp_path / "in" / "uth.toml"
-    settings.write_text(settings.read_text().replace("[report]", f'[report]\ndossier_url = "{DOSSIERS}"'))
+    wanted = tomllib.loads(settings.read_text())
+    wanted["report"] |= {"dossier_url": DOSSIERS, "sections": ["post_ids"]}
+    settings.write_text(tomli_w.dumps(wanted))
     house = {"config": settings, "warehouse": tmp_path / "warehouse"}
-    uth("run", input=tmp_path / "in", from_=MONTH.first, to=MONTH.last + timedelta(7), **house)
+    uth("run", input=tmp_path / "in", from_=from_ms(on_day(20)).date(), to=MONTH.last + timedelta(7), **house)
     report = uth("report", user=author.did, month=MONTH, format="json", **house).json
     row, of_the_labeler = report["postLabels"]
     assert (row["label"], row["source"], row["posts"]) == ("FACT_CHECK_REFUTED", "llm", "1")

@@ -12,7 +12,7 @@ import jwt
 import pytest
 
 from tests.bluesky.community import BY_HAND
-from tests.bluesky.network import LABELER
+from tests.bluesky.network import LABELER, QUICK_UTH
 from tests.importers.records import let_a_day_pass
 from tests.processes import SECRET, in_process_of_its_own, serving
 
@@ -31,7 +31,8 @@ class Site:
     def cron(self, line):
         """Gives all that it printed."""
         commands = [shlex.split(one)[1:] for one in line.split("&&") if " uth " in one]
-        done = [in_process_of_its_own(*words, env=self.env, cwd=self.folder).require_success() for words in commands]
+        how = {"program": QUICK_UTH, "env": self.env, "cwd": self.folder}
+        done = [in_process_of_its_own(*words, **how).require_success() for words in commands]
         return "".join(one.out + one.err for one in done)
 
     def page(self, account):

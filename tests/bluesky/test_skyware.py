@@ -18,8 +18,7 @@ LABELS = 10_000
     [(None, LABELS, [0]), (LABELS, 0, [LABELS]), (LABELS + 9, LABELS, [LABELS + 9, 0])],
     ids=["all", "nothing new", "a new database"],
 )
-def test_it_replays_its_table_once_though_it_is_silent_meanwhile(tmp_path, monkeypatch, cursor, taken, asked_from):
-    monkeypatch.setattr(label_stream, "SHORT_SILENCE", 0.1)
+def test_it_replays_its_table_once_though_it_is_silent_meanwhile(tmp_path, cursor, taken, asked_from):
     command = ["node", HERE / "skyware.cjs", tmp_path / "labels.db", str(LABELS)]
     with subprocess.Popen(command, env=node_environment(), stdout=subprocess.PIPE, text=True) as server:
         try:

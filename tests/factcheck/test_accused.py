@@ -108,12 +108,9 @@ def test_a_verdict_and_a_ledger_from_before_that_rule_keep_their_own(world, site
     assert events(world) == lifted
 
 
-@pytest.mark.parametrize(
-    "name", [URI, f" {stable_id(URI)} ", ADDRESS, "{id}", DOSSIERS + "verdicts/{id}", "verdicts/{id}.json"]
-)
-def test_a_retraction_lifts_the_label_and_withdraws_each_dossier_of_the_post(world, site, name):
+def test_a_retraction_lifts_the_label_and_withdraws_each_dossier_of_the_post(world, site):
     first, second, other = (world.verdict(REFUTED, post=post) for post in (URI, URI, 8))
-    for _ in range(2):
+    for name in (URI, f" {stable_id(URI)} ", ADDRESS, "{id}", DOSSIERS + "verdicts/{id}", "verdicts/{id}.json"):
         assert world.uth("retract", name.format(id=first["invocation_id"])).out == "withdrew 2 checks\n"
     assert events(world) == [APPLIED, APPLIED, APPLIED, LIFTED_BY_A_PERSON]
     for page in (page_of(site, first), page_of(site, second)):
@@ -155,6 +152,13 @@ def test_the_label_of_a_verdict_that_was_altered_since_can_be_retracted(world):
     rewrite(world.frozen[0], lambda content: content | {"text": "Corrected."})
     world.uth("retract", 7).require_success()
     assert events(world) == [APPLIED, LIFTED_BY_A_PERSON]
+
+
+def test_a_retraction_that_was_edited_since_holds_for_the_label_as_for_the_dossier(world, site):
+    verdict = world.verdict(REFUTED, post=7)
+    world.uth("retract", 7).require_success()
+    rewrite(world.folder / "verdicts" / "retractions" / "7.json", lambda content: content | {"why": "It was true."})
+    assert events(world) == [APPLIED, LIFTED_BY_A_PERSON] and "was withdrawn" in page_of(site, verdict)
 
 
 def test_a_retraction_deletes_the_reply_once_and_nobody_can_ask_the_label_back(world, x, answered):

@@ -30,8 +30,12 @@ def test_a_label_on_a_report_links_to_its_dossier(spark, world, monkeypatch, pos
     more = {"inputs": {"text_ids": text_ids}, "posts": {"observation_days": 1}}
     world.more_settings = tomli_w.dumps(more)
     verdict, folder = world.verdict(REFUTED, post=post), world.folder / "in"
+    world.verdict(REFUTED, post=(retracted := f"{post}0"))
+    monkeypatch.setattr(clock, "now", lambda: datetime(2026, 7, 31, 13, tzinfo=UTC))
+    world.uth("retract", retracted).require_success()
     world.imported()
-    save(folder / "posts.jsonl", [{"tweetId": post, "userId": "5", "createdAtMsec": at(31, 1)}])
+    posts = [{"tweetId": post, "userId": "5"}, {"tweetId": retracted, "userId": "6"}]
+    save(folder / "posts.jsonl", [row | {"createdAtMsec": at(31, 1)} for row in posts])
     world.report |= {"catalog": "in/catalog.imported.toml", "min_posts": 1, "min_account_age_days": 0}
     world.report |= {"sections": ["post_ids", "decisions"]}
     house = {"config": world.config, "warehouse": world.folder / "warehouse"}
@@ -50,12 +54,8 @@ def test_a_label_on_a_report_links_to_its_dossier(spark, world, monkeypatch, pos
     assert "Called false by an AI fact check" in page and "Tell Wexmere Checks which check is wrong" in page
     assert "KI-Faktencheck" in uth("report", user="5", month="2026-07", format="text", language="de", **house).out
 
-    monkeypatch.setattr(clock, "now", lambda: datetime(2026, 7, 31, 13, tzinfo=UTC))
-    world.uth("retract", post).require_success()
-    world.imported()
-    uth("run", input=folder, from_="2026-07-31", to="2026-08-01", **house)
-    assert uth("standing", user="5", **house).json["postLabels"] == []
-    (decision,) = uth("history", user="5", **house).json["decisions"]
+    assert uth("standing", user="6", **house).json["postLabels"] == []
+    (decision,) = uth("history", user="6", **house).json["decisions"]
     assert (decision["state"], decision["source"], decision["endedBy"]) == ("lifted", "llm", "manual")
 
     monkeypatch.delenv("UTH_DOSSIER_SECRET")
@@ -66,11 +66,12 @@ def test_a_label_on_a_report_links_to_its_dossier(spark, world, monkeypatch, pos
     assert "javascript" not in uth("view", saved, format="html").out
 
     other = world.verdict(REFUTED, post="71")
-    del world.settings["verdicts"]
     monkeypatch.chdir(folder)
-    assert "no verdict is erased" in uth("erase", user="6", **house | {"config": world.config}).err
-    world.settings["verdicts"] = "verdicts"
-    assert "deleted 1 verdict in" in uth("erase", user="5", **house | {"config": world.config}).out
+    if not text_ids:  # once is enough
+        del world.settings["verdicts"]
+        assert "no verdict is erased" in uth("erase", user="7", **house | {"config": world.config}).err
+        world.settings["verdicts"] = "verdicts"
+    assert "deleted 2 verdicts in" in uth("erase", "--user", "5", user="6", **house | {"config": world.config}).out
     assert [file.stem for file in (world.folder / "verdicts").rglob("*.json")] == [other["invocation_id"]]
 
 

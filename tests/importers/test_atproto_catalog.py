@@ -1,4 +1,4 @@
-"""What the catalog says about a labeler's labels. tests/system holds the effects against Bluesky's own code."""
+"""What the catalog says about a labeler's labels. tests/bluesky holds the effects against Bluesky's own code."""
 
 import sqlite3
 
@@ -61,11 +61,12 @@ def test_the_effect_is_that_for_a_subscriber_who_changed_nothing(take, out, defi
     assert [entry.limits for entry in entries(out)] == [limits, limits]
 
 
-@pytest.mark.parametrize("name", ["gore", "!no-unauthenticated", "bot", "needs-review", "!takedown"])
-def test_the_protocols_labels_have_a_text_and_every_label_a_way_to_appeal(take, out, name):
-    take(label(1, val=name), label(1, AUTHOR, val="undeclared"))
-    assert all(entry.title and "no definition" not in entry.about for entry in entries(out, name))
-    assert all(entry.how_to_appeal for entry in (*entries(out, name), *entries(out, "undeclared")))
+def test_the_protocols_labels_have_a_text_and_every_label_a_way_to_appeal(take, out):
+    names = ["gore", "!no-unauthenticated", "bot", "needs-review", "!takedown"]
+    take(*(label(1, val=name) for name in names), label(1, AUTHOR, val="undeclared"))
+    known = [entry for name in names for entry in entries(out, name)]
+    assert all(entry.title and "no definition" not in entry.about for entry in known)
+    assert all(entry.how_to_appeal for entry in (*known, *entries(out, "undeclared")))
 
 
 def test_a_definition_that_a_newer_record_lacks_is_withdrawn_until_it_is_back(take, out):

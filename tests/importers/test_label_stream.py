@@ -17,7 +17,7 @@ from uth_importers.atproto.fetch.label_stream import LabelStream
 from uth_net.public_web import PublicWeb, WebError
 
 PATH, QUERY = "/xrpc/com.atproto.label.subscribeLabels", "/xrpc/com.atproto.label.queryLabels"
-SILENCE = 0.2
+SILENCE = 0.1
 STAY, BUSY, STALL = "answers pings", "goes on only when it is pinged", "answers nothing"
 PAUSE = "answers a ping, and goes on only when it is asked whether it has more"
 
@@ -36,7 +36,7 @@ FUTURE = message({"op": -1}, {"error": "FutureCursor"})
 @pytest.fixture
 def server(monkeypatch):
     monkeypatch.setattr(label_stream, "SHORT_SILENCE", SILENCE)
-    monkeypatch.setattr(label_stream, "LONG_SILENCE", SILENCE * 5)
+    monkeypatch.setattr(label_stream, "LONG_SILENCE", SILENCE * 8)
     with scripted() as found:
         found.routes[QUERY] = {"labels": []}
         yield found

@@ -19,7 +19,7 @@ from uth_factcheck.bot.platform import (
     from_environment,
     require_no_outage,
 )
-from uth_factcheck.case import Case, PostId, author_in
+from uth_factcheck.case import Case, PostId
 from uth_factcheck.records import CheckedPost
 from uth_factcheck.replies.rules import LINK_TEXT
 from uth_idl.days import from_ms, to_ms
@@ -28,7 +28,7 @@ from uth_idl.settings.factcheck import BLUESKY
 from uth_importers import fields
 from uth_importers.atproto.fetch.session import Session, SignInRefused
 from uth_importers.atproto.fetch.xrpc import Declined, Server, pages
-from uth_importers.atproto.subjects import POST_COLLECTION, parse_subject, written_ms
+from uth_importers.atproto.subjects import POST_COLLECTION, author_in, parse_subject, written_ms
 from uth_importers.fields import Object
 from uth_net.atproto_identity import Identities, parse_name
 from uth_net.public_web import PublicWeb, WebError

@@ -6,12 +6,12 @@ from collections.abc import Iterator
 
 from uth_idl.cohorts import ACCOUNT, POST
 from uth_idl.decisions import PROFILE
-from uth_idl.ids import DID
 from uth_importers import catalogs, fields
 from uth_importers.atproto import labelers, protocol_labels
 from uth_importers.atproto.effects import SUBSCRIBERS, Behaviour, effect_on
 from uth_importers.atproto.protocol_labels import NO_EFFECT, Texts
 from uth_importers.atproto.records import SUSPEND, TAKEDOWN
+from uth_importers.atproto.subjects import author_in
 from uth_importers.fields import Object
 from uth_importers.ledger import Ledger
 
@@ -38,8 +38,7 @@ def declarations(record: Object) -> list[tuple[str | None, list[Object]]]:
 
 
 def _owner(holder: Object) -> str | None:
-    match = re.match(f"at://({DID})/", fields.optional_text(holder, "uri"))
-    return match[1] if match else None
+    return author_in(fields.optional_text(holder, "uri")) or None
 
 
 def texts_on(kind: str, definition: Object) -> Texts:

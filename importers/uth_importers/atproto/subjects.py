@@ -45,6 +45,11 @@ def parse_subject(uri: str) -> Subject:
     return Subject(account or author, key, collection or POST_COLLECTION)
 
 
+def author_in(name: str) -> str:
+    """The DID in a record's at:// URI. Any other name tells no author."""
+    return found[1] if (found := re.match(f"at://({DID})/", name)) else ""
+
+
 def tid_ms(key: str) -> int | None:
     """When a record key says that it was made, if it is a TID."""
     ms = (int(key.encode().translate(_TO_BASE_32), 32) >> 10) // 1000 if _TID.fullmatch(key) else 0

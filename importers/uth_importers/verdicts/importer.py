@@ -37,7 +37,7 @@ def _prepare(ledger: Ledger) -> None:
         """CREATE TABLE IF NOT EXISTS verdicts (post INTEGER, time_ms INTEGER, run TEXT, outcome TEXT,
             has_passed INTEGER, PRIMARY KEY (post, time_ms, run))"""
     )
-    if not ledger.sql("SELECT 1 FROM pragma_table_info('verdicts') WHERE name = 'keeps_labels'").fetchall():
+    if not ledger.has_column("verdicts", "keeps_labels"):
         ledger.sql("ALTER TABLE verdicts ADD keeps_labels INTEGER DEFAULT false")  # since format 3
     ledger.create_tables(checked_posts.TABLE, post_ids.TABLE)
 
@@ -75,12 +75,13 @@ class VerdictsImporter(Importer):
                 yield f"{path}, value {number}" if len(values) > 1 else str(path), value
 
     def _add(self, ledger: Ledger, record: Object) -> None:
-        if is_altered(record):
-            raise Skip("it was changed after it was frozen")
+        """A retraction holds even if its file was edited, as it does for the dossier."""
         if record.get("checker") == CHECKER and "retracted_at" in record:
             run = Run(fields.time_ms(record, "retracted_at"), RETRACTED, has_passed=False)
             _record(ledger, post_ids.number_of(ledger, record), RETRACTED, run)
             self.outcome.taken["retractions"] += 1
+        elif is_altered(record):
+            raise Skip("it was changed after it was frozen")
         else:
             self._add_verdict(ledger, record)
 
