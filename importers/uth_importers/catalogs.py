@@ -48,7 +48,7 @@ class Entry(NamedTuple):
 
 def _prepare(ledger: Ledger) -> None:
     ledger.sql("CREATE TABLE IF NOT EXISTS catalog (importer TEXT, kind TEXT, name TEXT, about TEXT, effect TEXT)")
-    if not ledger.sql("SELECT 1 FROM pragma_table_info('catalog') WHERE name = 'title'").fetchall():
+    if not ledger.has_column("catalog", "title"):
         for column in ("title TEXT", "limits INTEGER DEFAULT true", "how_to_appeal TEXT"):  # since format 3
             ledger.sql(f"ALTER TABLE catalog ADD {column}")
 
@@ -58,6 +58,13 @@ def record_entries(ledger: Ledger, importer: str, entries: Iterable[Entry]) -> N
     ledger.sql("DELETE FROM catalog WHERE importer = ?", importer)
     for entry in entries:
         ledger.sql("INSERT INTO catalog VALUES (?, ?, ?, ?, ?, ?, ?, ?)", importer, *entry)
+
+
+def recorded_appeal(ledger: Ledger, importer: str) -> str | None:
+    """For an importer whose labels all have the same `how_to_appeal`."""
+    _prepare(ledger)
+    found: str | None = ledger.sql("SELECT max(how_to_appeal) FROM catalog WHERE importer = ?", importer).fetchone()[0]
+    return found
 
 
 def record_labelers(ledger: Ledger, importer: str, names: Iterable[str]) -> None:
