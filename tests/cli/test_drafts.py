@@ -5,7 +5,7 @@ import re
 import psycopg
 import pytest
 
-from tests.command import attempt, uth
+from tests.command import attempt, table, uth
 from tests.world import at
 from uth_idl.settings import load_settings
 from uth_jobs.inputs import Inputs, datasets
@@ -204,3 +204,16 @@ def test_a_late_row_of_any_part_is_taken_in(tmp_path):
     uth("run", catch_up=True, to="2026-07-02", **house)
     labels = {one["label"] for one in uth("history", user=7, **house).json["decisions"]}
     assert labels == {"spam", "rude", "late", "later"}
+
+
+def test_an_event_that_is_marked_after_a_run_is_taken_back_and_one_that_vanishes_stays(tmp_path):
+    log = "type,target_id,label,action,ts,_fivetran_active,_AB_CDC_DELETED_AT\n"
+    log += f'Post,1,rude,add,{at(1, 1)},,""\nPost,1,spam,add,{at(1, 1)},{{}},\nUser,7,muted,add,{at(1, 1)},t,{{}}\n'
+    drafted(tmp_path, posts=POSTS, log=log.format("t", "") + f"User,7,banned,add,{at(-5)},t,\n")
+    house = {"warehouse": tmp_path / "w", "config": tmp_path / "uth.toml"}
+    uth("run", from_="2026-07-01", to="2026-07-02", **house)
+    (tmp_path / "in" / "log.csv").write_text(log.format("f", at(3)))
+    assert "lost rows of 2026-07" not in uth("run", catch_up=True, to="2026-07-02", **house).err
+    assert {one["label"] for one in uth("history", user=7, **house).json["decisions"]} == {"rude", "banned"}
+    for name, label in (("daily_post_labels", "rude"), ("daily_account_labels", "banned")):
+        assert {row["label"] for row in table(tmp_path / "w", name)} == {label}

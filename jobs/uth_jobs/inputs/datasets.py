@@ -24,7 +24,7 @@ from uth_jobs.columns.schemas import select_with_nulls
 from uth_jobs.engine import engine_of
 from uth_jobs.engine.files import Entry, Folders
 from uth_jobs.engine.scratch import Scratch
-from uth_jobs.inputs import events
+from uth_jobs.inputs import events, replication
 from uth_jobs.inputs.layout import leaves
 from uth_jobs.inputs.listing import find_dataset, has_data_file, near_misses
 from uth_jobs.inputs.mapping import DatasetMapping
@@ -48,6 +48,10 @@ class Dataset:
     finish: Callable[[DataFrame], DataFrame] = lambda frame: frame
     actions: tuple[str, ...] = ACTIONS
     """The words that its `actionType` may have, if it has that field."""
+
+    @property
+    def has_events(self) -> bool:
+        return self.name.endswith("_events")
 
 
 POSTS = Dataset("posts", inputs.Post, required=True, finish=events.post)
@@ -280,6 +284,16 @@ class Inputs(InputFolder):
             marked = rows.join(keys.withColumn("_rejected", F.lit(True)), keys.columns, "left")
             rows = with_faults(marked, [(F.isnotnull("_rejected"), keys.columns[-1], reason)]).drop("_rejected")
         return replace(found, rows=rows)
+
+    def retracted(self, dataset: Dataset, days: Days = ALL_DAYS) -> Input | None:
+        """The events that a replication tool has marked as old or deleted. They were taken back, and are not lost."""
+        days, parts = Days(days.first, self.last_folder_with(dataset.name, days.last)), []
+        for part in self.parts(dataset) if dataset.has_events else []:
+            if where := replication.marked_rows_outside(part.settings.where or ""):
+                origin = replace(self._known_origin(part), settings=replace(part.settings, where=where))
+                found = self._typed(dataset, origin, partitions_of(days, part.settings))
+                parts.append(replace(found, rows=found.valid, count=None))
+        return _together(parts) if parts else None
 
     def sources(self, part: DatasetPart, days: Days) -> list[Source]:
         """Its rows as they lie there, before `where`. They have the columns that its settings name."""

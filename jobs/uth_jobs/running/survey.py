@@ -105,13 +105,19 @@ def _stamps(folder: InputFolder, dataset: Dataset, days: Days) -> Stamps:
     return Stamps(_digest(*(part.rest for part in parts)), folders, is_read_by_day=True, looked_at=by_day[0].looked_at)
 
 
-def _fingerprints(found: Input) -> DataFrame:
+def _fingerprints(found: Input, retracted: Input | None) -> DataFrame:
+    """An event that is retracted has changed, and its day has as many rows as before."""
     dataset = found.dataset
     rows = with_snapshot_times(found.rows) if dataset is datasets.ACCOUNT_LABEL_SNAPSHOT else found.rows
     if dataset.name in RECIPES.lookups:
         return fingerprints(rows, F.lit(None).cast("long"))
     time = _OWN_TIMES.get(dataset, lambda: F.col("timestampMs"))()
-    return fingerprints(rows, time, are_repeated=dataset is _REPEATED)
+    present = fingerprints(rows, time, are_repeated=dataset is _REPEATED)
+    return (
+        present.union(fingerprints(retracted.rows.withColumn("isRetracted", F.lit(True)), time))
+        if retracted
+        else present
+    )
 
 
 class _DatasetSurvey:
@@ -165,8 +171,10 @@ def _read(folder: InputFolder, surveys: list[_DatasetSurvey]) -> dict[str, list[
     log.info("looking at %s", ", ".join(dict.fromkeys(dataset.name for dataset, _, _ in wanted)))
     read = {(dataset.name, place): folder.read(dataset, days) for dataset, place, days in wanted}
     frames = (
-        _fingerprints(found).withColumns({"dataset": F.lit(name), "range": F.lit(place)})
-        for (name, place), found in read.items()
+        _fingerprints(read[dataset.name, place], folder.retracted(dataset, days)).withColumns(
+            {"dataset": F.lit(dataset.name), "range": F.lit(place)}
+        )
+        for dataset, place, days in wanted
     )
     for group in reduce(DataFrame.union, frames).collect():
         groups[group.dataset].append(group)

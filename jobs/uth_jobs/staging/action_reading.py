@@ -1,5 +1,6 @@
 """Reads the actions that decisions are made of, and looks their posts up, whatever their age."""
 
+from collections.abc import Iterable
 from datetime import date, timedelta
 from functools import reduce
 from typing import NamedTuple
@@ -118,11 +119,20 @@ def of_days(inputs: Inputs, days: Days, versions: DataFrame, settings: Settings,
     return Found(days, rows, posts, lacks_posts, read)
 
 
+def _without_posts(events: Iterable[Input], days: Days) -> DataFrame:
+    """An event on a post has only the `versionKey` of the id that it names."""
+    found = reduce(DataFrame.union, (_in_one_shape(one, days) for one in events))
+    return found.withColumn("versionKey", version_key(F.col("tweetId")))
+
+
 def events_of(inputs: Inputs, days: Days, settings: Settings) -> DataFrame:
-    """Without their posts: an event on one has only the `versionKey` of the id that it names."""
-    events = (one for one in _days_to_read(days, settings) if inputs.has(one) and one.name.endswith("_events"))
-    found = reduce(DataFrame.union, (_in_one_shape(inputs.read(one, days), days) for one in events))
-    return found.where(daily_actions.is_of_days(days)).withColumn("versionKey", version_key(F.col("tweetId")))
+    events = (inputs.read(one, days) for one in _days_to_read(days, settings) if inputs.has(one) and one.has_events)
+    return _without_posts(events, days).where(daily_actions.is_of_days(days))
+
+
+def retracted_events(inputs: Inputs, days: Days, settings: Settings) -> DataFrame | None:
+    events = [found for pair in _days_to_read(days, settings).items() if (found := inputs.retracted(*pair))]
+    return _without_posts(events, days) if events else None
 
 
 def of_all_time(inputs: Inputs, last: date, settings: Settings) -> Found:

@@ -35,7 +35,10 @@ def _build(staged: Staged, built: Mapping[Table, DataFrame]) -> Rows:
 
 
 def _with_lost_rows(staged: Staged, new: DataFrame, stored: DataFrame) -> DataFrame:
-    actions = staged.accounts
+    actions, inputs = staged.accounts, staged.inputs
+    if retracted := inputs.retracted(ACCOUNT_LABEL_EVENTS):
+        taken_back = account_labels.account_actions(retracted.rows, inputs.read(ACCOUNT_LABEL_SNAPSHOT).rows)
+        actions = actions.unionByName(account_labels.with_fate(taken_back, staged.days))
     if staged.takedowns:
         actions = actions.unionByName(takedowns.by_reason(staged.takedowns.on_accounts), allowMissingColumns=True)
     return lost_rows.with_unexplained_account_labels(new, stored, actions)

@@ -17,7 +17,7 @@ from uth_jobs.inputs import Inputs, datasets
 from uth_jobs.planning.feeds import CORRECTED_TIME_DAYS
 from uth_jobs.planning.recipes import ALL_EARLIER, Recipe, Shape, sections_on
 from uth_jobs.staging import reading
-from uth_jobs.staging.action_reading import Found
+from uth_jobs.staging.action_reading import Found, retracted_events
 from uth_jobs.transforms import lost_rows, placing
 from uth_jobs.transforms.daily_actions import day_of_ms
 from uth_jobs.transforms.posts import EDIT_DAYS
@@ -112,6 +112,8 @@ def lost(
     is_keeping, may_have_moved = recorded.keeps(F.col("dayYyyymmdd")), F.isnotnull("mayHaveMoved")
     gone = inputs.keep(lost_rows.lost_actions(stored, new.every, CORRECTED_TIME_DAYS).where(is_keeping))
     is_any_gone = not gone.isEmpty()
+    if is_any_gone and (retracted := retracted_events(inputs, new.days, settings)):
+        gone = inputs.keep(lost_rows.without_corrected_times(gone, retracted, corrected_days=0))
     if is_any_gone and beside:
         gone = inputs.keep(lost_rows.without_corrected_times(gone, beside(), CORRECTED_TIME_DAYS))
     kept = gone.where(~(may_have_moved & lost_rows.is_on_account()))
