@@ -1,5 +1,6 @@
 """The commands that lead from a platform's own tables to a first run."""
 
+import logging
 import re
 import shlex
 from collections.abc import Iterator
@@ -17,10 +18,12 @@ from uth_idl.places import is_postgres
 from uth_idl.settings import Settings
 from uth_idl.settings.datasets import PASSWORD_VARIABLE
 from uth_idl.text import counted, printable, web_address
-from uth_jobs.drafting.preset import DRAFTS
+from uth_jobs.drafting.preset import DRAFTS, platform_with
 
 if TYPE_CHECKING:
     from uth_jobs.drafting.tables import FoundTable
+
+log = logging.getLogger(__name__)
 
 _MOST_REFUSALS = 100
 _OTHER_DATABASE = r"(?i)(jdbc|mysql|mariadb|sqlite|mssql|mongodb|postgres)[\w+:]*:/|[\w+]+://[^/@]*:[^/]*@"
@@ -37,6 +40,8 @@ def _init_platform(platform: str, url: str, out: Path, site: str, automated: lis
     if draft.had_password:
         click.echo(f"they hold no password; every command takes it from {PASSWORD_VARIABLE}")
     click.echo("\n".join(["", f"These are all the rights that a role {ROLE} needs:", *draft.grants, ""]))
+    if draft.indexes:
+        click.echo("\n".join(["Without this, some decisions cannot be found:", *draft.indexes, ""]))
     if draft.bots is None:
         click.echo("Grant them, and run this again into another folder to see which moderators look like bots.")
     elif draft.bots:
@@ -68,6 +73,11 @@ def _init_tables(place: str, out: Path, settings: Settings) -> None:
     from uth_jobs.drafting import accounting, guesses, texts
 
     with _tables(place, settings) as found:
+        if platform := platform_with({(table.stem, name) for table in found for name in table.names}):
+            log.warning(
+                "these are %s's tables, of which a draft misses much; give its database to `uth init --platform %s`",
+                *(platform.title(), platform),
+            )
         guessed = guesses.guesses(found)
         for line in (line for table in found for line in accounting.lines_about(table, guessed)):
             click.echo(line)

@@ -66,6 +66,13 @@ def test_a_comment_is_not_taken_for_the_post_of_its_number_and_every_row_is_acco
         ({"log": SPAM.replace("post_id", "comment_id")}, "no table is known to hold the posts of the kind comment"),
         ({"labels": f"post_id,label,created_at\n1,spam,{at(2)}\n"}, "no column says when a label was lifted"),
         ({"log": SPAM, "reports": SPAM.replace("label", "category")}, "its column category may not be a label"),
+        ({"histories": f"post_id,action,ts\n1,17,{at(2)}\n"}, "it has no column for a label, and no word of action"),
+        ({"logging": "log_action,log_title\nblock,Ada\n"}, "it has no column for a label, and no word of log_action"),
+        ({"user_warnings": POSTS}, "a row may be a warning"),
+        (
+            {"log": "type,target_id,action,ts\nAccount,1,ban,\nUser,2,ban,\n"},
+            "the ids of user may not be those of account",
+        ),
         ({"orders": POSTS}, "no column seems to hold its orderId"),
     ],
 )

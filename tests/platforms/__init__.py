@@ -27,6 +27,8 @@ def grant(url, role, printed):
     """Only the rights that `init` has printed."""
     grants = re.findall(r"GRANT SELECT \((.*?)\) ON (\w+) TO uth;", printed)
     sql(url, "; ".join(f"GRANT SELECT ({columns}) ON {table} TO {role}" for columns, table in grants))
+    for index in re.findall("CREATE INDEX .*", printed):
+        sql(url, index)
 
 
 def set_up(name, url, folder, *words):

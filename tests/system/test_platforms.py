@@ -3,6 +3,7 @@
 import os
 import re
 import shutil
+from dataclasses import replace
 from datetime import timedelta
 from importlib import resources
 from urllib.parse import urlsplit
@@ -11,17 +12,20 @@ import psycopg
 import pytest
 
 from tests.command import attempt, contents, table, uth
-from tests.platforms import grant, set_up, sql
+from tests.platforms import grant, make_database, set_up, sql
+from tests.platforms.filling import fill, posts_read
 from tests.processes import in_process_of_its_own
-from uth_idl.days import DAY_MS, today
+from uth_idl.days import DAY_MS, Days, today
 from uth_idl.settings import load_settings
-from uth_jobs.drafting.preset import presets_named
+from uth_jobs.drafting.preset import platform_with, presets_named
 from uth_jobs.inputs import Inputs, datasets
 from uth_jobs.inputs.database import with_variables
+from uth_jobs.inputs.datasets import InputFolder
 
 pytestmark = pytest.mark.postgres
 
 JULY = {"from_": "2026-07-01", "to": "2026-08-07"}
+BOUNDS = {"from": "'2026-07-01'", "until": "'2026-08-01'"}
 TOLD = {
     "mastodon": [
         "11 post removed llm 07-05 inForce Purged since",
@@ -89,7 +93,7 @@ def test_a_preset_tells_each_decision_with_only_the_rights_that_it_asks_for(spar
 def test_every_column_that_a_preset_asks_for_is_needed(postgres_url, tmp_path, name):
     house = set_up(name, postgres_url, tmp_path)
     (preset,), inputs = presets_named(name), load_settings(house["config"]).inputs
-    variables = inputs.variables | {"from": "'2026-07-01'", "until": "'2026-08-01'"}
+    variables = inputs.variables | BOUNDS
     queries = [preset.facts.moderators, *filter(None, (inputs.of(dataset.name).query for dataset in datasets.ALL))]
     for number, query in enumerate(queries):
         sql(postgres_url, f"CREATE VIEW v{number} AS {with_variables(query, variables)}")
@@ -103,7 +107,9 @@ def test_reports_become_notices_only_when_the_operator_says_so(postgres_url, tmp
 
     def named():
         inputs = load_settings(file).inputs
-        queries = (with_variables(inputs.of(one).query, inputs.variables) for one in ("notices", "label_events"))
+        queries = (
+            with_variables(inputs.of(one).query, inputs.variables | BOUNDS) for one in ("notices", "label_events")
+        )
         return [
             {row[0] for row in sql(inputs.url, f'SELECT "noticeId" FROM ({query}) q')} - {None} for query in queries
         ]
@@ -124,6 +130,14 @@ def test_init_lists_the_bots_and_refuses_a_schema_by_the_column_that_it_lacks(po
     refusal = attempt("init", postgres_url, platform="mastodon", out=tmp_path / "never").refusal()
     assert refusal.endswith("is not a database of Mastodon 4: it lacks appeals.rejected_at")
     assert "rejected_at" in attempt("check", config=tmp_path / "uth.toml").err and not (tmp_path / "never").exists()
+
+
+@pytest.mark.parametrize("name", TOLD)
+def test_a_platform_is_known_by_its_columns(postgres_url, name):
+    make_database(name, postgres_url)
+    columns = set(sql(postgres_url, "SELECT table_name, column_name FROM information_schema.columns"))
+    assert platform_with(columns) == name.partition("-")[0]
+    assert platform_with({one for one in columns if one[0] in ("users", "posts", "person", "post")}) is None
 
 
 def test_a_copy_of_a_preset_is_a_preset(postgres_url, tmp_path):
@@ -162,9 +176,34 @@ def test_a_refresh_asks_only_for_the_old_posts_that_its_actions_name(spark, post
     sql(postgres_url, "INSERT INTO modlog VALUES (now(), 'ModRemovePost', false, 1, 'Old', 11, 8)")
     with Inputs(spark, None, load_settings(house["config"]).inputs) as inputs:
         assert [row.tweetIdText for row in inputs.read(datasets.POSTS, post_ids=[8, 9]).rows.collect()] == ["8"]
+    sql(postgres_url, "INSERT INTO post SELECT n, 12, now() FROM generate_series(100, 9999) n; ANALYZE post")
+    before = posts_read(postgres_url)
     uth("refresh", **house)
+    assert posts_read(postgres_url) - before < 100
     (action,) = table(house["warehouse"], "recent_actions")
     assert (action["postIdText"], (action["timeMs"] - action["postCreatedMs"]) // DAY_MS) == ("8", 300)
+
+
+@pytest.mark.parametrize("name", TOLD)
+def test_what_a_refresh_asks_reads_few_posts_with_only_the_platforms_indexes(postgres_url, tmp_path, name):
+    inputs = load_settings(set_up(name, postgres_url, tmp_path)["config"]).inputs
+    fill(name, postgres_url, 20_000)
+    before, recent = posts_read(postgres_url), Days(today(), today()).reaching_back(60)
+    with InputFolder(None, None, inputs) as folder:
+        for dataset in (datasets.LABEL_EVENTS, datasets.ACCOUNT_LABEL_EVENTS, datasets.APPEAL_EVENTS):
+            for part in folder.parts(dataset) if inputs.of(dataset.name).query else []:
+                folder.relation(part).digests(recent)
+        posts = folder.relation(*folder.parts(datasets.POSTS))
+        replace(posts, only=("tweetId", [1012])).digests(datasets.ALL_DAYS)
+    assert 0 < posts_read(postgres_url) - before < 1_000
+
+
+def test_a_post_that_is_hidden_with_no_review_is_found_by_the_index_that_init_prints(postgres_url, tmp_path):
+    inputs = load_settings(set_up("discourse", postgres_url, tmp_path)["config"]).inputs
+    query = with_variables("SELECT id FROM ({ever_hidden}) hidden", inputs.variables)
+    assert sql(inputs.url, query) == [(5,)]
+    sql(postgres_url, "DROP INDEX uth_hidden_posts; INSERT INTO reviewables VALUES (2, 'ReviewableFlaggedPost', 5)")
+    assert sql(inputs.url, query) == [(5,)]
 
 
 def test_a_decision_stays_when_the_platform_purges_its_post_and_its_log(spark, postgres_url, tmp_path):

@@ -19,8 +19,6 @@ from uth_jobs.tables.daily import RECIPES
 from uth_jobs.warehouse import Warehouse, stores
 from uth_jobs.warehouse.manifest_storage import ManifestStorage
 
-_LARGE = (datasets.POSTS.name, *LOOKUPS)
-
 
 def _require_feeds(manifest: Manifest, folder: InputFolder) -> None:
     """An input that is away must not pass for one in which nothing has happened."""
@@ -40,9 +38,10 @@ def _planned(manifest: Manifest, folder: InputFolder, location: str, until_ms: i
     _require_feeds(manifest, folder)
     request = Request(None, from_ms(until_ms).date())
     wanted = reaches(manifest, request, settings, RECIPES) | LOOKUPS
-    if not isinstance(folder, Inputs):  # a live database is asked about its largest tables only once an action is new
-        live = {name for name in _LARGE if all(part.url for part in settings.inputs.parts(name))}
-        wanted = {name: one for name, one in wanted.items() if name not in live}
+    # A live database's posts are left to the catch-up, and its other large tables wait until an action is new.
+    large = [datasets.POSTS.name, *([] if isinstance(folder, Inputs) else LOOKUPS)]
+    live = {name for name in large if all(part.url for part in settings.inputs.parts(name))}
+    wanted = {name: one for name, one in wanted.items() if name not in live}
     survey(manifest, folder, wanted, request.horizon(settings))
     return plan_refresh(manifest, stores.what_is_served(location, settings.store), until_ms, settings, RECIPES)
 

@@ -4,7 +4,6 @@ from collections.abc import Iterator, Sequence
 
 from uth_idl.text import counted, printable
 from uth_jobs.drafting.fields import Guess
-from uth_jobs.drafting.row_events import action_column
 from uth_jobs.drafting.subjects import kind_column
 from uth_jobs.drafting.tables import FoundTable
 from uth_jobs.inputs import replication
@@ -14,8 +13,6 @@ from uth_jobs.inputs.mapping import none_of
 def _why_unused(table: FoundTable) -> str:
     if not table.names:
         return "it has no column that can be read"
-    if action := action_column(table):
-        return f"it has no column for a label, and no word of {printable(action)} is known to be a limit"
     return "neither its name nor its columns are those of posts, accounts, moderation or appeals"
 
 

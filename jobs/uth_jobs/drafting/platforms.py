@@ -26,6 +26,7 @@ class PlatformDraft:
     title: str
     files: dict[str, str]
     grants: list[str]
+    indexes: tuple[str, ...]
     bots: list[tuple[str, ...]] | None
     """The id, name and present source of each. None if this role may not read them yet."""
     had_password: bool
@@ -71,4 +72,6 @@ def draft_for(platform: str, url: str, site: str, automated: Sequence[int], llm:
         preset = _fitting(presets, database)
         files = {name: preset.draft(name, values) for name in DRAFTS}
         bots = _bots(preset, files[DRAFTS[0]], database)
-    return PlatformDraft(preset.facts.title, files, preset.grants(ROLE), bots, "password" in conninfo_to_dict(url))
+    return PlatformDraft(
+        preset.facts.title, files, preset.grants(ROLE), preset.facts.indexes, bots, "password" in conninfo_to_dict(url)
+    )

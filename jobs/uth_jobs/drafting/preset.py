@@ -20,6 +20,8 @@ class _Facts:
     """A query for the `id` and `name` of each moderating account that looks like a bot, and what it counts as."""
     columns: dict[str, tuple[str, ...]]
     """By table, all that the queries read."""
+    indexes: tuple[str, ...] = ()
+    """Statements that make those that the platform lacks."""
 
 
 class Preset:
@@ -42,9 +44,21 @@ class Preset:
         return re.sub(r"@(\w+)@", lambda found: values.get(found[1], found[0]), text)
 
 
+def _shipped() -> list[Traversable]:
+    return sorted((resources.files(__package__) / "presets").iterdir(), key=lambda folder: folder.name)
+
+
+def platform_with(columns: Collection[tuple[str, str]]) -> str | None:
+    """The one whose preset finds at least three quarters of its columns among those."""
+    for preset in map(Preset, _shipped()):
+        if 4 * len(preset.lacking(columns)) <= len(preset.lacking(())):
+            return preset.folder.name.partition("-")[0]
+    return None
+
+
 def presets_named(platform: str) -> list[Preset]:
     """One of ours for each version of that platform, or the one in that folder."""
-    shipped = sorted((resources.files(__package__) / "presets").iterdir(), key=lambda folder: folder.name)
+    shipped = _shipped()
     if found := [folder for folder in shipped if platform.lower() in (folder.name, folder.name.partition("-")[0])]:
         return list(map(Preset, found))
     if Path(platform).is_dir():

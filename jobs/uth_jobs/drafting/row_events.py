@@ -4,7 +4,8 @@ import re
 from collections.abc import Iterable
 from dataclasses import replace
 
-from uth_idl.settings.datasets import APPLIED, REMOVED
+from uth_idl.settings.datasets import APPLIED, NOTED, REMOVED
+from uth_idl.text import printable
 from uth_jobs.drafting import vocabulary
 from uth_jobs.drafting.fields import Reading, in_sql
 from uth_jobs.drafting.subjects import has_subject
@@ -49,7 +50,9 @@ def _of_a_log(table: FoundTable, action: str) -> list[Reading]:
     plain = [present_rows(table)] if table.column(vocabulary.LABEL) else []
     if table.column(vocabulary.SURE_LABEL) or (has_add and plain):
         return plain
-    return _named_by_action(table, action, sorted(words - _LIFTS if has_add else words)) or plain
+    doubt = f"it has no column for a label, and no word of {printable(action)} is known to be a limit"
+    unknown = replace(present_rows(table), chosen=dict.fromkeys(_LABEL_FIELDS, action), actions={}, doubt=doubt)
+    return _named_by_action(table, action, sorted(words - _LIFTS if has_add else words)) or plain or [unknown]
 
 
 def _by_flag(table: FoundTable, limit: str) -> Reading | None:
@@ -88,6 +91,9 @@ def label_events(table: FoundTable) -> list[Reading]:
     """None if the table does not look like moderation."""
     if action := action_column(table):
         return _of_a_log(table, action)
+    if re.search(vocabulary.WARNING, table.stem) and has_subject(table):
+        noted = dict.fromkeys(_LABEL_FIELDS, table.stem) | {"actionType": NOTED}
+        return [replace(present_rows(table), constants=noted, doubt="a row may be a warning, or a limit that lasts")]
     limit = re.search(rf"(?<![a-z]){_LIMIT}(?![a-z])", table.stem)
     has_label = table.column(vocabulary.SURE_LABEL)
     if not (limit or has_label) or not has_subject(table):

@@ -64,18 +64,20 @@ def _by_kind_column(table: FoundTable, kind: str, kinds: PostKinds) -> Iterator[
     """A log's `user_id` may be the moderator, so what it calls the target comes first."""
     given = sorted(table.words(kind))
 
-    def is_among(words: Sequence[str]) -> tuple[str, ...]:
-        own = [f"'{word}'" for word in given if word.lower() in words]
+    def is_word(lowered: str) -> tuple[str, ...]:
+        own = [f"'{word}'" for word in given if word.lower() == lowered]
         return (f"{in_sql(kind)} = {own[0]}" if len(own) == 1 else f"{in_sql(kind)} IN ({', '.join(own)})",)
 
     used = set(map(str.lower, given))
     of_posts = [word for word in vocabulary.POST_WORDS if word in used]
     for word in of_posts:
         column = table.column([*vocabulary.TARGET_ID, *vocabulary.id_keys(word), *vocabulary.POST_ID])
-        yield replace(kinds.named(word, of_posts), conditions=is_among([word]), chosen={POST_ID: column})
-    if used.intersection(vocabulary.ACCOUNT_WORDS):
+        yield replace(kinds.named(word, of_posts), conditions=is_word(word), chosen={POST_ID: column})
+    of_accounts = [word for word in vocabulary.ACCOUNT_WORDS if word in used]
+    for word in of_accounts:
         column = table.column([*vocabulary.TARGET_ID, *vocabulary.ACCOUNT_ID])
-        yield Reading(is_among(vocabulary.ACCOUNT_WORDS), {ACCOUNT_ID: column})
+        doubt = f"the ids of {word} may not be those of {of_accounts[0]}" if word != of_accounts[0] else None
+        yield Reading(is_word(word), {ACCOUNT_ID: column}, doubt=doubt)
 
 
 def _post_columns(table: FoundTable) -> list[tuple[str, str]]:

@@ -13,7 +13,8 @@ from uth_idl.labels import match_key
 from uth_idl.places import local_path
 from uth_idl.sections import Section
 from uth_idl.settings.datasets import APPEAL_ACTIONS, PASSWORD_VARIABLE, REMOVED
-from uth_idl.text import counted
+from uth_idl.text import counted, printable
+from uth_jobs.drafting import vocabulary
 from uth_jobs.drafting.fields import Guess, has_our_label
 from uth_jobs.drafting.tables import FoundTable
 from uth_jobs.inputs import datasets
@@ -70,6 +71,8 @@ def _open_fields(guess: Guess) -> Iterator[str]:
         return
     if guess.dataset is datasets.POSTS and given.isdisjoint(("isRepost", "shareSourceTweetId", "postKind")):
         yield _to_do("isRepost", "no sign of reposts was found, so every row counts as its author's own post")
+    if guess.dataset is datasets.POSTS and (flag := table.column(vocabulary.FLAGS)):
+        yield f"# {TODO}: {printable(flag)} may mark a limit. People are told only of those that label_events has."
     is_apply = guess.dataset in _WITH_SOURCES and guess.columns.get("actionType") != f"'{REMOVED}'"
     has_source = given & {"source", "safetyLabelSource"} or re.search(UNION_NAME, " ".join(table.names), re.IGNORECASE)
     if is_apply and not (has_source or has_our_label(guess)):

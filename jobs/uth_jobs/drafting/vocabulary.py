@@ -57,8 +57,8 @@ USER_FIELDS = {
 SURE_LABEL = ("labeltype", "label", "labelname", "policy", "val", "violation")
 LABEL = (*SURE_LABEL, "category", "tag", "flag", "rule", "reason")
 EVENT_FIELDS = {
-    "actionType": ("action", "op", "operation", "verb", "eventtype", "event"),
-    "timestampMs": (*_CREATED, *_TIME, "appliedat", "actedat", "decidedat", "published", "publishedat"),
+    "actionType": ("action", "op", "operation", "verb", "eventtype", "event", "logaction", "modaction"),
+    "timestampMs": (*_CREATED, *_TIME, "appliedat", "actedat", "decidedat", "published", "publishedat", "logtimestamp"),
     "labelScope": ("communityid", "subreddit", "groupid", "forumid"),
     "expiresAtMsec": ("expiresat", "expires", "expiry", "exp", "until", "validuntil"),
     "source": (
@@ -99,6 +99,7 @@ REMOVES = (
 
 LIMITS = ("ban", "suspend", "suspens", "silenc", "remov", "hid", "lock", "restrict", "limit", "quarantin", "takedown")
 """The stems of what moderators do to a post or an account. A block or a mute may be one user's of another."""
+WARNING = "warning|strike|infraction|sanction"
 FLAGS = tuple(
     prefix + word
     for prefix in ("", "is")

@@ -17,7 +17,7 @@ from uth_jobs.planning.steps import TakeInRecent
 from uth_jobs.running import changed_users, left_out
 from uth_jobs.running.actions import NewActions, recent_actions, stored_actions, warn_of_lost_actions
 from uth_jobs.running.records import new_build
-from uth_jobs.staging import action_reading, reading
+from uth_jobs.staging import action_reading
 from uth_jobs.tables import actions
 from uth_jobs.transforms.lost_rows import differences
 from uth_jobs.warehouse import Warehouse, tables
@@ -36,7 +36,8 @@ def _touched_by_snapshots(warehouse: Warehouse, changes: DataFrame, recent: Data
 def take_in(warehouse: Warehouse, inputs: Inputs, step: TakeInRecent) -> None:
     """It commits only if an action has come, gone or changed."""
     manifest, settings, days = warehouse.manifest, warehouse.settings, Days(step.first, from_ms(step.until_ms).date())
-    found = action_reading.of_days(inputs, days, reading.posts(inputs, days)[1], settings, with_edits=False)
+    flagged = action_reading.flagged_or_edited(inputs, days)[1]
+    found = action_reading.of_days(inputs, days, flagged, settings, with_edits=False)
     before = stored_actions(warehouse, Days(days.first - timedelta(CORRECTED_TIME_DAYS), days.first - timedelta(1)))
     new = NewActions.of(warehouse, inputs, found, recent_actions(warehouse), [EVERY_DAY], lambda: before)
     is_due, none = F.col("timeMs") <= step.until_ms, warehouse.empty(tables.ACTIONS)

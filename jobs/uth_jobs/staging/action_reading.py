@@ -65,8 +65,8 @@ class _PostSearch:
     def __init__(self, inputs: Inputs, days: Days, settings: Settings) -> None:
         self.inputs, self.days, self.settings = inputs, days, settings
         self.near = days.reaching_back(settings.posts.reach_days)
-        self.is_by_id = days.first > BEGINNING and inputs.finds_posts_by_id()
-        self.are_dated = inputs.read(datasets.POSTS, days if self.is_by_id else self.near).has_field("createdAtMsec")
+        self.is_by_id = inputs.finds_posts_by_id()
+        self.are_dated = inputs.read(datasets.POSTS, self.near, post_ids=()).has_field("createdAtMsec")
 
     def _own_ids(self, actions: DataFrame) -> list[int] | None:
         """Those that the platform writes as numbers. None if they are too many to ask a database for."""
@@ -103,8 +103,16 @@ class _PostSearch:
         return found, lowest_id is not None
 
 
+def flagged_or_edited(inputs: Inputs, days: Days) -> tuple[Input, DataFrame]:
+    """At least those posts of the days, which are actions themselves. A database is not asked for any in vain."""
+    found = inputs.read(datasets.POSTS, days, post_ids=())
+    return reading.posts(
+        inputs, days, None if found.has_field("nsfwAdmin") or found.has_field("initialTweetId") else ()
+    )
+
+
 def of_days(inputs: Inputs, days: Days, versions: DataFrame, settings: Settings, *, with_edits: bool = True) -> Found:
-    """Among `versions` are all that were written in the days."""
+    """Among `versions` are all the flagged ones and the edits that were written in the days."""
     read, search = _days_to_read(days, settings), _PostSearch(inputs, days, settings)
     given = (_in_one_shape(inputs.read(*pair), days) for pair in read.items() if inputs.has(pair[0]))
     day, is_on_post = F.col("dayYyyymmdd"), F.isnotnull("tweetId")
@@ -138,7 +146,7 @@ def retracted_events(inputs: Inputs, days: Days, settings: Settings) -> DataFram
 def of_all_time(inputs: Inputs, last: date, settings: Settings) -> Found:
     """The run accounts only for the posts of its own days, so the bad ones of earlier days are refused here."""
     days = Days(BEGINNING, last)
-    posts, versions = reading.posts(inputs, days)
+    posts, versions = flagged_or_edited(inputs, days)
     if bad := posts.bad.count():
         admit(posts, bad, posts.size, settings.inputs.max_reject_share)
     return of_days(inputs, days, versions, settings)
