@@ -46,7 +46,7 @@ def _init_platform(platform: str, url: str, out: Path, site: str, automated: lis
         click.echo("Grant them, and run this again into another folder to see which moderators look like bots.")
     elif draft.bots:
         click.echo(
-            "These moderating accounts look like bots. If a source is wrong, put the id under `automated` or `llm`:"
+            "These moderators look like bots. If a source is wrong, put the id under `automated`, `llm` or `manual`:"
         )
         click.echo("\n".join(printable(f"  {id} ({name}) counts as {source}") for id, name, source in draft.bots))
     click.echo(f"Read the files, then run: uth check --config {shlex.quote(str(out / 'uth.toml'))}")

@@ -22,6 +22,8 @@ _FILLING = {
         INSERT INTO admin_action_logs SELECT created_at, 1, 'destroy', 'Status', id FROM account_warnings WHERE id > 99;
         INSERT INTO account_warnings SELECT id + 1, created_at, 1, target_account_id, 3000, 'Spam', NULL::text[]
             FROM account_warnings WHERE id > 99 AND hashint8(id) % 10 = 0;
+        UPDATE accounts SET silenced_at = now()
+            WHERE id > 99 AND id IN (SELECT target_account_id FROM account_warnings WHERE action = 3000);
         CREATE INDEX ON account_warnings (target_account_id);
         CREATE INDEX ON admin_action_logs (target_type, target_id);
         CREATE INDEX ON users (account_id)""",

@@ -20,6 +20,7 @@ INSERT INTO community VALUES (1, 'cats', true, 1), (2, 'cats', false, 2);
 INSERT INTO post VALUES (1, 11, '2026-07-01Z', false), (2, 12, '2026-07-02Z', true);
 INSERT INTO comment VALUES (1, 11, '2026-07-02Z', true), (2, 12, '2026-07-02Z', false);
 INSERT INTO mod_remove_comment VALUES ('2026-07-03Z', 2, 1, 'A link', true), ('2026-07-06Z', 1, 2, 'It was fine', false);
+INSERT INTO mod_remove_post VALUES ('2026-07-03Z', 1, 2, 'Once', true), ('2026-07-04Z', 1, 2, NULL, false);
 INSERT INTO mod_ban VALUES ('2026-07-05Z', 1, 12, 'With all posts', true, '2026-07-07Z'), ('2026-07-08Z', 3, 11, 'Elsewhere', true, NULL);
 INSERT INTO mod_ban_from_community VALUES ('2026-07-09Z', 3, 11, 'Their cats', true, NULL, 2);
 CREATE TABLE post_report (id int, post_id int, published timestamptz);

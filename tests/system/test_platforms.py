@@ -32,6 +32,8 @@ TOLD = {
         "11 post sensitive manual 07-06 lifted 07-08 Only one has media granted",
         "12 account silenced automated 07-07 lifted 07-10 First granted",
         "12 account disabled unknown 07-11 lifted 07-12 Its moderator has left",
+        "11 account silenced unknown 07-13 inForce",
+        "12 account sensitive manual 07-15 lifted 07-20 Undone in a console",
     ],
     "discourse": [
         "11 post deleted llm 07-02 lifted 07-03",
@@ -40,12 +42,15 @@ TOLD = {
         "12 post hidden automated 07-02 inForce",
         "12 post hidden llm 07-08 inForce",
         "12 account silenced llm 07-08 inForce Spam",
+        "11 account silenced unknown 07-04 lifted 07-05 Triage or a rule",
+        "12 account suspended unknown 07-15 expired 07-17",
     ],
     "lemmy-0.19": [
         "11 comment removed automated 07-03 inForce A link",
         "11 account banned far.example manual 07-08 inForce Elsewhere",
         "11 account banned cats@far.example manual 07-09 inForce Their cats",
         "12 account banned manual 07-05 expired 07-07 With all posts",
+        "12 post removed manual 07-03 lifted 07-04 Once",
         "12 post removed manual 07-05 inForce With all posts",
         "12 comment removed manual 07-05 lifted 07-06 With all posts",
     ],
@@ -77,7 +82,7 @@ def test_a_preset_tells_each_decision_with_only_the_rights_that_it_asks_for(spar
     house = set_up(name, postgres_url, tmp_path, "--llm", "3" if name == "mastodon" else "99")
     assert "left out" not in uth("run", **JULY, **house).err
     assert sorted(told(house)) == sorted(TOLD[name])
-    assert uth("standing", user=11, **house).json["caveats"] == []
+    assert uth("standing", user=11, **house).json["caveats"] == ["hiddenLabels"] * ("lemmy" not in name)
     counts = {
         row["detector"]: row["decisions"]
         for row in uth("decisions", by="detector", format="json", **JULY, **house).json
