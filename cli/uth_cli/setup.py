@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 log = logging.getLogger(__name__)
 
 _MOST_REFUSALS = 100
-_OTHER_DATABASE = r"(?i)(jdbc|mysql|mariadb|sqlite|mssql|mongodb|postgres)[\w+:]*:/|[\w+]+://[^/@]*:[^/]*@"
+_OTHER_DATABASE = r"(?i)(jdbc|mysql|mariadb|sqlite|mssql|mongodb|postgres)[\w+:]*:/|[\w+]+://[^/@]*:.*@|.*password\s*="
 
 
 def _init_platform(platform: str, url: str, out: Path, site: str, automated: list[int], llm: list[int]) -> None:

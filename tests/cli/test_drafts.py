@@ -8,6 +8,7 @@ import pytest
 from tests.command import attempt, table, uth
 from tests.world import at
 from uth_idl.settings import load_settings
+from uth_jobs.drafting.platforms import without_password
 from uth_jobs.inputs import Inputs, datasets
 
 pytestmark = pytest.mark.usefixtures("spark")
@@ -193,9 +194,24 @@ def test_a_database_is_drafted_from_what_its_role_may_read_and_a_local_evening_i
     assert "hunter2" not in attempt("init", f"{url}_absent", out=tmp_path / "other").refusal(1)
 
 
-def test_another_kind_of_database_is_refused_without_its_password(tmp_path):
-    refusal = attempt("init", "mysql://uth:hunter2@127.0.0.1/forum", out=tmp_path).refusal()
-    assert "only a postgresql:// address" in refusal and "hunter2" not in refusal
+@pytest.mark.parametrize(
+    ("address", "cause"),
+    [
+        ("mysql://uth:hunter2@127.0.0.1/forum", "only a postgresql:// address"),
+        ("host=127.0.0.1 password=hunter2", "only a postgresql:// address"),
+        ("postgresql://uth:hunter2/x@127.0.0.1/forum", "%2F"),
+        ("postgresql://uth:x@y:hunter2@127.0.0.1/forum", "%40"),
+    ],
+)
+def test_an_address_is_refused_without_its_password(tmp_path, address, cause):
+    refusal = attempt("init", address, out=tmp_path).refusal()
+    assert cause in refusal and "hunter2" not in refusal
+
+
+@pytest.mark.parametrize("password", ["a#b", "a?b", "[a", "a:b", "a%40b"])
+def test_no_part_of_a_password_is_drafted(password):
+    given = f"postgresql://uth:{password}@db:5432/forum?password=c&sslmode=require"
+    assert without_password(given) == "postgresql://uth@db:5432/forum?sslmode=require"
 
 
 def test_a_late_row_of_any_part_is_taken_in(tmp_path):

@@ -211,6 +211,14 @@ def test_a_post_that_is_hidden_with_no_review_is_found_by_the_index_that_init_pr
     assert sql(inputs.url, query) == [(5,)]
 
 
+def test_a_post_that_either_of_two_moderators_bans_may_have_removed_has_no_source(postgres_url, tmp_path):
+    inputs = load_settings(set_up("lemmy-0.19", postgres_url, tmp_path)["config"]).inputs
+    sql(postgres_url, "INSERT INTO mod_ban VALUES ('2026-07-20Z', 2, 12, 'Again', true)")
+    events = with_variables(inputs.of("label_events").query, inputs.variables | BOUNDS)
+    latest = f'SELECT source, "publicReason" FROM ({events}) events ORDER BY "timestampMs" DESC LIMIT 1'
+    assert sql(inputs.url, latest) == [(None, None)]
+
+
 def test_a_decision_stays_when_the_platform_purges_its_post_and_its_log(spark, postgres_url, tmp_path):
     house = set_up("lemmy-1.0", postgres_url, tmp_path)
     uth("run", catch_up=True, from_="2026-07-01", to="2026-07-10", **house)

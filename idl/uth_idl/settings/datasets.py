@@ -46,7 +46,7 @@ def _check_words(name: str, words: dict[str, Scalar]) -> None:
 def require_database_url(url: str | None) -> None:
     if url and not is_postgres(url):
         raise ValueError("url must be like postgresql://uth@localhost/mastodon")
-    if url and re.search(r"://[^/?@]*:[^/?]*@|[?&]password=", url):
+    if url and re.search(r"://[^/@]*:[^/]*@|[?&]password=", url):
         raise ValueError(f"url must hold no password; put that in {PASSWORD_VARIABLE}")
 
 

@@ -1,11 +1,12 @@
 """`uth init --platform`: fits a preset to a database. It starts no engine."""
 
 import json
+import re
 import tomllib
 from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import dataclass
-from urllib.parse import parse_qsl, quote, urlencode, urlsplit
+from urllib.parse import unquote
 
 import psycopg
 from psycopg.conninfo import conninfo_to_dict
@@ -33,10 +34,10 @@ class PlatformDraft:
 
 
 def without_password(url: str) -> str:
-    parts = urlsplit(url)
-    user = f"{parts.username}@" if parts.username else ""
-    query = urlencode([pair for pair in parse_qsl(parts.query) if "password" not in pair[0]], quote_via=quote, safe="/")
-    return f"{parts.scheme}://{user}{parts.netloc.rpartition('@')[2]}{parts.path}{'?' * bool(query)}{query}"
+    """As libpq reads it, for which a password may have a `#` or a `?`."""
+    address, _, query = re.sub(r"(?<=://)([^:/@]*):[^/@]*@", r"\1@", url, count=1).partition("?")
+    kept = "&".join(pair for pair in query.split("&") if "password" not in unquote(pair.partition("=")[0]))
+    return f"{address}?{kept}" if kept else address
 
 
 def _fitting(presets: Sequence[Preset], database: Database) -> Preset:

@@ -2,6 +2,7 @@
 
 import logging
 import os
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -32,8 +33,9 @@ def name_and_address(url: str, setting: str) -> tuple[str, str]:
         parts = conninfo_to_dict(url)
     except psycopg.Error:
         raise Refused(f"{setting} is not a valid PostgreSQL URL") from None  # libpq's message quotes the URL
-    if "@" in str(parts.get("host", "")):  # half of the password has gone into the host
-        raise Refused(f"{setting} has an @ in its password; write it as %40")
+    # A part of the password has then gone into the host, the port or the name, which are printed.
+    if any("@" in str(parts.get(key, "")) for key in ("host", "port")) or re.match(r"\w+://[^/]*:[^/]*/[^?]*@", url):
+        raise Refused(f"{setting} has an @ or a / in its password; write it as %40 or %2F")
     port = parts.get("port") or os.environ.get("PGPORT", 5432)
     public = {key: value for key, value in parts.items() if "password" not in key} | {"port": port}
     name = f"postgresql://{parts.get('host', '')}:{port}/{parts.get('dbname', '')}"
