@@ -120,6 +120,7 @@ def test_a_draft_knows_the_undoing_that_a_table_does_not_have_yet(tmp_path):
         post_locks="post_id,locked,created_at\n",
         log="user_id,action,ts\n" + "".join(f"7,{word},{at(1)}\n" for word in ("create", "remove", "user_ban")),
     )
+    assert "TODO: make sure that user_id is the account that was limited" in (tmp_path / "uth.toml").read_text()
     inputs = load_settings(tmp_path / "uth.toml").inputs
     assert inputs.of("label_events").values == {"actionType": {"true": "Applied", "false": "Removed"}}
     assert inputs.of("account_label_events").values == {

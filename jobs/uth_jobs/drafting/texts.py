@@ -18,7 +18,7 @@ from uth_jobs.drafting import vocabulary
 from uth_jobs.drafting.fields import Guess, has_our_label
 from uth_jobs.drafting.tables import FoundTable
 from uth_jobs.inputs import datasets
-from uth_jobs.inputs.layout import UNION_NAME, list_names
+from uth_jobs.inputs.layout import UNION_NAME, list_names, name_key
 
 SETTINGS_FILE, CATALOG_FILE = "uth.toml", "catalog.toml"
 GUESS, TODO = "GUESS", "TODO"
@@ -73,6 +73,9 @@ def _open_fields(guess: Guess) -> Iterator[str]:
         yield _to_do("isRepost", "no sign of reposts was found, so every row counts as its author's own post")
     if guess.dataset is datasets.POSTS and (flag := table.column(vocabulary.FLAGS)):
         yield f"# {TODO}: {printable(flag)} may mark a limit. People are told only of those that label_events has."
+    subject = guess.found.get("userId", "")
+    if guess.dataset is datasets.ACCOUNT_LABEL_EVENTS and name_key(subject) in vocabulary.ANY_ACCOUNT_ID:
+        yield f"# {TODO}: make sure that {printable(subject)} is the account that was limited, and not its moderator."
     is_apply = guess.dataset in _WITH_SOURCES and guess.columns.get("actionType") != f"'{REMOVED}'"
     has_source = given & {"source", "safetyLabelSource"} or re.search(UNION_NAME, " ".join(table.names), re.IGNORECASE)
     if is_apply and not (has_source or has_our_label(guess)):

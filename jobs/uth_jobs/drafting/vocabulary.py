@@ -11,7 +11,8 @@ POST_TABLES = (*(word + ending for word in POST_WORDS for ending in ("s", "")), 
 USER_TABLES = (*(word + ending for word in ACCOUNT_WORDS for ending in ("s", "")), "people")
 
 POST_ID = tuple(f"{prefix}{word}id" for prefix in ("target", "") for word in POST_WORDS)
-ACCOUNT_ID = tuple(f"{prefix}{word}id" for prefix in ("target", "other", "") for word in ACCOUNT_WORDS)
+ANY_ACCOUNT_ID = tuple(f"{word}id" for word in ACCOUNT_WORDS)
+ACCOUNT_ID = tuple(prefix + key for prefix in ("target", "other", "") for key in ANY_ACCOUNT_ID)
 TARGET_KIND = (
     "targettype",
     "subjecttype",
