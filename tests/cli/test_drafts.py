@@ -5,9 +5,10 @@ import re
 import psycopg
 import pytest
 
-from tests.command import attempt, uth
+from tests.command import attempt, table, uth
 from tests.world import at
 from uth_idl.settings import load_settings
+from uth_jobs.drafting.platforms import without_password
 from uth_jobs.inputs import Inputs, datasets
 
 pytestmark = pytest.mark.usefixtures("spark")
@@ -66,6 +67,13 @@ def test_a_comment_is_not_taken_for_the_post_of_its_number_and_every_row_is_acco
         ({"log": SPAM.replace("post_id", "comment_id")}, "no table is known to hold the posts of the kind comment"),
         ({"labels": f"post_id,label,created_at\n1,spam,{at(2)}\n"}, "no column says when a label was lifted"),
         ({"log": SPAM, "reports": SPAM.replace("label", "category")}, "its column category may not be a label"),
+        ({"histories": f"post_id,action,ts\n1,17,{at(2)}\n"}, "it has no column for a label, and no word of action"),
+        ({"logging": "log_action,log_title\nblock,Ada\n"}, "it has no column for a label, and no word of log_action"),
+        ({"user_warnings": POSTS}, "a row may be a warning"),
+        (
+            {"log": "type,target_id,action,ts\nAccount,1,ban,\nUser,2,ban,\n"},
+            "the ids of user may not be those of account",
+        ),
         ({"orders": POSTS}, "no column seems to hold its orderId"),
     ],
 )
@@ -112,6 +120,7 @@ def test_a_draft_knows_the_undoing_that_a_table_does_not_have_yet(tmp_path):
         post_locks="post_id,locked,created_at\n",
         log="user_id,action,ts\n" + "".join(f"7,{word},{at(1)}\n" for word in ("create", "remove", "user_ban")),
     )
+    assert "TODO: make sure that user_id is the account that was limited" in (tmp_path / "uth.toml").read_text()
     inputs = load_settings(tmp_path / "uth.toml").inputs
     assert inputs.of("label_events").values == {"actionType": {"true": "Applied", "false": "Removed"}}
     assert inputs.of("account_label_events").values == {
@@ -186,9 +195,24 @@ def test_a_database_is_drafted_from_what_its_role_may_read_and_a_local_evening_i
     assert "hunter2" not in attempt("init", f"{url}_absent", out=tmp_path / "other").refusal(1)
 
 
-def test_another_kind_of_database_is_refused_without_its_password(tmp_path):
-    refusal = attempt("init", "mysql://uth:hunter2@127.0.0.1/forum", out=tmp_path).refusal()
-    assert "only a postgresql:// address" in refusal and "hunter2" not in refusal
+@pytest.mark.parametrize(
+    ("address", "cause"),
+    [
+        ("mysql://uth:hunter2@127.0.0.1/forum", "only a postgresql:// address"),
+        ("host=127.0.0.1 password=hunter2", "only a postgresql:// address"),
+        ("postgresql://uth:hunter2/x@127.0.0.1/forum", "%2F"),
+        ("postgresql://uth:x@y:hunter2@127.0.0.1/forum", "%40"),
+    ],
+)
+def test_an_address_is_refused_without_its_password(tmp_path, address, cause):
+    refusal = attempt("init", address, out=tmp_path).refusal()
+    assert cause in refusal and "hunter2" not in refusal
+
+
+@pytest.mark.parametrize("password", ["a#b", "a?b", "[a", "a:b", "a%40b"])
+def test_no_part_of_a_password_is_drafted(password):
+    given = f"postgresql://uth:{password}@db:5432/forum?password=c&sslmode=require"
+    assert without_password(given) == "postgresql://uth@db:5432/forum?sslmode=require"
 
 
 def test_a_late_row_of_any_part_is_taken_in(tmp_path):
@@ -204,3 +228,16 @@ def test_a_late_row_of_any_part_is_taken_in(tmp_path):
     uth("run", catch_up=True, to="2026-07-02", **house)
     labels = {one["label"] for one in uth("history", user=7, **house).json["decisions"]}
     assert labels == {"spam", "rude", "late", "later"}
+
+
+def test_an_event_that_is_marked_after_a_run_is_taken_back_and_one_that_vanishes_stays(tmp_path):
+    log = "type,target_id,label,action,ts,_fivetran_active,_AB_CDC_DELETED_AT\n"
+    log += f'Post,1,rude,add,{at(1, 1)},,""\nPost,1,spam,add,{at(1, 1)},{{}},\nUser,7,muted,add,{at(1, 1)},t,{{}}\n'
+    drafted(tmp_path, posts=POSTS, log=log.format("t", "") + f"User,7,banned,add,{at(-5)},t,\n")
+    house = {"warehouse": tmp_path / "w", "config": tmp_path / "uth.toml"}
+    uth("run", from_="2026-07-01", to="2026-07-02", **house)
+    (tmp_path / "in" / "log.csv").write_text(log.format("f", at(3)))
+    assert "lost rows of 2026-07" not in uth("run", catch_up=True, to="2026-07-02", **house).err
+    assert {one["label"] for one in uth("history", user=7, **house).json["decisions"]} == {"rude", "banned"}
+    for name, label in (("daily_post_labels", "rude"), ("daily_account_labels", "banned")):
+        assert {row["label"] for row in table(tmp_path / "w", name)} == {label}

@@ -11,7 +11,8 @@ POST_TABLES = (*(word + ending for word in POST_WORDS for ending in ("s", "")), 
 USER_TABLES = (*(word + ending for word in ACCOUNT_WORDS for ending in ("s", "")), "people")
 
 POST_ID = tuple(f"{prefix}{word}id" for prefix in ("target", "") for word in POST_WORDS)
-ACCOUNT_ID = tuple(f"{prefix}{word}id" for prefix in ("target", "other", "") for word in ACCOUNT_WORDS)
+ANY_ACCOUNT_ID = tuple(f"{word}id" for word in ACCOUNT_WORDS)
+ACCOUNT_ID = tuple(prefix + key for prefix in ("target", "other", "") for key in ANY_ACCOUNT_ID)
 TARGET_KIND = (
     "targettype",
     "subjecttype",
@@ -57,8 +58,8 @@ USER_FIELDS = {
 SURE_LABEL = ("labeltype", "label", "labelname", "policy", "val", "violation")
 LABEL = (*SURE_LABEL, "category", "tag", "flag", "rule", "reason")
 EVENT_FIELDS = {
-    "actionType": ("action", "op", "operation", "verb", "eventtype", "event"),
-    "timestampMs": (*_CREATED, *_TIME, "appliedat", "actedat", "decidedat", "published", "publishedat"),
+    "actionType": ("action", "op", "operation", "verb", "eventtype", "event", "logaction", "modaction"),
+    "timestampMs": (*_CREATED, *_TIME, "appliedat", "actedat", "decidedat", "published", "publishedat", "logtimestamp"),
     "labelScope": ("communityid", "subreddit", "groupid", "forumid"),
     "expiresAtMsec": ("expiresat", "expires", "expiry", "exp", "until", "validuntil"),
     "source": (
@@ -99,6 +100,7 @@ REMOVES = (
 
 LIMITS = ("ban", "suspend", "suspens", "silenc", "remov", "hid", "lock", "restrict", "limit", "quarantin", "takedown")
 """The stems of what moderators do to a post or an account. A block or a mute may be one user's of another."""
+WARNING = "warning|strike|infraction|sanction"
 FLAGS = tuple(
     prefix + word
     for prefix in ("", "is")
