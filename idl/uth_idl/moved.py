@@ -34,6 +34,7 @@ _IN_JOBS: dict[str, dict[str, str]] = {
     "inputs.json_lines": {"read": "released.readers:read_json_lines", "parse": "released.readers"},
     "engine.local_readers": {"verify_checksums": "engine.local_readers:checked_schema"}
     | dict.fromkeys(("Row", "lines", "checked_lines", "content", "each_file"), "released.local_readers"),
+    "engine.sail_tables": {"arrow_batches": "released.local_readers"},
     "inputs.parquet_types": {"columns_of": "released.readers"},
     "inputs.thrift_records": {"read": "released.readers:read_thrift"},
     "inputs.layout": dict.fromkeys(("FILE", "FAULT", "IS_BAD", "FOUND", "fault"), "columns.faults")

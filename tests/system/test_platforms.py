@@ -171,6 +171,19 @@ def test_a_row_that_commits_after_a_later_one_is_taken_in_and_a_quiet_refresh_st
     in_process_of_its_own("refresh", env=no_engine, **house).require_success()
 
 
+def test_a_bot_that_is_named_late_is_warned_of_until_its_old_decisions_have_run_again(spark, postgres_url, tmp_path):
+    house = set_up("mastodon", postgres_url, tmp_path)
+    uth("run", catch_up=True, from_="2026-07-01", to="2026-09-30", **house)
+    house["config"].write_text(re.sub(r"(?m)^llm = .*", 'llm = "ARRAY[3]::bigint[]"', house["config"].read_text()))
+    advice = re.search(
+        r"`uth (run --catch-up --from \S+)` takes", uth("run", catch_up=True, to="2026-09-30", **house).err
+    )
+    assert "hiddenLabels" in (caveats := uth("standing", user=11, **house).json["caveats"]) and len(caveats) == 2
+    uth(*advice[1].split(), to="2026-09-30", **house)
+    assert sorted(told(house)) == sorted(TOLD["mastodon"])
+    assert uth("standing", user=11, **house).json["caveats"] == ["hiddenLabels"]
+
+
 def test_a_refresh_asks_only_for_the_old_posts_that_its_actions_name(spark, postgres_url, tmp_path):
     house = set_up("lemmy-1.0", postgres_url, tmp_path)
     uth("run", catch_up=True, from_=today() - timedelta(2), **house)

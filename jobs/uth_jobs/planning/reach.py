@@ -54,6 +54,14 @@ def reaches(manifest: Manifest, request: Request, settings: Settings, recipes: R
     return {name: reach(name, back) for name, back in needs.items()}
 
 
+def days_to_ask_again(feed: Feed, stamps: Stamps) -> Days | None:
+    """A database is asked only about recent days. Once its query or mapping has changed, so may any that is known."""
+    rest, known = feed.parts.get(REST), [parse_day(name) for name in feed.parts if name]
+    if not (stamps.looked_at and rest and known) or rest.stamp == stamps.rest:
+        return None
+    return Days(min(*known, stamps.looked_at.first), stamps.looked_at.last)
+
+
 class Reading(NamedTuple):
     parts: dict[str, Part]
     """Those that need not be read."""

@@ -1,12 +1,20 @@
-"""Sail's readers of files as they were released, a row at a time."""
+"""Sail's readers as they were released, when those of files gave a row at a time."""
 
 import itertools
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
+import pyarrow as pa
+from pyspark.sql import DataFrame
+
 from uth_jobs.engine import local_readers
+from uth_jobs.engine.sail_tables import arrow_stream
 
 Row = tuple[Any, ...]
+
+
+def arrow_batches(frame: DataFrame) -> Iterator[pa.RecordBatch]:
+    return arrow_stream(frame)[1]
 
 
 def lines(location: str, line_end: str | None, errors: str) -> Iterator[str]:

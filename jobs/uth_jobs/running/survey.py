@@ -23,7 +23,7 @@ from uth_jobs.inputs.listing import is_beside_the_data, partition_day
 from uth_jobs.inputs.rejects import admit
 from uth_jobs.planning.feeds import REST, UNDATED, Feed, Fingerprint, Part
 from uth_jobs.planning.manifest import Manifest
-from uth_jobs.planning.reach import Reach, Reading, Stamps, to_read
+from uth_jobs.planning.reach import Reach, Reading, Stamps, days_to_ask_again, to_read
 from uth_jobs.tables.daily import RECIPES
 from uth_jobs.transforms.account_labels import with_snapshot_times
 from uth_jobs.transforms.fingerprints import fingerprints
@@ -113,11 +113,9 @@ def _fingerprints(found: Input, retracted: Input | None) -> DataFrame:
         return fingerprints(rows, F.lit(None).cast("long"))
     time = _OWN_TIMES.get(dataset, lambda: F.col("timestampMs"))()
     present = fingerprints(rows, time, are_repeated=dataset is _REPEATED)
-    return (
-        present.union(fingerprints(retracted.rows.withColumn("isRetracted", F.lit(True)), time))
-        if retracted
-        else present
-    )
+    if retracted is None:
+        return present
+    return present.union(fingerprints(retracted.rows.withColumn("isRetracted", F.lit(True)), time))
 
 
 class _DatasetSurvey:
@@ -128,6 +126,8 @@ class _DatasetSurvey:
             first_read = partitions_of(Days(reach.first_read, reach.first_read), local).first
             reach = Reach(partitions_of(reach.days, local), first_read)
         self.dataset, self.feed, self.stamps = dataset, feed, _stamps(folder, dataset, reach.days)
+        if dataset.has_events and (days := days_to_ask_again(feed, self.stamps)):
+            self.stamps = _stamps(folder, dataset, days)
         self._keys = [PARTITION, *(part.partition for part in folder.settings.parts(dataset.name) if part.partition)]
         self.reading = to_read(feed, self.stamps, reach) if folder.has(dataset) else Reading({}, [])
 
