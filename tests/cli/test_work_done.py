@@ -63,8 +63,8 @@ def work(spark, monkeypatch):
 @pytest.mark.parametrize(
     ("sections", "expected"),
     [
-        ("[]", {"scans of posts": 3, "actions": 6, "commits": 4}),  # one scan is the survey's, of the new rows
-        (EVERY_SECTION, {"scans of posts": 5, "actions": 26, "commits": 9, "loads": 4}),
+        ("[]", {"scans of posts": 3, "actions": 8, "commits": 4}),  # one scan is the survey's, of the new rows
+        (EVERY_SECTION, {"scans of posts": 5, "actions": 28, "commits": 9, "loads": 4}),
     ],
     ids=["no section", "every section"],
 )

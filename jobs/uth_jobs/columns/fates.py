@@ -6,6 +6,7 @@ from enum import IntEnum
 from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 
+from uth_jobs.columns.choices import first_that_holds
 from uth_jobs.columns.faults import FAULT
 from uth_jobs.columns.schemas import column_or_null
 
@@ -33,10 +34,8 @@ class Fate(IntEnum):
 
 def fate(reasons: Mapping[Fate, Column]) -> Column:
     """A bad row is rejected. Any other meets the first fate whose condition holds, or is counted."""
-    found = F.when(F.isnotnull(FAULT), Fate.REJECTED.value)
-    for outcome, condition in reasons.items():
-        found = found.when(condition, outcome.value)
-    return found.otherwise(Fate.COUNTED.value)
+    cases = ((condition, outcome.value) for outcome, condition in reasons.items())
+    return first_that_holds([(F.isnotnull(FAULT), Fate.REJECTED.value), *cases]).otherwise(Fate.COUNTED.value)
 
 
 def of_uncounted_actions(actions: DataFrame) -> dict[Fate, Column]:

@@ -7,6 +7,8 @@ from operator import or_
 from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 
+from uth_jobs.columns.choices import first_that_holds
+
 FILE = "_file"
 FAULT = "_fault"
 """Null, or what is wrong with the row, as `field: reason`. It never quotes a value."""
@@ -30,7 +32,7 @@ def fault(when: Column, field: str, reason: str) -> Column:
 
 def with_more_faults(frame: DataFrame, checks: Sequence[tuple[Column, str, str]]) -> DataFrame:
     """Adds to FAULT and IS_BAD. A check is a (condition, field, reason), and a row keeps its first fault."""
-    first = F.when(F.isnotnull(FAULT), F.col(FAULT))
-    for wrong, field, reason in checks:
-        first = first.when(wrong, f"{field}: {reason}")
-    return frame.withColumns({FAULT: first, IS_BAD: reduce(or_, (wrong for wrong, _, _ in checks), F.col(IS_BAD))})
+    is_bad = reduce(or_, (wrong for wrong, _, _ in checks), F.col(IS_BAD))
+    faults = [(F.isnotnull(FAULT), F.col(FAULT)), *((wrong, f"{field}: {reason}") for wrong, field, reason in checks)]
+    # Only a bad row goes through the choice, which costs far more than its conditions.
+    return frame.withColumn(IS_BAD, is_bad).withColumn(FAULT, F.when(F.col(IS_BAD), first_that_holds(faults)))

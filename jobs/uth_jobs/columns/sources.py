@@ -5,6 +5,7 @@ from pyspark.sql import functions as F
 
 from uth_idl.sources import MEMBER_PREFIXES, MEMBERS, PADDING, STORED
 from uth_idl.structs import fields, inputs
+from uth_jobs.columns.choices import first_that_holds
 
 
 def stripped(text: Column) -> Column:
@@ -22,10 +23,8 @@ def cleaned(token: Column) -> Column:
 def _of_any_spelling(name: Column) -> Column:
     last_piece = F.substring_index(F.rtrim(F.translate(F.btrim(name, F.lit(PADDING)), ".$", "  ")), " ", -1)
     key = F.lower(F.translate(last_piece, "_", ""))
-    return F.coalesce(
-        *(F.when(key == member, token) for member, token in MEMBERS.items()),
-        *(F.when(key.startswith(prefix), token) for prefix, token in MEMBER_PREFIXES.items()),
-    )
+    whole = ((key == member, token) for member, token in MEMBERS.items())
+    return first_that_holds([*whole, *((key.startswith(prefix), token) for prefix, token in MEMBER_PREFIXES.items())])
 
 
 def of_member(name: Column) -> Column:
@@ -38,8 +37,8 @@ def of_member(name: Column) -> Column:
 
 def rank(source: Column) -> Column:
     """0 for unset, then 1 to 3 in the order of who wins at one millisecond."""
-    return F.coalesce(*(F.when(source == token, place) for place, token in enumerate(STORED, 1)), F.lit(0))
+    return first_that_holds((source == token, place) for place, token in enumerate(STORED, 1)).otherwise(0)
 
 
 def of_rank(place: Column) -> Column:
-    return F.coalesce(*(F.when(place == number, token) for number, token in enumerate(STORED, 1)))
+    return first_that_holds((place == number, token) for number, token in enumerate(STORED, 1))

@@ -345,7 +345,8 @@ class Inputs(InputFolder):
         clock = Clock(origin.settings.time_zone, origin.settings.date_order)
 
         def checked(rows: DataFrame) -> DataFrame:
-            found = typed(mapping.with_our_words(rows), dataset.struct, text_ids=self.settings.text_ids, clock=clock)
+            ours, absent = mapping.with_our_words(rows), {leaf.name for leaf in leaves(dataset.struct)} - set(found_by)
+            found = typed(ours, dataset.struct, text_ids=self.settings.text_ids, clock=clock, absent=absent)
             if "postKind" in found_by:
                 found = events.with_kind(found, is_counted=dataset is POSTS)
             return dataset.finish(found)

@@ -12,6 +12,7 @@ from uth_idl.sections import REASONS, REASONS_WITH_COUNTRIES
 from uth_idl.settings.datasets import APPEAL_ACTIONS, APPLIED, CONFIRMED, NOTED, REMOVED
 from uth_idl.sources import AUTOMATED, LLM, ROLE, UNKNOWN
 from uth_jobs.columns import sources
+from uth_jobs.columns.choices import first_that_holds
 from uth_jobs.columns.faults import with_more_faults
 from uth_jobs.columns.ids import stable_id, text_of
 from uth_jobs.columns.schemas import column_or_null
@@ -27,8 +28,8 @@ _OF_A_LABEL = _OF_A_TAKEDOWN | {CONFIRMED: Action.CONFIRM, NOTED: Action.NOTE}
 
 
 def _other_action(is_other: Column) -> Column:
-    word = F.when(F.col("actionType").rlike(ACTION_WORD), F.col("actionType"))
-    return F.when(is_other, F.coalesce(word, F.lit(MAY_BE_A_NAME)))
+    word = F.col("actionType")
+    return F.when(is_other, F.when(word.rlike(ACTION_WORD), word).otherwise(MAY_BE_A_NAME))
 
 
 def _lacks_subject() -> tuple[Column, str, str]:
@@ -38,7 +39,7 @@ def _lacks_subject() -> tuple[Column, str, str]:
 def _action(words: Mapping[str, Action]) -> dict[str, Column]:
     """For a word that is not among `words`, `action` is null and OTHER_ACTION has the word."""
     given = F.lower("actionType")
-    action = F.coalesce(*(F.when(given == word.lower(), ours.value) for word, ours in words.items()))
+    action = first_that_holds((given == word.lower(), ours.value) for word, ours in words.items())
     return {"action": action, OTHER_ACTION: _other_action(action.isNull())}
 
 
@@ -101,7 +102,7 @@ def label_event(frame: DataFrame) -> DataFrame:
 
 
 def takedown_event(frame: DataFrame) -> DataFrame:
-    reason = F.coalesce(*(F.when(name_key_column(F.col("reason")) == name_key(name), name) for name in REASONS))
+    reason = first_that_holds((name_key_column(F.col("reason")) == name_key(name), name) for name in REASONS)
     found = frame.withColumns({"reason": reason, "country": F.upper("country")} | _label_action(_OF_A_TAKEDOWN))
     has_countries, country = F.col("reason").isin(*REASONS_WITH_COUNTRIES), F.col("country")
     checks = [

@@ -14,6 +14,7 @@ from pyspark.sql import types as T
 from uth_idl.errors import Objections, Refused
 from uth_idl.settings.datasets import DatasetSettings
 from uth_idl.structs import Struct, inputs
+from uth_jobs.columns.choices import first_that_holds
 from uth_jobs.columns.faults import FAULT
 from uth_jobs.inputs import json_objects
 from uth_jobs.inputs.layout import Leaf, leaves, list_names, name_key
@@ -148,8 +149,8 @@ class DatasetMapping:
 
         def translated(name: str, words: Mapping[str, object]) -> Column:
             lowered = F.regexp_replace(F.lower(name), r"^(-?[0-9]+)\.0$", "$1")  # pandas writes a code as a float
-            ours = (F.when(lowered == theirs.strip().lower(), str(word)) for theirs, word in words.items())
-            return F.coalesce(*ours, name)
+            ours = [(lowered == theirs.strip().lower(), str(word)) for theirs, word in words.items()]
+            return first_that_holds([*ours, (F.lit(True), F.col(name))])
 
         return texts.withColumns({leaf.name: translated(leaf.name, words) for leaf, words in self.values.items()})
 

@@ -1,6 +1,6 @@
 """Gives each field its IDL type, and says what is wrong where that cannot be done."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from functools import reduce
 
 from pyspark.sql import Column, DataFrame
@@ -204,21 +204,29 @@ class _Field:
         return [*self._unreadable(), *missing, *bounds]
 
 
-def typed(raw: DataFrame, struct: Struct, *, text_ids: bool = False, clock: Clock | None = None) -> DataFrame:
+def typed(
+    raw: DataFrame, struct: Struct, *, text_ids: bool = False, clock: Clock | None = None, absent: Container[str] = ()
+) -> DataFrame:
     """The same columns with the IDL's types, and the first thing wrong with each row in FAULT.
 
-    With `text_ids`, each id also has its text, in a column like `userIdText`.
+    With `text_ids`, each id also has its text, in a column like `userIdText`. The fields that are known to be `absent`
+    need no checks, unless they are required.
     """
     kinds = {column.name: column.dataType for column in raw.schema}
-    fields = [_Field(leaf, kinds[leaf.name], clock or Clock(), text_ids=text_ids) for leaf in leaves(struct)]
-    # Three projections, each naming what the one before computed. As one expression, this outgrows a JVM method.
+    every = [_Field(leaf, kinds[leaf.name], clock or Clock(), text_ids=text_ids) for leaf in leaves(struct)]
+    fields = [field for field in every if field.leaf.field.required or field.leaf.name not in absent]
+    # Several projections, each naming what the one before computed. As one expression, this outgrows a JVM method.
     frame = raw.withColumns({field.leaf.name: field.cleaned() for field in fields} | {IS_BAD: F.isnotnull(FAULT)})
     frame = frame.withColumns({f"_{field.leaf.name}": field.converted() for field in fields})
     faults = [(wrong, field.leaf.path, reason) for field in fields for wrong, reason in field.checks()]
-    texts = [field for field in fields if field.is_text_id]
+
+    def unless_absent(field: _Field, value: Column, kind: T.DataType) -> Column:
+        return value if field in fields else F.lit(None).cast(kind)
+
+    texts = {one: F.when(one.value.isNotNull(), canonical(one.given)) for one in every if one.is_text_id}
     return with_more_faults(frame, faults).select(
-        *(field.final().alias(field.leaf.name) for field in fields),
-        *(F.when(field.value.isNotNull(), canonical(field.given)).alias(text_of(field.leaf.name)) for field in texts),
+        *(unless_absent(one, one.final(), one.leaf.spark_type).alias(one.leaf.name) for one in every),
+        *(unless_absent(one, text, T.StringType()).alias(text_of(one.leaf.name)) for one, text in texts.items()),
         *(FILE, FAULT, IS_BAD),
         F.when(F.col(IS_BAD), F.col(FOUND)).alias(FOUND),
     )

@@ -29,7 +29,7 @@ from uth_jobs.transforms.appeals import appeals, is_appeal, with_newest_appeals
 from uth_jobs.transforms.decisions import ended_after
 from uth_jobs.warehouse import Warehouse, stores, tables
 from uth_jobs.warehouse.manifest_storage import ManifestStorage
-from uth_reporting.notifications.floods import can_wait
+from uth_reporting.notifications.floods import who_can_wait
 from uth_reporting.serving import final_months
 from uth_reporting.store import Holdings, Slot, Store, open_store
 
@@ -95,7 +95,7 @@ def move_on(storage: ManifestStorage, manifest: Manifest, location: str, until_m
             with store.staging([Slot.standing()]) as versions:
                 store.load(versions[Slot.standing()], _coverage(manifest, settings, manifest.standing_token))
                 store.serve(versions, patches=list(versions))
-                store.tell_changes(partial(can_wait, store, settings.report))
+                store.tell_changes(who_can_wait(store, settings.report))
     return True
 
 
@@ -149,7 +149,7 @@ def _publish(warehouse: Warehouse, store: Store, token: int) -> None:
         if (keys := Slot.change_keys()) in versions:
             store.note_changes(store.before_and_after(keys, versions[keys], is_patch=keys in held))
         store.serve(versions, patches=held)
-    store.tell_changes(partial(can_wait, store, settings.report) if manifest.recent else None)
+    store.tell_changes(who_can_wait(store, settings.report) if manifest.recent else None)
 
 
 def publish_standing(warehouse: Warehouse) -> date:

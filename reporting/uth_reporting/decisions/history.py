@@ -217,15 +217,26 @@ def _entries(user_id: int, stored_entries: list[Record], catalog: Catalog, throu
         )
 
 
-def history_of(user_id: int, holdings: Holdings, reporter: Reporter, now: datetime) -> History:
-    """`holdings` must have been read `with_history`. Raises NoReport for someone who gets none."""
+def _on_the_subjects_of(keys: frozenset[int], entries: list[Record]) -> list[Record]:
+    posts = {one.decision.postId for one in entries if not keys.isdisjoint(key for _, _, key in _events(one))}
+    return [one for one in entries if one.decision.postId in posts]
+
+
+def history_of(
+    user_id: int, holdings: Holdings, reporter: Reporter, now: datetime, keys: frozenset[int] | None = None
+) -> History:
+    """`holdings` must have been read `with_history`. Raises NoReport for someone who gets none.
+
+    With the `keys` of some changes, it has only the entries that bear on those.
+    """
     standing = audience.require_told("history", holdings, reporter.settings, now)
     if holdings.history is None:
         raise NoReport("no history: an earlier release published the standing; the next run adds it")
     stored = (
         codec.decode(rows.UthUserHistory, holdings.history.value) if holdings.history.value else rows.UthUserHistory()
     )
-    entries = list(_entries(user_id, stored.entries or [], reporter.catalog, served.expiries_through(standing, now)))
+    wanted = stored.entries or [] if keys is None else _on_the_subjects_of(keys, stored.entries or [])
+    entries = list(_entries(user_id, wanted, reporter.catalog, served.expiries_through(standing, now)))
     audience.require_known_if_empty("history", holdings, is_empty=not entries)
     deleted_through = codec.decode(rows.UthUserDecisions, standing.coverage).expiredThroughYyyymmdd
     return History(
