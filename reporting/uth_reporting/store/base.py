@@ -360,11 +360,12 @@ class Store(ChangeLog):
         is_reports = slot.kind is SlotKind.REPORTS
         if is_reports and not coverage:
             raise Refused(f"{slot.month} has no coverage row; run `uth monthly` for it again")
+        users = self.size(version) if is_reports else None  # each refresh would count all who have a standing
         self._sql(
-            """UPDATE uth_versions SET kind = ?, month = ?, coverage = ?, published_at_ms = ?,
-               users = (SELECT count(*) FROM uth_values WHERE version = ?) - ? WHERE version = ?""",
+            """UPDATE uth_versions SET kind = ?, month = ?, coverage = ?, published_at_ms = ?, users = ?
+               WHERE version = ?""",
             *slot.columns,
-            *(coverage[0][0] if coverage else None, now_ms(), version, len(coverage), version),
+            *(coverage[0][0] if coverage else None, now_ms(), users, version),
         )
         self._sql(
             """INSERT INTO uth_served (kind, month, version) VALUES (?, ?, ?) ON CONFLICT (kind, month) DO UPDATE
