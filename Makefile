@@ -4,11 +4,12 @@ BIN := $(VENV)/bin
 DEMO := build/demo
 ENGINE ?= spark
 PORT ?= 8000
+COUNTING_RULES := tests/jobs/test_post_labels.py tests/jobs/test_account_labels.py
 
 # Many images set this, and each of the checks' processes would then compile the whole source again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo serve test test-on-sail test-on-spark test-factcheck test-system test-services test-installed test-runs-on-spark test-cluster test-models lint translations dist bench constraints clean
+.PHONY: demo serve test test-commands test-parts test-system test-services test-installed test-on-spark test-runs-on-spark test-cluster test-models lint translations dist bench constraints clean
 
 # The stem names an extra of pyproject.toml.
 $(VENV)/.has-%: pyproject.toml constraints.txt
@@ -29,20 +30,17 @@ serve:
 	$(BIN)/uth serve --demo --port $(PORT) --warehouse $(DEMO)/warehouse --config $(DEMO)/uth.toml
 
 test: $(VENV)/.has-test
-	$(MAKE) --jobs=2 test-on-sail test-on-spark test-factcheck
+	$(MAKE) --jobs=2 test-commands test-parts
 
-test-on-sail: $(VENV)/.has-test
-	UTH_ENGINE=sail $(BIN)/pytest --ignore=tests/factcheck
+test-commands: $(VENV)/.has-test
+	UTH_ENGINE=sail $(BIN)/pytest tests/cli
 
-# Whole runs take ten times as long on Spark, so they are left to test-system.
-test-on-spark: $(VENV)/.has-test
-	UTH_ENGINE=spark $(BIN)/pytest tests/jobs
+# Everything takes ten times as long on Spark, so all but the counting rules are left to test-system there.
+test-parts: $(VENV)/.has-test
+	UTH_ENGINE=sail $(BIN)/pytest --ignore=tests/cli
+	UTH_ENGINE=spark $(BIN)/pytest $(COUNTING_RULES)
 
-# Apart from the rest, so that it can follow whichever of the two above ends first.
-test-factcheck: $(VENV)/.has-test
-	UTH_ENGINE=sail $(BIN)/pytest tests/factcheck
-
-test-system: test-services test-installed test-runs-on-spark
+test-system: test-services test-installed test-on-spark test-runs-on-spark
 
 # Needs PostgreSQL, PgBouncer, promtool, Chromium, Firefox, Node.js 20, Redis, systemd and iproute2.
 test-services: $(VENV)/.has-dev
@@ -50,6 +48,9 @@ test-services: $(VENV)/.has-dev
 
 test-installed: $(VENV)/.has-dev
 	UTH_ENGINE=sail $(BIN)/pytest -m install
+
+test-on-spark: $(VENV)/.has-dev
+	UTH_ENGINE=spark $(BIN)/pytest tests/jobs $(COUNTING_RULES:%=--ignore=%)
 
 test-runs-on-spark: $(VENV)/.has-dev
 	UTH_ENGINE=spark $(BIN)/pytest -m on_spark

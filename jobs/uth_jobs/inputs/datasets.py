@@ -352,8 +352,9 @@ class Inputs(InputFolder):
             return dataset.finish(found)
 
         # Actions are used in several plans, each of which would take far longer to plan their checks than to run them.
-        # A filter takes minutes to plan, if it is pushed through the ids that a kind makes or into several parts.
-        is_kept = dataset in OF_ACTIONS or "postKind" in found_by or len(self.settings.parts(dataset.name)) > 1
+        # A filter takes minutes to plan, if it is pushed through ids that are hashed or into several parts.
+        has_hashed_ids = self.settings.text_ids or "postKind" in found_by
+        is_kept = dataset in OF_ACTIONS or has_hashed_ids or len(self.settings.parts(dataset.name)) > 1
         frames = [checked(source.rows) for source in picked if not (is_kept or source.is_costly)]
         if kept := [source.rows for source in picked if is_kept or source.is_costly]:
             frames.append(self.keep(checked(united(kept, dataset.struct))))
