@@ -72,7 +72,7 @@ class _PostSearch:
         """Those that the platform writes as numbers. None if they are too many to ask a database for."""
         text = F.regexp_replace("postIdText", f"^.*{KIND_SEPARATOR}", "")
         own = F.when(F.isnull("postIdText"), F.col("tweetId")).when(text.rlike("^-?[0-9]+$"), text.try_cast("long"))
-        found = actions.select(own).dropna().distinct().limit(_MOST_IDS + 1).collect()
+        found = actions.select(own.alias("id")).dropna().distinct().limit(_MOST_IDS + 1).collect()
         return sorted(row[0] for row in found) if len(found) <= _MOST_IDS else None
 
     def _among(self, days: Days, actions: DataFrame) -> DataFrame:
