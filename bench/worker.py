@@ -1,6 +1,7 @@
 """Runs one contender's steps in a process of its own, and prints a line of JSON for each."""
 
 import json
+import os
 import sys
 import time
 from collections.abc import Callable
@@ -22,6 +23,7 @@ class OnSpark:
     def __init__(self) -> None:
         from uth_jobs.engine.session import start
 
+        os.environ["UTH_ENGINE"] = "spark"
         self.spark: Any = start(Settings().spark)
         self.stages_seen = -1
 
