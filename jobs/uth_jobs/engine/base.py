@@ -24,6 +24,7 @@ ANY_SESSION = VERIFY_CHECKSUMS | {
     "spark.python.sql.dataFrameDebugging.enabled": "false",  # it costs several calls for each expression
 }
 
+_FEW_ROWS = 100_000
 _BYTES_A_BROADCAST_ROW = 250
 """Of heap, with room for everything else. It gives the default of 15M rows about 4 GB."""
 
@@ -98,6 +99,10 @@ class Engine(ABC):
     def keep(self, frame: DataFrame) -> DataFrame:
         """The same rows, computed once however often they are used, until `release`."""
         return frame.persist()
+
+    def prefers_keeping_to_planning(self, rows: int | None) -> bool:
+        """For so many rows, if that is known, which large expressions make and several plans use."""
+        return rows is not None and rows <= _FEW_ROWS
 
     def release(self, kept: DataFrame) -> None:
         kept.unpersist()

@@ -107,6 +107,10 @@ class Sail(Connect):
             return self.no_rows(as_nullable(frame.schema))
         return self.spark.read.parquet(f"{folder}/")
 
+    def prefers_keeping_to_planning(self, rows: int | None) -> bool:
+        """Its planner copies an expression into each filter that names it, which can take longer than the whole run."""
+        return True
+
     def release(self, kept: DataFrame) -> None:
         """Other frames may still be built on it, so it goes with the scratch folder."""
 

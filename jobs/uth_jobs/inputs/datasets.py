@@ -351,16 +351,17 @@ class Inputs(InputFolder):
                 found = events.with_kind(found, is_counted=dataset is POSTS)
             return dataset.finish(found)
 
-        # Actions are used in several plans, each of which would take far longer to plan their checks than to run them.
-        # A filter takes minutes to plan, if it is pushed through ids that are hashed or into several parts.
-        has_hashed_ids = self.settings.text_ids or "postKind" in found_by
-        is_kept = dataset in OF_ACTIONS or has_hashed_ids or len(self.settings.parts(dataset.name)) > 1
+        sizes = [source.size for source in picked if source.size is not None]
+        size = sum(sizes) if len(sizes) == len(picked) else None
+        # Pushed through the ids that a kind makes, or into each of several parts, a filter takes minutes to plan.
+        is_kept = "postKind" in found_by or len(self.settings.parts(dataset.name)) > 1
+        if dataset in OF_ACTIONS or self.settings.text_ids:  # each later plan would hold all their checks and hashes
+            is_kept |= self._engine.prefers_keeping_to_planning(size)
         frames = [checked(source.rows) for source in picked if not (is_kept or source.is_costly)]
         if kept := [source.rows for source in picked if is_kept or source.is_costly]:
             frames.append(self.keep(checked(united(kept, dataset.struct))))
         rows = reduce(DataFrame.unionByName, frames) if frames else self._no_rows(dataset)
-        sizes = [source.size for source in picked if source.size is not None]
-        count = partial(sum, sizes) if len(sizes) == len(picked) else cache(rows.count)
+        count = cache(rows.count) if size is None else partial(sum, sizes)
         columns = tuple(dict.fromkeys(name for source in sources for name in source.names))
         return Input(dataset, origin.root, rows, found_by=found_by, count=count, columns=columns)
 
