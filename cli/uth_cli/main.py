@@ -1,5 +1,6 @@
 """The entry point: the commands, and one line on stderr for whatever goes wrong."""
 
+import gc
 import io
 import logging
 import signal
@@ -69,6 +70,7 @@ def _stop(number: int, frame: object) -> NoReturn:
 
 def main() -> NoReturn:
     signal.signal(signal.SIGTERM, _stop)
+    gc.set_threshold(50_000)  # imports and decoded histories make many objects, and little garbage
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")  # whatever the locale
     sys.exit(run(sys.argv[1:]))

@@ -87,6 +87,7 @@ _IN_JOBS: dict[str, dict[str, str]] = {
     **_into("commands", "statements summary"),
     **_into("running", "erase input_warnings month_values publish store_loading"),
     **_into("staging", "accounting reading text_ids user_datasets"),
+    "staging.reading": {"placed": "released.action_reading"},
     "action_reading": {"*": "released.action_reading", "completed": "released.plans"},
     **_into("released", "action_log pipeline plans reruns"),
 }

@@ -64,7 +64,7 @@ def work(spark, monkeypatch):
     ("sections", "expected"),
     [
         ("[]", {"scans of posts": 3, "actions": 8, "commits": 4}),  # one scan is the survey's, of the new rows
-        (EVERY_SECTION, {"scans of posts": 5, "actions": 28, "commits": 9, "loads": 4}),
+        (EVERY_SECTION, {"scans of posts": 5, "actions": 29, "commits": 9, "loads": 4}),
     ],
     ids=["no section", "every section"],
 )

@@ -76,8 +76,8 @@ def test_a_range_is_one_plan_with_the_few_shuffles_of_a_day(planned, days):
 def test_unlabelled_posts_are_dropped_by_a_broadcast_unless_the_events_are_too_many(spark, folder, limit, is_broadcast):
     settings = Settings(spark=SparkSettings(max_broadcast_rows=limit))
     with Inputs(spark, folder, settings.inputs) as inputs:
-        actions, (_, versions) = reading.post_actions(inputs, july(2, 9), settings), reading.posts(inputs, july(2, 9))
-        text = plan_of(reading.placed(actions, versions, july(9), settings))
+        actions, (posts, _) = reading.post_actions(inputs, july(2, 9), settings), reading.posts(inputs, july(2, 9))
+        text = plan_of(reading.placed_on(actions, posts.valid, None, july(9), settings))
     assert bool(re.search("BroadcastHashJoin.*LeftSemi", text)) == is_broadcast
 
 

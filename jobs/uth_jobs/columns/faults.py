@@ -17,6 +17,10 @@ IS_BAD = "_is_bad"
 FOUND = "_found"
 """The row's field names, where the format does not fix them for the whole file."""
 
+GIVEN_FIRST_ID, GIVEN_TIME = "_given_first_id", "_given_time"
+AS_GIVEN = {"initialTweetId": GIVEN_FIRST_ID, "timestampMs": GIVEN_TIME}
+"""Those fields before a 0 or a -1 has become null. Sail skips row groups only for a comparison with a plain column."""
+
 PARTITION = "date"
 MAX_LINE_BYTES = 1 << 20
 

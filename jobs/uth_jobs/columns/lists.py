@@ -25,3 +25,8 @@ def post_count() -> Column:
 
 def listed_post_ids() -> Column:
     return F.array_distinct(F.flatten(F.array_compact(field_of_each("postLabelAgg", "postIds"))))
+
+
+def greatest_few(value: Column, most: int) -> Column:
+    """An aggregate: at most so many of a group's values, the greatest first."""
+    return F.slice(F.sort_array(F.collect_list(value), asc=False), 1, most)

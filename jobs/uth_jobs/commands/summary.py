@@ -10,7 +10,7 @@ from uth_idl.errors import Refused
 from uth_idl.sources import reported
 from uth_jobs.columns.fates import is_counted
 from uth_jobs.columns.times import ms_within
-from uth_jobs.inputs import Inputs
+from uth_jobs.inputs import Inputs, datasets
 from uth_jobs.running.months import coverage_of, month_rows, require_built
 from uth_jobs.staging import reading
 from uth_jobs.transforms.month_totals import median_delays, totals
@@ -28,9 +28,8 @@ def _delays(warehouse: Warehouse, month: Month, folder: str | None) -> dict[tupl
     with Inputs(
         warehouse.spark, folder or warehouse.manifest.day_runs[str(days.last)].folder, settings.inputs
     ) as inputs:
-        placed = reading.placed(
-            reading.post_actions(inputs, seen, settings), reading.posts(inputs, seen)[1], days, settings
-        )
+        actions, posts = reading.post_actions(inputs, seen, settings), inputs.read(datasets.POSTS, seen)
+        placed = reading.placed_on(actions, posts.valid, reading.earlier_versions(inputs, posts, seen), days, settings)
         in_month = ms_within(F.col("createdMs"), coverage.days)
         found = median_delays(warehouse.without_erased(placed.where(is_counted() & in_month))).collect()
     return {(row.label, row.source): row.seconds for row in found}

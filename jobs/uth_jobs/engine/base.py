@@ -88,6 +88,10 @@ class Engine(ABC):
         heap = min(bytes_of(property_of(self.spark, f"spark.{holder}.memory") or "1g") for holder in holders)
         return heap // _BYTES_A_BROADCAST_ROW
 
+    def rows_among(self, frame: DataFrame, keys: DataFrame) -> DataFrame:
+        """The rows that have one of `keys`, which fit a broadcast. The others are dropped where they are read."""
+        return frame.join(F.broadcast(keys), keys.columns, "left_semi")
+
     def long_text(self, text: str) -> DataFrame:
         """One row, with the column `text`. As a literal, Spark would hash and print it at each step of planning."""
         return self.spark.createDataFrame([(text,)], "text string")

@@ -31,6 +31,8 @@ _ANY_SIZE = ("grpc.max_receive_message_length", 2**31 - 1)
 """A batch of rows with lists can be larger than PySpark's limit of 128 MB."""
 _FEWEST_PARTITIONS = 4
 """With fewer, Sail shuffles again for each grouping, though the rows are already partitioned by one of its keys."""
+_QUICK_PARQUET = {"dictionary_page_size_limit": "16384"}
+"""The writer then soon gives up on a dictionary of ids."""
 
 _scratches: dict[str, Scratch] = {}
 
@@ -62,6 +64,11 @@ def start_sail(settings: SparkSettings, *, verbose: bool) -> SparkSession:
     return spark
 
 
+def _shielded(frame: DataFrame) -> DataFrame:
+    """The same rows. The optimiser moves no later filter to before this point."""
+    return frame.limit(2**31 - 1)
+
+
 def is_sail(spark: SparkSession) -> bool:
     return spark.client._session_id in _scratches
 
@@ -90,6 +97,13 @@ class Sail(Connect):
     def rows_that_fit_a_broadcast(self) -> int:
         return 2**63
 
+    def rows_among(self, frame: DataFrame, keys: DataFrame) -> DataFrame:
+        """Sail ignores the hint, and broadcasts what it takes for small. It expects a filter to leave a fifth."""
+        names = keys.columns
+        for _ in range(3):
+            keys = _shielded(keys.where(F.rand() < 2))
+        return _shielded(frame.join(keys, names, "left_semi"))  # a filter on all the rows costs more than the join
+
     def long_text(self, text: str) -> DataFrame:
         return self.spark.range(1).select(F.lit(text).alias("text"))
 
@@ -102,7 +116,7 @@ class Sail(Connect):
     def keep(self, frame: DataFrame) -> DataFrame:
         """Sail's `persist` saves no work."""
         folder = self._scratch.new_path()
-        frame.write.parquet(str(folder))
+        frame.write.options(**_QUICK_PARQUET).parquet(str(folder))
         if not any(folder.glob("*.parquet")):
             return self.no_rows(as_nullable(frame.schema))
         return self.spark.read.parquet(f"{folder}/")

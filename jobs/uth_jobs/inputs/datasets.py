@@ -8,7 +8,7 @@ from functools import cache, partial, reduce
 from types import TracebackType
 from typing import TYPE_CHECKING, NamedTuple, Self
 
-from pyspark.sql import DataFrame, SparkSession
+from pyspark.sql import Column, DataFrame, SparkSession
 from pyspark.sql import functions as F
 from pyspark.sql import types as T
 
@@ -18,7 +18,7 @@ from uth_idl.places import for_spark
 from uth_idl.settings import InputSettings
 from uth_idl.settings.datasets import ACTIONS, APPEAL_ACTIONS, DatasetSettings
 from uth_idl.structs import Struct, inputs
-from uth_jobs.columns.faults import FAULT, FILE, FOUND, IS_BAD, with_more_faults
+from uth_jobs.columns.faults import AS_GIVEN, FAULT, FILE, FOUND, IS_BAD, with_more_faults
 from uth_jobs.columns.ids import text_of
 from uth_jobs.columns.schemas import select_with_nulls
 from uth_jobs.engine import engine_of
@@ -161,6 +161,7 @@ def partitions_of(days: Days, settings: DatasetSettings) -> Days:
 
 def no_rows(spark: SparkSession, dataset: Dataset, *, text_ids: bool = False) -> DataFrame:
     kinds = {leaf.name: leaf.spark_type for leaf in leaves(dataset.struct)}
+    kinds |= {given: kinds[name] for name, given in AS_GIVEN.items() if name in kinds}
     if text_ids:
         kinds |= {text_of(leaf.name): T.StringType() for leaf in leaves(dataset.struct) if leaf.is_id}
     kinds |= {FILE: T.StringType(), FAULT: T.StringType(), IS_BAD: T.BooleanType(), FOUND: T.ArrayType(T.StringType())}
@@ -282,10 +283,17 @@ class Inputs(InputFolder):
         """Whether it pays to give `read` the ids of the posts that are wanted."""
         return any(self._known_origin(part).with_post_ids(()) for part in self.parts(POSTS))
 
-    def read(self, dataset: Dataset, days: Days = ALL_DAYS, post_ids: Sequence[int] | None = None) -> Input:
-        """A dataset, without the `date=` partitions that hold no row of `days`. It may lack all but `post_ids`."""
+    def read(
+        self, dataset: Dataset, days: Days = ALL_DAYS, post_ids: Sequence[int] | None = None, only: Column | None = None
+    ) -> Input:
+        """A dataset, without the `date=` partitions that hold no row of `days`.
+
+        Where that saves work, it lacks all rows but those of `post_ids`, or those that meet the condition `only`.
+        """
         days = Days(days.first, self.last_folder_with(dataset.name, days.last))
-        parts = [self._read_once(part, partitions_of(days, part.settings), post_ids) for part in self.parts(dataset)]
+        parts = [
+            self._read_once(part, partitions_of(days, part.settings), post_ids, only) for part in self.parts(dataset)
+        ]
         found = _together(parts) if parts else Input(dataset, None, self._no_rows(dataset))
         rows = found.rows
         for keys, reason in self._rejected[dataset]:
@@ -324,16 +332,18 @@ class Inputs(InputFolder):
             self._origins[name] = self._origin(part)
         return self._origins[name]
 
-    def _read_once(self, part: DatasetPart, days: Days, post_ids: Sequence[int] | None) -> Input:
+    def _read_once(self, part: DatasetPart, days: Days, post_ids: Sequence[int] | None, only: Column | None) -> Input:
         origin = self._known_origin(part)
         if post_ids is not None and (narrow := origin.with_post_ids(post_ids)):
             return self._typed(part.dataset, narrow, days)
         key = part.dataset.name, part.number, origin.key(days)
+        if key not in self._read and only is not None:
+            return self._typed(part.dataset, origin, days, only)
         if key not in self._read:
             self._read[key] = self._typed(part.dataset, origin, days)
         return replace(self._read[key], partitions=origin.folder_days(days))
 
-    def _typed(self, dataset: Dataset, origin: Origin, days: Days) -> Input:
+    def _typed(self, dataset: Dataset, origin: Origin, days: Days, only: Column | None = None) -> Input:
         mapping = DatasetMapping(dataset.name, dataset.struct, origin.settings)
         objections, picked = Objections(), []
         sources = [replace(one, rows=self.keep(one.rows)) if one.is_scattered else one for one in origin.sources(days)]
@@ -344,19 +354,21 @@ class Inputs(InputFolder):
         found_by = {name: how for source in picked for name, how in source.found_by.items()}
         clock = Clock(origin.settings.time_zone, origin.settings.date_order)
 
+        # Pushed through the ids that a kind makes, or into each of several parts, a filter takes minutes to plan.
+        is_intricate = "postKind" in found_by or len(self.settings.parts(dataset.name)) > 1
+        is_plain = not (is_intricate or any(source.is_costly for source in picked))
+
         def checked(rows: DataFrame) -> DataFrame:
             ours, absent = mapping.with_our_words(rows), {leaf.name for leaf in leaves(dataset.struct)} - set(found_by)
             found = typed(ours, dataset.struct, text_ids=self.settings.text_ids, clock=clock, absent=absent)
             if "postKind" in found_by:
                 found = events.with_kind(found, is_counted=dataset is POSTS)
-            return dataset.finish(found)
+            return dataset.finish(found.where(only) if is_plain and only is not None else found)
 
         sizes = [source.size for source in picked if source.size is not None]
         size = sum(sizes) if len(sizes) == len(picked) else None
-        # Pushed through the ids that a kind makes, or into each of several parts, a filter takes minutes to plan.
-        is_kept = "postKind" in found_by or len(self.settings.parts(dataset.name)) > 1
-        if dataset in OF_ACTIONS or self.settings.text_ids:  # each later plan would hold all their checks and hashes
-            is_kept |= self._engine.prefers_keeping_to_planning(size)
+        has_large_plan = dataset in OF_ACTIONS or self.settings.text_ids  # with all their checks and hashes
+        is_kept = is_intricate or (has_large_plan and self._engine.prefers_keeping_to_planning(size))
         frames = [checked(source.rows) for source in picked if not (is_kept or source.is_costly)]
         if kept := [source.rows for source in picked if is_kept or source.is_costly]:
             frames.append(self.keep(checked(united(kept, dataset.struct))))

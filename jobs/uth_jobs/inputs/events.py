@@ -13,7 +13,7 @@ from uth_idl.settings.datasets import APPEAL_ACTIONS, APPLIED, CONFIRMED, NOTED,
 from uth_idl.sources import AUTOMATED, LLM, ROLE, UNKNOWN
 from uth_jobs.columns import sources
 from uth_jobs.columns.choices import first_that_holds
-from uth_jobs.columns.faults import with_more_faults
+from uth_jobs.columns.faults import AS_GIVEN, with_more_faults
 from uth_jobs.columns.ids import stable_id, text_of
 from uth_jobs.columns.schemas import column_or_null
 from uth_jobs.inputs.layout import name_key, name_key_column
@@ -67,6 +67,7 @@ def with_kind(frame: DataFrame, *, is_counted: bool) -> DataFrame:
         own_text = column_or_null(frame, text_of(name))
         text = F.concat(kind, F.lit(KIND_SEPARATOR), F.coalesce(own_text, F.col(name).cast("string")))
         values[name] = F.when(is_other, stable_id(text)).otherwise(F.col(name))
+        values |= {AS_GIVEN[name]: values[name]} if name in AS_GIVEN else {}
         values[text_of(name)] = F.when(is_other, text).otherwise(own_text)
     return with_more_faults(found, checks).withColumns(values)
 

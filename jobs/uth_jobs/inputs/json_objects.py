@@ -33,9 +33,9 @@ def only_object(objects: Column) -> Column:
 
 
 def _member(whole: Column, key: str) -> Column:
-    """Sail takes four times as long to look a key up in the map itself."""
+    """Sail takes several times as long to look a key up in the map itself, or with `try_element_at`."""
     place = F.nullif(F.array_position(F.map_keys(whole), key), F.lit(0))
-    return F.try_element_at(F.map_values(whole), place.cast("int"))
+    return F.get(F.map_values(whole), place.cast("int") - 1)
 
 
 def _keys(rows: DataFrame, text: Column) -> dict[str, bool]:
@@ -58,9 +58,9 @@ def spread(rows: DataFrame, text: Column, wanted: Wanted) -> Spread:
     keys, name = _keys(rows, text), f"_objects{len(rows.columns)}"
     used = list(filter(wanted, keys))
     twice = [fault(_has_two_values(text, key), list_names([key]), GIVEN_TWICE) for key in used if keys[key]]
-    whole = only_object(F.col(name))
+    parsed, whole = rows.withColumns({name: parse_list(text), FAULT: F.coalesce(FAULT, *twice)}), F.col(name)
     return Spread(
-        rows.withColumns({name: parse_list(text), FAULT: F.coalesce(FAULT, *twice)}),
+        parsed.withColumn(name, only_object(F.col(name))),
         whole,
         [Named(key, _member(whole, key)) for key in used],
         list(keys),

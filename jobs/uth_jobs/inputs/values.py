@@ -12,7 +12,7 @@ from uth_idl.days import EARLIEST_MS, LATEST_MS
 from uth_idl.ids import MAX_TEXT_ID_LENGTH
 from uth_idl.labels import LABEL_FAULTS
 from uth_idl.structs import COVERAGE_USER_ID, Struct
-from uth_jobs.columns.faults import FAULT, FILE, FOUND, IS_BAD, with_more_faults
+from uth_jobs.columns.faults import AS_GIVEN, FAULT, FILE, FOUND, IS_BAD, with_more_faults
 from uth_jobs.columns.ids import canonical, stable_id, text_of
 from uth_jobs.columns.sources import stripped
 from uth_jobs.columns.times import date_of_yyyymmdd
@@ -227,6 +227,11 @@ def typed(
     return with_more_faults(frame, faults).select(
         *(unless_absent(one, one.final(), one.leaf.spark_type).alias(one.leaf.name) for one in every),
         *(unless_absent(one, text, T.StringType()).alias(text_of(one.leaf.name)) for one, text in texts.items()),
+        *(
+            unless_absent(one, one.value, one.leaf.spark_type).alias(AS_GIVEN[one.leaf.name])
+            for one in every
+            if one.leaf.name in AS_GIVEN
+        ),
         *(FILE, FAULT, IS_BAD),
         F.when(F.col(IS_BAD), F.col(FOUND)).alias(FOUND),
     )

@@ -62,6 +62,16 @@ def of_days(inputs: Inputs, placed: DataFrame, versions: DataFrame, days: Days, 
     return FoundActions(reduce(DataFrame.union, parts), appeal_events)
 
 
+def placed(actions: reading.Actions, post_versions: DataFrame, days: Days, settings: Settings) -> DataFrame:
+    seen, fits = (
+        days.reaching_back(settings.posts.observation_days),
+        reading.fits_a_broadcast(actions.rows, actions.size, settings),
+    )
+    return post_labels.with_fate(
+        post_labels.with_posts(actions.rows, post_versions, seen, broadcast=fits), days, settings.posts
+    )
+
+
 def of_all_time(inputs: Inputs, last: date, settings: Settings) -> FoundActions:
     """The run accounts only for the rows of its own days, so the bad rows of earlier ones are refused here."""
     days = Days(BEGINNING, last)
@@ -70,5 +80,5 @@ def of_all_time(inputs: Inputs, last: date, settings: Settings) -> FoundActions:
     for found in (post_rows, *actions.inputs):
         if bad := found.bad.count():
             admit(found, bad, found.size, settings.inputs.max_reject_share)
-    placed = inputs.keep(reading.placed(actions, versions, days, settings))
-    return replace(of_days(inputs, placed, versions, days, settings), is_opening=True)
+    with_posts = inputs.keep(placed(actions, versions, days, settings))
+    return replace(of_days(inputs, with_posts, versions, days, settings), is_opening=True)

@@ -105,8 +105,9 @@ class NewActions:
         if stored is not None:
             kept, moved = actions.lost(inputs, new, recorded, warehouse.settings, beside)
             rows = inputs.keep(rows.unionByName(kept.drop("isKept")))
-            marks = marks.union(kept.where("isKept").select("dayYyyymmdd", "isKept"))
-            marks = marks.union(moved.select("dayYyyymmdd", F.lit(False)))
+            if moved is not None:
+                marks = marks.union(kept.where("isKept").select("dayYyyymmdd", "isKept"))
+                marks = marks.union(moved.select("dayYyyymmdd", F.lit(False)))
         days = [(from_yyyymmdd(day), is_kept) for day, is_kept in marks.distinct().collect()]
         if corrected := stretches(day for day, is_kept in days if not is_kept):
             log.warning(

@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from datetime import date, timedelta
 
 from pyspark.sql import DataFrame
@@ -46,13 +46,6 @@ def _days_to_replay(manifest: Manifest) -> tuple[date, date]:
     return max(min(right_through, as_of), expired), as_of
 
 
-@contextmanager
-def _new_actions(warehouse: Warehouse, right_through: date, as_of: date) -> Iterator[DataFrame]:
-    stored, actions = warehouse.read(tables.DECISIONS), actions_since(warehouse, right_through)
-    with warehouse.kept(new_actions(stored, actions, right_through, as_of)) as new:
-        yield new
-
-
 def _rows_to_rewrite(changing: DataFrame, right_through: date) -> str:
     """A condition that leaves alone the decisions in force on the posts of every week in which none may change."""
     not_ended = f"endedYyyymmdd > {to_yyyymmdd(right_through)}"
@@ -71,12 +64,14 @@ def update(warehouse: Warehouse) -> None:
     right_through, as_of = _days_to_replay(manifest)
     manifest.replay = Build(state=State.UNFINISHED, as_of=str(right_through))
     warehouse.save_manifest()
-    with _new_actions(warehouse, right_through, as_of) as new:
-        changing = what_may_change(warehouse.read(tables.DECISIONS), new, right_through, as_of)
+    stored, actions = warehouse.read(tables.DECISIONS), actions_since(warehouse, right_through)
+    with warehouse.keeping() as keep:
+        new = keep(new_actions(stored, actions, right_through, as_of))
+        changing = keep(what_may_change(stored, new, right_through, as_of))
         rewritten = _rows_to_rewrite(changing, right_through)
         changed_users.note(warehouse, changing)
-        stored, actions = warehouse.read(tables.DECISIONS).where(rewritten), actions_since(warehouse, right_through)
-        warehouse.replace_where(tables.DECISIONS, advance(stored, new, actions, right_through, as_of), rewritten)
+        later = advance(stored.where(rewritten), new, actions, right_through, as_of, keep=keep)
+        warehouse.replace_where(tables.DECISIONS, later, rewritten)
         unused = unused_actions(new, warehouse.read(tables.DECISIONS)).collect()
     left_out.record(manifest, Days(right_through + timedelta(1), date.max), left_out.BY_THE_REPLAY, unused)
     manifest.replay = new_build(manifest, Shape({}), as_of) if as_of > BEGINNING else None
@@ -124,17 +119,17 @@ def present(warehouse: Warehouse, users: DataFrame | None = None) -> Iterator[Da
     """Everyone's decisions, or those of `users`, as `judged_at`. Writes nothing."""
     manifest, found = warehouse.manifest, warehouse.read(tables.DECISIONS)
     (right_through, known), until_ms = _days_to_replay(manifest), judged_at(manifest)
-    with ExitStack() as stack:
+    with warehouse.keeping() as keep:
         if users:
-            found = stack.enter_context(warehouse.kept(found.join(users, "userId", "left_semi")))
+            found = keep(found.join(users, "userId", "left_semi"))
         if needs_replay(manifest) or manifest.refreshed_until():
             log = actions_since(warehouse, right_through) if needs_replay(manifest) else recent_actions(warehouse)
             as_of = max(known, from_ms(until_ms).date())
             new = new_actions(found, log, right_through, as_of)
             if users:
                 new = new.join(users, "userId", "left_semi").unionByName(new.where(F.isnull("userId")))
-            later = advance(found, stack.enter_context(warehouse.kept(new)), log, right_through, as_of, until_ms)
-            found = stack.enter_context(warehouse.kept(found.where(~ended_after(right_through)).union(later)))
+            later = advance(found, keep(new), log, right_through, as_of, until_ms, keep)
+            found = keep(found.where(~ended_after(right_through)).union(later))
         yield as_known_at(found, until_ms) if until_ms < end_ms(known) - 1 else found
 
 

@@ -5,19 +5,29 @@ from datetime import date, timedelta
 from functools import reduce
 from typing import NamedTuple
 
-from pyspark.sql import DataFrame
+from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 
-from uth_idl.days import BEGINNING, SNOWFLAKE_EPOCH_MS, SNOWFLAKE_SHIFT, Days, from_ms, start_ms, to_yyyymmdd
+from uth_idl.days import (
+    BEGINNING,
+    EARLIEST_MS,
+    SNOWFLAKE_EPOCH_MS,
+    SNOWFLAKE_SHIFT,
+    Days,
+    from_ms,
+    start_ms,
+    to_yyyymmdd,
+)
 from uth_idl.decisions import KIND_SEPARATOR
 from uth_idl.sections import Section
 from uth_idl.settings import Settings
+from uth_jobs.columns.faults import GIVEN_TIME
 from uth_jobs.columns.ids import version_key
 from uth_jobs.columns.times import first_snowflake
 from uth_jobs.inputs import Dataset, Input, Inputs, datasets
 from uth_jobs.inputs.rejects import admit
 from uth_jobs.staging import reading
-from uth_jobs.transforms import daily_actions, placing
+from uth_jobs.transforms import daily_actions, placing, posts
 
 OTHER_AUTHOR = "is not the author that posts has for that post, or that an earlier event named"
 _MOST_IDS = 100_000
@@ -76,11 +86,14 @@ class _PostSearch:
         return sorted(row[0] for row in found) if len(found) <= _MOST_IDS else None
 
     def _among(self, days: Days, actions: DataFrame) -> DataFrame:
-        versions = reading.posts(self.inputs, days, self._own_ids(actions) if self.is_by_id else None)[1]
+        found = self.inputs.read(datasets.POSTS, days, self._own_ids(actions) if self.is_by_id else None)
         lowest_id, count = actions.select(F.min("tweetId"), F.count("*")).collect()[0]
-        ids = actions.select("tweetId")
-        ids = F.broadcast(ids) if reading.fits_a_broadcast(ids, count, self.settings) else ids
-        return self.inputs.keep(placing.versions_among(versions, ids, lowest_id or 0))
+        since = found.valid.where(F.col("tweetId") >= (lowest_id or 0))  # Parquet skips the row groups of older posts
+        named, history = (
+            reading.among(since, actions, count, self.settings),
+            reading.earlier_versions(self.inputs, found, days),
+        )
+        return self.inputs.keep(placing.facts_of(posts.versions(named, history)))
 
     def _first_day_to_search(self, lowest_id: int) -> date:
         bound, first = self.settings.posts.search_days, BEGINNING
@@ -111,20 +124,28 @@ def flagged_or_edited(inputs: Inputs, days: Days) -> tuple[Input, DataFrame]:
     )
 
 
+def _may_be_of_or_for(days: Days) -> Column:
+    """For a label event, where ids tell the time: false if it and the version that it names both precede the days."""
+    start, time = start_ms(days.first), F.col(GIVEN_TIME)
+    has_no_time = time.isNull() | (time < EARLIEST_MS)
+    return has_no_time | (time >= start) | (F.col("tweetId") >= first_snowflake(start))
+
+
 def of_days(inputs: Inputs, days: Days, versions: DataFrame, settings: Settings, *, with_edits: bool = True) -> Found:
     """Among `versions` are all the flagged ones and the edits that were written in the days."""
     read, search = _days_to_read(days, settings), _PostSearch(inputs, days, settings)
-    given = (_in_one_shape(inputs.read(*pair), days) for pair in read.items() if inputs.has(pair[0]))
+    only = {} if search.are_dated else {datasets.LABEL_EVENTS: _may_be_of_or_for(days)}
+    given = (_in_one_shape(inputs.read(one, read[one], only=only.get(one)), days) for one in read if inputs.has(one))
     day, is_on_post = F.col("dayYyyymmdd"), F.isnotnull("tweetId")
     may_be_new = is_on_post if search.are_dated else F.col("tweetId") >= first_snowflake(start_ms(days.first))
     is_early = (day < to_yyyymmdd(days.first)) & may_be_new & F.isnull("leftOut")
     is_wanted = daily_actions.is_of_days(days) | is_early | F.isnotnull("snapshotMs")
     actions = inputs.keep(reduce(DataFrame.union, given).where(is_wanted))
-    posts, lacks_posts = search.versions_named_by(actions.where(is_on_post))
-    parts = [placing.with_found_posts(actions, posts, settings.posts), daily_actions.of_flags(versions, days)]
+    named, lacks_posts = search.versions_named_by(actions.where(is_on_post))
+    parts = [placing.with_found_posts(actions, named, settings.posts), daily_actions.of_flags(versions, days)]
     parts += [daily_actions.of_new_edits(versions, days)] if with_edits else []
     rows = reduce(DataFrame.union, parts).where(daily_actions.is_of_days(Days(days.first, date.max)))
-    return Found(days, rows, posts, lacks_posts, read)
+    return Found(days, rows, named, lacks_posts, read)
 
 
 def _without_posts(events: Iterable[Input], days: Days) -> DataFrame:
@@ -146,7 +167,7 @@ def retracted_events(inputs: Inputs, days: Days, settings: Settings) -> DataFram
 def of_all_time(inputs: Inputs, last: date, settings: Settings) -> Found:
     """The run accounts only for the posts of its own days, so the bad ones of earlier days are refused here."""
     days = Days(BEGINNING, last)
-    posts, versions = flagged_or_edited(inputs, days)
-    if bad := posts.bad.count():
-        admit(posts, bad, posts.size, settings.inputs.max_reject_share)
+    found, versions = flagged_or_edited(inputs, days)
+    if bad := found.bad.count():
+        admit(found, bad, found.size, settings.inputs.max_reject_share)
     return of_days(inputs, days, versions, settings)

@@ -12,7 +12,7 @@ from uth_idl.settings import PostSettings, Settings
 from uth_jobs.engine import engine_of
 from uth_jobs.inputs import Input, Inputs, datasets
 from uth_jobs.transforms import late_labels, post_labels
-from uth_jobs.transforms.posts import EDIT_DAYS, is_dated_edit, versions
+from uth_jobs.transforms.posts import EDIT_DAYS, is_dated_edit, may_be_created_in, versions
 
 
 @dataclass(frozen=True)
@@ -72,11 +72,19 @@ def fits_a_broadcast(frame: DataFrame, rows: int, settings: Settings) -> bool:
     return rows <= min(settings.spark.max_broadcast_rows, engine_of(frame.sparkSession).rows_that_fit_a_broadcast())
 
 
-def placed(actions: Actions, post_versions: DataFrame, days: Days, settings: Settings) -> DataFrame:
-    """Actions that are too many to broadcast are joined by a shuffle."""
-    seen, fits = (
-        days.reaching_back(settings.posts.observation_days),
-        fits_a_broadcast(actions.rows, actions.size, settings),
-    )
-    joined = post_labels.with_posts(actions.rows, post_versions, seen, broadcast=fits)
+def among(rows: DataFrame, ids: DataFrame, count: int, settings: Settings) -> DataFrame:
+    """Those whose `tweetId` is in one of the `count` rows of `ids`. Too many to broadcast are joined by a shuffle."""
+    keys = ids.select("tweetId")
+    if fits_a_broadcast(keys, count, settings):
+        return engine_of(ids.sparkSession).rows_among(rows, keys)
+    return rows.join(keys, "tweetId", "left_semi")
+
+
+def placed_on(
+    actions: Actions, post_rows: DataFrame, history: DataFrame | None, days: Days, settings: Settings
+) -> DataFrame:
+    """The actions, each with its post and its fate. Nothing is worked out for a post that has none."""
+    seen = days.reaching_back(settings.posts.observation_days)
+    named = among(post_rows.where(may_be_created_in(seen)), actions.rows, actions.size, settings)
+    joined = post_labels.with_posts(actions.rows, versions(named, history), seen)
     return post_labels.with_fate(joined, days, settings.posts)

@@ -23,13 +23,18 @@ _DISPUTED = "is in another row too, with another author, time or first version"
 
 class StagedPosts(NamedTuple):
     rows: Input
-    versions: DataFrame
+    history: DataFrame | None
+    """Their `earlier_versions`."""
     recent: DataFrame
     """Among them all the versions that were written in the days. It is kept."""
     fates: DataFrame
     actions: reading.Actions
     placed: DataFrame
     """The actions, each with its post and its fate."""
+
+    @property
+    def versions(self) -> DataFrame:
+        return posts.versions(self.rows.valid, self.history)
 
 
 class StagedTakedowns(NamedTuple):
@@ -68,12 +73,11 @@ class Staged:
         history = reading.earlier_versions(inputs, rows, self.seen)
         wanted = rows.rows.where(posts.is_recent(days, self.seen) | F.col(IS_BAD))
         recent = replace(rows, rows=inputs.keep(wanted.drop(FILE, FAULT, FOUND)))
-        versions = posts.versions(rows.valid, history)
         actions = reading.post_actions(inputs, self.seen, self.settings)
-        placed = inputs.keep(reading.placed(actions, versions, days, self.settings).drop(FAULT, "ownMs"))
+        placed = inputs.keep(reading.placed_on(actions, rows.valid, history, days, self.settings).drop(FAULT, "ownMs"))
         of_days = posts.versions(recent.valid, history)
         fates = tally_posts(recent, posts.created_in(of_days, days))
-        return StagedPosts(rows, versions, of_days, fates, actions, placed)
+        return StagedPosts(rows, history, of_days, fates, actions, placed)
 
     def _reject_disputed(self, found: StagedPosts) -> bool:
         """Rows of one post that disagree show only once they are grouped."""
@@ -131,7 +135,8 @@ class Staged:
         events = self.inputs.read(datasets.TAKEDOWN_EVENTS, Days(date.min, self.days.last))
         on_accounts = account_labels.with_fate(takedowns.account_actions(events.rows), self.days)
         actions = reading.Actions(takedowns.post_actions(events.rows), [events])
-        on_posts = self.inputs.keep(reading.placed(actions, self.posts.versions, self.days, self.settings))
+        rows, history = self.posts.rows.valid, self.posts.history
+        on_posts = self.inputs.keep(reading.placed_on(actions, rows, history, self.days, self.settings))
         self._note(tally(on_accounts.select("fate").union(on_posts.select("fate")), events), events)
         return StagedTakedowns(on_accounts, on_posts)
 

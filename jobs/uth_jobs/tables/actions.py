@@ -99,7 +99,7 @@ def build(
 class LostRows(NamedTuple):
     kept: DataFrame
     """The stored actions that stay. `isKept` is false for a snapshot, since it is usual for those to be replaced."""
-    moved: DataFrame
+    moved: DataFrame | None = None
     """Those that are taken to have been corrected to another subject."""
 
 
@@ -110,21 +110,22 @@ def lost(
     if Section.TAKEDOWNS not in settings.report.sections:
         stored = stored.where(F.isnull("isTakedown"))
     is_keeping, may_have_moved = recorded.keeps(F.col("dayYyyymmdd")), F.isnotnull("mayHaveMoved")
+    snapshots = lost_rows.lost_snapshots(stored, new.every).where(is_keeping).withColumn("isKept", F.lit(False))
+    if lost_rows.not_offered(stored, new.every).where(is_keeping).isEmpty():
+        return LostRows(snapshots)
     gone = inputs.keep(lost_rows.lost_actions(stored, new.every, CORRECTED_TIME_DAYS).where(is_keeping))
-    is_any_gone = not gone.isEmpty()
-    if is_any_gone and (retracted := retracted_events(inputs, new.days, settings)):
+    if retracted := retracted_events(inputs, new.days, settings):
         gone = inputs.keep(lost_rows.without_corrected_times(gone, retracted, corrected_days=0))
-    if is_any_gone and beside:
+    if beside:
         gone = inputs.keep(lost_rows.without_corrected_times(gone, beside(), CORRECTED_TIME_DAYS))
     kept = gone.where(~(may_have_moved & lost_rows.is_on_account()))
     depends_on_its_post = may_have_moved | (F.col("action") == Action.EDIT.value) | (F.col("label") == FLAG_LABEL)
-    if is_any_gone and not kept.where(depends_on_its_post).isEmpty():
+    if not kept.where(depends_on_its_post).isEmpty():
         # If the post is still there, it was corrected and is no longer flagged or an edit, or the action has moved.
         reach = new.days.reaching_back(settings.posts.reach_days)
         present = inputs.read(datasets.POSTS, reach).valid.select(version_key(F.col("tweetId")).alias("subject"))
         keyed = kept.withColumn("subject", F.when(depends_on_its_post, lost_rows.subject_key()))
         kept = inputs.keep(keyed.join(present, "subject", "left_anti").drop("subject"))
-    snapshots = lost_rows.lost_snapshots(stored, new.every).where(is_keeping).withColumn("isKept", F.lit(False))
     return LostRows(
         kept.drop("mayHaveMoved").withColumn("isKept", F.lit(True)).unionByName(snapshots),
         lost_rows.on_other_subjects(gone.where(may_have_moved), kept),

@@ -10,12 +10,13 @@ from uth_idl.settings import PostSettings
 from uth_idl.sources import MANUAL
 from uth_idl.structs import rows
 from uth_jobs.columns.hashes import exact_hash_of, hash_of
-from uth_jobs.columns.lists import sorted_list
+from uth_jobs.columns.lists import greatest_few, sorted_list
 from uth_jobs.columns.schemas import column_or_null, record, schema_of, select_values
 from uth_jobs.columns.times import ms_within
 from uth_jobs.transforms.decisions import LABEL_ON_SUBJECT
 
 _SERVED = schema_of(rows.UthServedDecision).names
+_CHANGE_KEYS = ("startKey", "endKey", "closingKey", "newEndKey")
 
 
 def with_urls(decisions: DataFrame, links: DataFrame | None) -> DataFrame:
@@ -32,11 +33,22 @@ def _served() -> Column:
     return F.struct(*_SERVED)
 
 
+def _by_user(frame: DataFrame) -> DataFrame:
+    """Before lists are collected. Else each partition would first collect its own, which makes nothing smaller."""
+    return frame.repartition("userId")
+
+
 def _values(listed: DataFrame, *more_keys: Column) -> DataFrame:
     """From `userId`, `listing`, `label`, `isTakedown` and `decision` to `userId` and `UthUserDecisions`."""
-    newest = F.slice(F.sort_array(F.collect_list("decision"), asc=False), 1, MAX_POST_IDS)
-    lists = listed.groupBy("userId", "listing", "label", "isTakedown", F.col("decision.scope"), *more_keys).agg(
-        F.count("*").alias("count"), newest.alias("decisions"), sorted_list("decision.expiresMs").alias("expiriesMs")
+    newest = greatest_few(F.col("decision"), MAX_POST_IDS)
+    lists = (
+        _by_user(listed)
+        .groupBy("userId", "listing", "label", "isTakedown", F.col("decision.scope"), *more_keys)
+        .agg(
+            F.count("*").alias("count"),
+            newest.alias("decisions"),
+            sorted_list("decision.expiresMs").alias("expiriesMs"),
+        )
     )
     label = F.struct(*schema_of(rows.UthLabelDecisions).names)
     users = lists.groupBy("userId").agg(F.collect_list(label).alias("labels"))
@@ -59,33 +71,39 @@ def _new_end() -> Column:
     return F.when(~last["expiresMs"].eqNullSafe(first), last)
 
 
-def _change_keys() -> dict[str, Column]:
-    """Stores keep these, to tell news from what was known. So they must never change."""
+def _with_change_keys(decisions: DataFrame) -> DataFrame:
+    """Adds `newEndMs` and `_CHANGE_KEYS`. Stores keep those, to tell news from what was known: never change them."""
     decision, is_noted = exact_hash_of((*LABEL_ON_SUBJECT, "startedMs")), F.col("endedAs") == Ending.NOTED.value
-    start = hash_of(decision, is_noted.eqNullSafe(True))
-    return {
-        "startKey": start,
-        "endKey": F.when(~is_noted, hash_of(start, "endedMs")),
-        "closingKey": F.when(F.isnotnull("closedMs"), hash_of(start, "openedMs", "isGranted")),
-        "newEndKey": F.when(_new_end()["timeMs"].isNotNull(), hash_of(start, F.lit("until"), _new_end()["expiresMs"])),
+    start, new_end = F.col("startKey"), F.col("newEnd")
+    first = {
+        "startKey": hash_of(decision, is_noted.eqNullSafe(True)),
+        "newEnd": F.when(F.size("steps") > 1, _new_end()),
     }
+    return decisions.withColumns(first).withColumns(
+        {
+            "endKey": F.when(~is_noted, hash_of(start, "endedMs")),
+            "closingKey": F.when(F.isnotnull("closedMs"), hash_of(start, "openedMs", "isGranted")),
+            "newEndKey": F.when(new_end["timeMs"].isNotNull(), hash_of(start, F.lit("until"), new_end["expiresMs"])),
+            "newEndMs": new_end["timeMs"],
+        }
+    )
 
 
 def history_values(decisions: DataFrame) -> DataFrame:
     """From decisions `with_newest_appeals` to `userId` and the fields of `UthUserHistory`."""
-    own = {name: F.col(name) for name in ("label", "isTakedown", "endedBy", "isConfirmed")}
+    own = {name: F.col(name) for name in ("label", "isTakedown", "endedBy", "isConfirmed", "newEndMs", *_CHANGE_KEYS)}
     appeal = {"appealOpenedMs": "openedMs", "appealClosedMs": "closedMs", "isAppealGranted": "isGranted"}
-    values = own | {name: F.col(column) for name, column in appeal.items()} | _change_keys()
-    entry = record(rows.UthHistoryEntry, decision=_served(), newEndMs=_new_end()["timeMs"], **values)
-    return decisions.groupBy("userId").agg(
-        F.collect_list(entry).alias("entries"), F.min("userIdText").alias("userIdText")
+    entry = record(
+        rows.UthHistoryEntry, decision=_served(), **own, **{name: F.col(one) for name, one in appeal.items()}
     )
+    by_user = _by_user(_with_change_keys(decisions)).groupBy("userId")
+    return by_user.agg(F.collect_list(entry).alias("entries"), F.min("userIdText").alias("userIdText"))
 
 
 def change_key_values(decisions: DataFrame) -> DataFrame:
     """From the same to `userId` and the fields of `UthUserChanges`."""
-    keys = decisions.select("userId", F.explode(F.array(*_change_keys().values())).alias("key")).dropna()
-    return keys.groupBy("userId").agg(sorted_list("key").alias("keys"))
+    keys = _with_change_keys(decisions).select("userId", F.explode(F.array(*_CHANGE_KEYS)).alias("key")).dropna()
+    return _by_user(keys).groupBy("userId").agg(sorted_list("key").alias("keys"))
 
 
 def days_of_listed_posts(month: Month, settings: PostSettings) -> Days:

@@ -1,5 +1,6 @@
 """The rules of decisions: from actions to the unbroken stretches in which a label was in force."""
 
+from collections.abc import Callable
 from datetime import date
 from functools import reduce
 from operator import and_
@@ -74,7 +75,7 @@ def _winners(steps: DataFrame) -> DataFrame:
     found = steps.groupBy(*LABEL_ON_SUBJECT, "timeMs").agg(
         F.max(precedence()).alias("winner"),
         F.coalesce(F.max(F.when(F.col("isApply"), rank)), F.max(rank)).alias("rank"),  # among those of its kind
-        F.max("mayStart").alias("mayStart"),
+        F.bool_or("mayStart").alias("mayStart"),
         *(F.max(F.concat(rank.cast("string"), name)).alias(name) for name in _OF_THE_SOURCE),
         *(F.max(name).alias(name) for name in ("url", "ledBy")),
         *(F.min(name).alias(name) for name in _OF_THE_SUBJECT),
@@ -223,19 +224,25 @@ def what_may_change(decisions: DataFrame, new: DataFrame, sound_through: date, a
 
 
 def advance(
-    decisions: DataFrame, new: DataFrame, log: DataFrame, sound_through: date, as_of: date, until_ms: int = NEVER
+    decisions: DataFrame,
+    new: DataFrame,
+    log: DataFrame,
+    sound_through: date,
+    as_of: date,
+    until_ms: int = NEVER,
+    keep: Callable[[DataFrame], DataFrame] = lambda frame: frame,
 ) -> DataFrame:
     """The decisions that had not ended by `sound_through`, and the later ones, as of a day or a millisecond in it.
 
     `decisions` may be as of any day from `sound_through` on. Only the subjects on which something has happened since
-    are replayed, from their stored steps and the `new_actions`.
+    are replayed, from their stored steps and the `new_actions`. Theirs are used many times, and go through `keep`.
     """
     start, end = end_ms(sound_through), min(end_ms(as_of) - 1, until_ms) + 1
     held = decisions.where(ended_after(sound_through) & (F.col("startedMs") < start))
     touched = new.where(F.isnotnull("postId")).select("postId").distinct().withColumn("isTouched", F.lit(True))
     marked = held.join(touched, "postId", "left")
     is_unchanged = F.isnull("isTouched") & _changes_only_by_a_new_action(start, end)
-    changed = marked.where(~is_unchanged)
+    changed = keep(marked.where(~is_unchanged))
     steps = _steps_of_decisions(changed, start).union(_steps_of_actions(new, Action.APPLY, Action.REMOVE))
     replayed = replay(steps.union(_removes_by_snapshots(steps, new)), end)
     confirmed = _with_confirmations(replayed, _confirmations(changed, new, start))

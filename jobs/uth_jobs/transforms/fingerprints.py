@@ -3,7 +3,7 @@
 from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 
-from uth_jobs.columns.faults import FAULT, FILE, FOUND, IS_BAD
+from uth_jobs.columns.faults import AS_GIVEN, FAULT, FILE, FOUND, IS_BAD
 from uth_jobs.columns.hashes import exact_hash_of
 from uth_jobs.columns.ids import text_of
 from uth_jobs.columns.times import day_of
@@ -18,7 +18,7 @@ def fingerprints(rows: DataFrame, time: Column, *, are_repeated: bool = False) -
     Rows that `are_repeated` from file to file count once, and under no file. The text of an id is left out:
     the id stands for it, and its column appears in every row as soon as one has a `postKind`.
     """
-    values = sorted(set(rows.columns) - {FILE, FAULT, FOUND, IS_BAD, *map(text_of, rows.columns)})
+    values = sorted(set(rows.columns) - {FILE, FAULT, FOUND, IS_BAD, *AS_GIVEN.values(), *map(text_of, rows.columns)})
     times = [name for name in values if name.endswith(("Ms", "Msec"))]
     keyed = rows.withColumn("timeless", exact_hash_of([name for name in values if name not in times])).select(
         (F.lit("") if are_repeated else F.col(FILE)).alias(FILE),

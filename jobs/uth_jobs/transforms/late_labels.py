@@ -9,7 +9,7 @@ from uth_idl.structs import rows
 from uth_jobs.columns import sources
 from uth_jobs.columns.actions import source_key, source_rank
 from uth_jobs.columns.fates import Fate
-from uth_jobs.columns.faults import FAULT
+from uth_jobs.columns.faults import FAULT, GIVEN_FIRST_ID
 from uth_jobs.columns.schemas import select_as
 from uth_jobs.columns.times import day_of, yyyymmdd
 from uth_jobs.transforms.post_labels import is_before_post, is_within_late_days, window_end
@@ -48,7 +48,7 @@ def past_their_window(post_versions: DataFrame, days: Days, settings: PostSettin
 
 def versions_of(post_versions: DataFrame, posts: DataFrame, lowest_id: int, highest_id: int) -> DataFrame:
     """Every version of `posts`. The bounds of their `logicalId` let Parquet skip the row groups of other posts."""
-    may_be = F.col("tweetId").between(lowest_id, highest_id) | F.col("initialTweetId").between(lowest_id, highest_id)
+    may_be = F.col("tweetId").between(lowest_id, highest_id) | F.col(GIVEN_FIRST_ID).between(lowest_id, highest_id)
     return post_versions.where(may_be).join(F.broadcast(posts.select("logicalId")), "logicalId", "left_semi")
 
 
@@ -59,7 +59,7 @@ def daily_late_labels(actions_with_posts: DataFrame, days: Days, settings: PostS
     applies = actions_with_posts.where(F.isnull(FAULT) & F.col("isApply") & is_in_reach)
     day = day_of(F.greatest(time, F.col("ownMs")))  # no day sees an edit before it was made
     by_day = applies.groupBy("userId", "logicalId", "label", day.alias("day")).agg(
-        F.min(time >= window_end(settings)).alias("isLate"), F.max(source_key()).alias("by")
+        F.bool_and(time >= window_end(settings)).alias("isLate"), F.max(source_key()).alias("by")
     )
     first = by_day.groupBy("userId", "logicalId", "label").agg(F.min(F.struct("day", "isLate", "by")).alias("first"))
     late = first.select("userId", "label", "first.*").where("isLate")

@@ -69,20 +69,25 @@ def without_corrected_times(gone: DataFrame, added: DataFrame, corrected_days: i
     )
 
 
+def not_offered(stored: DataFrame, offered: DataFrame) -> DataFrame:
+    """The stored actions, apart from snapshots, that the input no longer has. Some may have been corrected."""
+    is_event = F.isnull("snapshotMs")
+    return _without_alike(stored.where(is_event), offered.where(is_event), subject_key(), "label", "scope", "timeMs")
+
+
 def lost_actions(stored: DataFrame, offered: DataFrame, corrected_days: int) -> DataFrame:
-    """The stored actions, apart from snapshots, that the input neither has nor has corrected.
+    """Those that are `not_offered`, and have not been corrected.
 
     No action has an id. So one that is gone counts as corrected if a new one differs only in its label or scope, or by
     `corrected_days` in its time. `mayHaveMoved` says that a new one differs only in its subject, and that the two are
     not just members of a batch that a rule labelled at one time.
     """
-    identity, batch = (subject_key(), "label", "scope", "timeMs"), ("label", "timeMs", "action", "source", "expiresMs")
-    stored, offered = (frame.where(F.isnull("snapshotMs")) for frame in (stored, offered))
-    gone, added = _without_alike(stored, offered, *identity), _without_alike(offered, stored, *identity)
+    batch = "label", "timeMs", "action", "source", "expiresMs"
+    gone, added = not_offered(stored, offered), not_offered(offered, stored)
     gone = without_corrected_times(
         _without_alike(gone, added, subject_key(), "timeMs", "action"), added, corrected_days
     )
-    alone = _without_alike(added, _without_alike(offered, added, *identity), *batch)
+    alone = _without_alike(added, not_offered(offered, added), *batch)
     twins = alone.select(hash_of(*batch).alias("key"), F.lit(True).alias("mayHaveMoved")).distinct()
     return gone.withColumn("key", hash_of(*batch)).join(twins, "key", "left").drop("key")
 

@@ -23,10 +23,9 @@ def with_other_authors(events: DataFrame, posts: DataFrame) -> DataFrame:
     return named.where(F.col("postAuthorId") != F.col("userId")).drop("userId")
 
 
-def versions_among(versions: DataFrame, ids: DataFrame, lowest_id: int) -> DataFrame:
-    """The bound lets Parquet skip the row groups of older posts."""
-    found = versions.where(F.col("tweetId") >= lowest_id).join(ids, "tweetId", "left_semi")
-    return found.select("tweetId", *POST_COLUMNS, "postIdText", "authorText")
+def facts_of(versions: DataFrame) -> DataFrame:
+    """All that an action needs of its post."""
+    return versions.select("tweetId", *POST_COLUMNS, "postIdText", "authorText")
 
 
 def with_found_posts(actions: DataFrame, versions: DataFrame, settings: PostSettings) -> DataFrame:

@@ -89,7 +89,7 @@ def labelled_posts(placed: DataFrame, days: Days, settings: PostSettings, bucket
         by_as_of(placed, days, settings, buckets)
         .groupBy(*AUTHOR_AND_DAY, "logicalId", "label", "asOf")
         .agg(
-            F.max("isApply").alias("carried"),
+            F.bool_or("isApply").alias("carried"),
             F.max("standingKey").alias("last"),
             F.max("sourceKey").alias("by"),
             F.min("createdMs").alias("createdMs"),

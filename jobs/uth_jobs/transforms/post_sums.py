@@ -1,6 +1,6 @@
 """From labelled posts to the rows of `daily_post_labels`."""
 
-from pyspark.sql import Column, DataFrame, Window
+from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 
 from uth_idl.days import Days
@@ -9,14 +9,13 @@ from uth_idl.settings import Settings
 from uth_idl.structs import rows
 from uth_jobs.columns import sources
 from uth_jobs.columns.buckets import AUTHOR_AND_DAY
-from uth_jobs.columns.lists import field_of_each
+from uth_jobs.columns.lists import field_of_each, greatest_few
 from uth_jobs.columns.schemas import select_as
 from uth_jobs.columns.times import yyyymmdd
 
 
 def _newest_posts() -> list[Column]:
-    listed = F.when(F.col("place") <= MAX_POST_IDS, F.struct("createdMs", "logicalId"))
-    newest = F.sort_array(F.collect_list(listed), asc=False)
+    newest = greatest_few(F.struct("createdMs", "logicalId"), MAX_POST_IDS)
     return [
         field_of_each(newest, "logicalId").alias("postIds"),
         field_of_each(newest, "createdMs").alias("postTimesMs"),
@@ -32,8 +31,6 @@ def daily_post_labels(posts: DataFrame, days: Days, settings: Settings, *, is_fi
         unset.append("countryCodes")
     values = [F.count("*").alias("carried"), F.count_if("isRemoved").alias("removed")]
     if Section.POST_IDS in settings.report.sections:
-        newest_first = Window.partitionBy(*key).orderBy(F.desc("createdMs"), F.desc("logicalId"))
-        posts = posts.withColumn("place", F.row_number().over(newest_first))
         values += _newest_posts()
     else:
         unset += ["postIds", "postTimesMs"]

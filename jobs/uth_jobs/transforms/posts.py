@@ -6,6 +6,7 @@ from pyspark.sql import functions as F
 from uth_idl.days import DAY_MS, Days, end_ms, start_ms
 from uth_idl.structs import fields, inputs, rows
 from uth_jobs.columns.buckets import AUTHOR_AND_DAY, by_author_and_day
+from uth_jobs.columns.faults import GIVEN_FIRST_ID
 from uth_jobs.columns.hashes import hash_of
 from uth_jobs.columns.ids import text_of
 from uth_jobs.columns.schemas import column_or_null, select_as
@@ -61,6 +62,7 @@ def versions(posts: DataFrame, history: DataFrame | None = None) -> DataFrame:
         is_repost |= F.col("isRepost").eqNullSafe(True)
     return frame.select(
         *(field.name for field in fields(inputs.Post) if field.name in given),
+        F.col(GIVEN_FIRST_ID if GIVEN_FIRST_ID in given else "initialTweetId").alias(GIVEN_FIRST_ID),
         "logicalId",
         logical_id_text(posts).alias("postIdText"),
         column_or_null(posts, text_of("userId")).alias("authorText"),
@@ -73,7 +75,13 @@ def versions(posts: DataFrame, history: DataFrame | None = None) -> DataFrame:
 def _has_id_from(start: int) -> Column:
     """It names plain columns, so Parquet can skip the row groups of older posts."""
     first_id = first_snowflake(start)
-    return (F.col("tweetId") >= first_id) | (F.col("initialTweetId") >= first_id)
+    return (F.col("tweetId") >= first_id) | (F.col(GIVEN_FIRST_ID) >= first_id)
+
+
+def may_be_created_in(days: Days) -> Column:
+    """True of all that are `created_in` them. Where the input has no times, `isnotnull` leaves the test of the ids."""
+    start = start_ms(days.first)
+    return _has_id_from(start) | (F.isnotnull("createdAtMsec") & (F.col("createdAtMsec") >= start))
 
 
 def is_recent(days: Days, seen: Days) -> Column:
@@ -85,15 +93,13 @@ def is_recent(days: Days, seen: Days) -> Column:
 def created_in(post_versions: DataFrame, days: Days) -> DataFrame:
     """The versions that the last of `days` sees, of the posts created in those days, with that `day`."""
     start, end, created = start_ms(days.first), end_ms(days.last), F.col("createdMs")
-    # This follows from the rest. Where the input has no such column, `isnotnull` leaves only the test of the ids.
-    may_be = _has_id_from(start) | (F.isnotnull("createdAtMsec") & (F.col("createdAtMsec") >= start))
-    seen = post_versions.where(may_be & (created >= start) & (F.greatest(created, "ownMs") < end))
+    seen = post_versions.where(may_be_created_in(days) & (created >= start) & (F.greatest(created, "ownMs") < end))
     return seen.withColumn("day", day_of(created))
 
 
 def created_before(post_versions: DataFrame, end: int) -> DataFrame:
     first_id, dated = first_snowflake(end), F.isnotnull("createdAtMsec")
-    may_be = (F.col("tweetId") < first_id) | (F.col("initialTweetId") < first_id) | dated  # as in `created_in`
+    may_be = (F.col("tweetId") < first_id) | (F.col(GIVEN_FIRST_ID) < first_id) | dated  # as above
     return post_versions.where(may_be & (F.col("createdMs") < end))
 
 

@@ -15,7 +15,7 @@ def unused_actions(actions: DataFrame, decisions: DataFrame) -> DataFrame:
     is_on_label = F.col("action").isin(Action.APPLY.value, Action.REMOVE.value, Action.CONFIRM.value)
     key, time, ended = exact_hash_of(LABEL_ON_SUBJECT), F.col("timeMs"), F.col("endedMs")
     on_labels = actions.where(is_on_label & F.isnull("snapshotMs")).select(key.alias("own"), "timeMs")
-    theirs = decisions.join(actions.select("userId"), "userId", "left_semi")
+    theirs = decisions.join(actions.select("userId").distinct(), "userId", "left_semi")
     lasting = theirs.where(~F.col("endedAs").eqNullSafe(Ending.NOTED.value)).select(
         key.alias("key"), "startedMs", ended
     )

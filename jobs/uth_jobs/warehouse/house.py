@@ -1,8 +1,8 @@
 """A folder of Delta tables with a manifest, written by one run at a time."""
 
 import logging
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
 
 from pyspark.sql import Column, DataFrame, SparkSession
 from pyspark.sql import functions as F
@@ -72,6 +72,12 @@ class Warehouse:
             yield found
         finally:
             self.engine.release(found)
+
+    @contextmanager
+    def keeping(self) -> Iterator[Callable[[DataFrame], DataFrame]]:
+        """Gives a function that does the same for any number of frames."""
+        with ExitStack() as stack:
+            yield lambda frame: stack.enter_context(self.kept(frame))
 
     def require_kind_of_ids(self) -> None:
         self.manifest.require_kind_of_ids(self.settings.inputs.text_ids, self.location)

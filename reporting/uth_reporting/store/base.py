@@ -343,7 +343,7 @@ class Store(ChangeLog):
         assert served is not None
         theirs = "FROM uth_values WHERE version = ?"
         self._sql(f"DELETE {theirs} AND user_id IN (SELECT user_id {theirs})", served, patch)
-        self._sql(f"INSERT INTO uth_values SELECT {served:d}, user_id, value {theirs} AND length(value) > 1", patch)
+        self._sql("UPDATE uth_values SET version = ? WHERE version = ? AND length(value) > 1", served, patch)
         return served
 
     @contextmanager
