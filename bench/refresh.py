@@ -91,8 +91,8 @@ def _in_force(house: Path) -> int:
 
 
 def refresh(bench: Bench) -> None:
-    """1,000 new actions, and none, after 29 days and today so far. Against the last release's `publish --standing`."""
-    platform, source = _Platform(bench, 29, bench.posts_a_day), release.unpacked(bench.fresh("release"), release.LAST)
+    """1,000 new actions, and none, after 24 days and today so far. Against the last release's `publish --standing`."""
+    platform, source = _Platform(bench, 24, bench.posts_a_day), release.unpacked(bench.fresh("release"), release.LAST)
     ours, theirs = (bench.work / f"refresh-{today()}-{name}" for name in ("ours", release.LAST))
     platform.fill(ours)
     platform.fill(theirs, source)

@@ -73,6 +73,7 @@ UNDATED_SNAPSHOT = case(("snapshot", None))
 REPOST = case(("apply", at(1, 13), RULE), shareSourceTweetId=5)
 NULLCAST = case(("apply", at(1, 13), RULE), nullcast=True)
 FLAGGED = case(nsfwAdmin=True)
+NO_EDITS = [case(("apply", at(1, 13), RULE), initialTweetId=none) for none in (0, -1)]
 EDITED, DATED = edited(), dated(77)
 FLAT = {token: flat(token) for token in ("Automated", " llm ", "\tmanual\n", "other")}
 UNION_AND_FLAT = flat("manual", UNMAPPED)
@@ -154,6 +155,10 @@ def test_a_flag_gives_one_final_row_on_the_posts_own_day(tables):
 def test_an_edit_chain_is_one_post(tables, seen):
     assert posts_of(tables, EDITED) == {20260701: 1}
     assert (seen(EDITED, 1), seen(EDITED)) == ([("automated", 1, 0)], [("manual", 1, 0)])
+
+
+def test_a_post_whose_first_version_is_zero_or_minus_one_is_no_edit(tables, seen):
+    assert [(posts_of(tables, user), seen(user)) for user in NO_EDITS] == [({20260701: 1}, [("automated", 1, 0)])] * 2
 
 
 def test_created_at_dates_a_post_whose_id_is_no_snowflake_and_its_edits(tables, seen):
