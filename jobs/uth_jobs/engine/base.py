@@ -88,6 +88,10 @@ class Engine(ABC):
         heap = min(bytes_of(property_of(self.spark, f"spark.{holder}.memory") or "1g") for holder in holders)
         return heap // _BYTES_A_BROADCAST_ROW
 
+    def in_few_parts(self, frame: DataFrame) -> DataFrame:
+        """For the rows of all the days of a table, before a join. A later filter may no longer skip files."""
+        return frame
+
     def rows_among(self, frame: DataFrame, keys: DataFrame) -> DataFrame:
         """The rows that have one of `keys`, which fit a broadcast. The others are dropped where they are read."""
         return frame.join(F.broadcast(keys), keys.columns, "left_semi")

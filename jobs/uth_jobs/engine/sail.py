@@ -29,8 +29,8 @@ _NO_COMPRESSION = ("grpc.compression_enabled_algorithms_bitset", 1)
 """Sail would gzip its results, which takes longer than computing them."""
 _ANY_SIZE = ("grpc.max_receive_message_length", 2**31 - 1)
 """A batch of rows with lists can be larger than PySpark's limit of 128 MB."""
-_FEWEST_PARTITIONS = 4
-"""With fewer, Sail shuffles again for each grouping, though the rows are already partitioned by one of its keys."""
+_PARTITIONS = max(4, os.cpu_count() or 1)
+"""With under 4, Sail shuffles again for each grouping, though the rows are already partitioned by one of its keys."""
 _QUICK_PARQUET = {"dictionary_page_size_limit": "16384"}
 """The writer then soon gives up on a dictionary of ids."""
 
@@ -48,7 +48,7 @@ def start_sail(settings: SparkSettings, *, verbose: bool) -> SparkSession:
         "SAIL_SPARK__SESSION_TIMEOUT_SECS": "604800",
         "SAIL_PARQUET__COMPRESSION": "snappy",
         "SAIL_EXECUTION__BATCH_SIZE": "32768",
-        "SAIL_EXECUTION__DEFAULT_PARALLELISM": str(max(_FEWEST_PARTITIONS, os.cpu_count() or 1)),
+        "SAIL_EXECUTION__DEFAULT_PARALLELISM": str(_PARTITIONS),
     }
     for name, value in defaults.items():
         os.environ.setdefault(name, value)
@@ -96,6 +96,10 @@ class Sail(Connect):
 
     def rows_that_fit_a_broadcast(self) -> int:
         return 2**63
+
+    def in_few_parts(self, frame: DataFrame) -> DataFrame:
+        """Sail joins all of a table's partitions at once, and takes a megabyte of buffers for each."""
+        return frame.coalesce(_PARTITIONS)
 
     def rows_among(self, frame: DataFrame, keys: DataFrame) -> DataFrame:
         """Sail ignores the hint, and broadcasts what it takes for small. It expects a filter to leave a fifth."""

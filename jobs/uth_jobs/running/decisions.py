@@ -72,7 +72,7 @@ def update(warehouse: Warehouse) -> None:
         changed_users.note(warehouse, changing)
         later = advance(stored.where(rewritten), new, actions, right_through, as_of, keep=keep)
         warehouse.replace_where(tables.DECISIONS, later, rewritten)
-        unused = unused_actions(new, warehouse.read(tables.DECISIONS)).collect()
+        unused = unused_actions(new, warehouse.engine.in_few_parts(warehouse.read(tables.DECISIONS))).collect()
     left_out.record(manifest, Days(right_through + timedelta(1), date.max), left_out.BY_THE_REPLAY, unused)
     manifest.replay = new_build(manifest, Shape({}), as_of) if as_of > BEGINNING else None
     warehouse.save_manifest()
@@ -121,7 +121,7 @@ def present(warehouse: Warehouse, users: DataFrame | None = None) -> Iterator[Da
     (right_through, known), until_ms = _days_to_replay(manifest), judged_at(manifest)
     with warehouse.keeping() as keep:
         if users:
-            found = keep(found.join(users, "userId", "left_semi"))
+            found = keep(warehouse.engine.in_few_parts(found).join(users, "userId", "left_semi"))
         if needs_replay(manifest) or manifest.refreshed_until():
             log = actions_since(warehouse, right_through) if needs_replay(manifest) else recent_actions(warehouse)
             as_of = max(known, from_ms(until_ms).date())
