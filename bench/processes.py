@@ -25,20 +25,21 @@ class Cost(NamedTuple):
         return f"{self.seconds:6.1f} s, {self.peak_bytes / 1e9:.1f} GB"
 
 
-def uth(engine: str, *words: object, source: Path | None = None) -> Cost:
-    """`source` is that of a release, which then runs in place of this code."""
+def uth(engine: str, *words: object, source: Path | None = None, until: Callable[[], bool] = lambda: False) -> Cost:
+    """`source` is that of a release, which then runs in place of this code. The clock stops once `until` holds."""
     began, peak = time.perf_counter(), 0
     command, env = [sys.executable, "-m", "uth_cli", *map(str, words), "--quiet"], os.environ | {"UTH_ENGINE": engine}
     if source:
         env["PYTHONPATH"] = release.python_path(source)
     process = psutil.Popen(command, env=env, stdout=subprocess.DEVNULL)
-    while process.poll() is None:
+    while process.poll() is None and not until():
         with suppress(psutil.Error):
             peak = max(peak, memory_of(process))
         time.sleep(0.1)
-    if process.returncode:
+    seconds = time.perf_counter() - began
+    if process.wait():
         raise subprocess.CalledProcessError(process.returncode, command)
-    return Cost(time.perf_counter() - began, peak)
+    return Cost(seconds, peak)
 
 
 def peer(engine: str, job: str, days: Days, out: Path, folder: Path) -> Cost:

@@ -8,6 +8,7 @@ from datetime import timedelta
 from functools import partial
 from itertools import count
 from pathlib import Path
+from typing import Any
 
 import duckdb
 from deltalake import DeltaTable
@@ -51,9 +52,9 @@ class _Platform:
             rows = f"FROM read_parquet('{file}', hive_partitioning = false) WHERE {time} < {now_ms()}"
             duckdb.execute(f"COPY ({rows}) TO '{file}'")
 
-    def run(self, engine: str, house: Path, *words: object, source: Path | None = None) -> Cost:
+    def run(self, engine: str, house: Path, *words: object, **how: Any) -> Cost:
         reading = () if "--standing" in words else ("--input", self.input)
-        return uth(engine, *words, *reading, "--warehouse", house, "--config", self.settings, source=source)
+        return uth(engine, *words, *reading, "--warehouse", house, "--config", self.settings, **how)
 
     def fill(self, house: Path, source: Path | None = None) -> None:
         manifest = Manifest.of_local(str(house))
@@ -75,12 +76,16 @@ class _Platform:
         )
         return name, [user for (user,) in duckdb.sql(authors).fetchall()]
 
-    def refresh(self, engine: str, house: Path, actions: int) -> Cost:
+    def refresh(self, engine: str, house: Path, actions: int, *, until_served: bool = False) -> Cost:
         name, authors = self.label(actions)
-        cost = self.run(engine, house, "refresh")
         with open_store(str(house), StoreSettings()) as store:
-            standings = (store.read(user, with_decisions=True).standing for user in authors)
-            if not all(standing and name.encode() in (standing.value or b"") for standing in standings):
+
+            def is_served(user: int) -> bool:
+                standing = store.read(user, with_decisions=True).standing
+                return bool(standing and name.encode() in (standing.value or b""))
+
+            cost = self.run(engine, house, "refresh", until=lambda: until_served and is_served(authors[0]))
+            if not all(map(is_served, authors)):
                 raise SystemExit("a new label is not in its person's standing")
         return cost
 
@@ -101,10 +106,11 @@ def refresh(bench: Bench) -> None:
     for engine in bench.engines:
         contenders = {
             f"1,000 actions, {engine}": partial(platform.refresh, engine, ours, 1_000),
+            f"until served, {engine}": partial(platform.refresh, engine, ours, 1_000, until_served=True),
             f"no action, {engine}": partial(platform.run, engine, ours, "refresh"),
             release.LAST: partial(platform.run, engine, theirs, "publish", "--standing", source=source),
         }
-        side_by_side(bench.rounds, contenders, [(f"1,000 actions, {engine}", release.LAST)])
+        side_by_side(bench.rounds, contenders, [(f"until served, {engine}", release.LAST)])
 
 
 def _files(house: Path) -> str:

@@ -13,6 +13,7 @@ from uth_idl.sections import Section
 from uth_idl.settings import Settings
 from uth_jobs.columns.ids import version_key
 from uth_jobs.columns.times import yyyymmdd_among
+from uth_jobs.engine import engine_of
 from uth_jobs.inputs import Inputs, datasets
 from uth_jobs.planning.feeds import CORRECTED_TIME_DAYS
 from uth_jobs.planning.recipes import ALL_EARLIER, Recipe, Shape, sections_on
@@ -67,6 +68,13 @@ def _shape(settings: Settings) -> Shape:
 RECIPE = Recipe(name=ACTIONS.name, shape=_shape, is_on=lambda settings: Section.DECISIONS in settings.report.sections)
 
 
+def _narrowed(inputs: Inputs, recorded: Recorded, actions: DataFrame) -> Recorded:
+    """To the earlier posts that the actions lack, so that all stored actions are read only once."""
+    keys = actions.where(placing.lacks_its_post()).select(version_key(F.col("tweetId")).alias("key"))
+    wanted = engine_of(inputs.spark).rows_among(recorded.earlier_posts, keys)
+    return recorded._replace(earlier_posts=inputs.keep(wanted))
+
+
 def _with_lost_posts(actions: DataFrame, recorded: Recorded) -> DataFrame:
     records = recorded.earlier_posts.union(
         placing.records_of_actions(recorded.stored.where(recorded.keeps(F.col("dayYyyymmdd"))))
@@ -90,6 +98,7 @@ def build(
         actions = inputs.keep(placing.without_erased_posts(actions, erased) if erased else actions)
         authors = placing.records_of_actions(actions.where(placing.lacks_its_post()))
         if recorded:
+            recorded = _narrowed(inputs, recorded, actions)
             authors = authors.union(recorded.earlier_posts.where(F.isnull("postCreatedMs")))
             actions = inputs.keep(_with_lost_posts(actions, recorded))
         actions = placing.with_named_authors(actions, authors)
