@@ -115,6 +115,19 @@ def test_of_writers_that_start_together_exactly_one_gets_the_lock(place):
         pass
 
 
+def test_the_lock_is_freed_though_the_connection_breaks_once(place, monkeypatch):
+    files, location = place
+
+    def broken(*arguments, **options):
+        monkeypatch.setattr(files, "create", create)
+        raise ConnectionError
+
+    with Lease(files, location, seconds=3600).held():
+        create = files.create
+        monkeypatch.setattr(files, "create", broken)
+    assert files.read(f"{location}/_locks/1") == b"free"
+
+
 def test_a_silent_holder_loses_the_lock_and_cannot_write_when_it_wakes(place):
     asleep, other = RemoteStorage(*place, lock_seconds=3600), RemoteStorage(*place, lock_seconds=1)
     with asleep.locked(), other.locked():

@@ -77,7 +77,7 @@ def among(rows: DataFrame, ids: DataFrame, count: int, settings: Settings) -> Da
     keys = ids.select("tweetId")
     if fits_a_broadcast(keys, count, settings):
         return engine_of(ids.sparkSession).rows_among(rows, keys)
-    return rows.join(keys, "tweetId", "left_semi")
+    return rows.join(keys.hint("shuffle_hash"), "tweetId", "left_semi")
 
 
 def placed_on(

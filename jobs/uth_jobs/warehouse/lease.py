@@ -19,6 +19,7 @@ log = logging.getLogger(__name__)
 _FOLDER = "_locks"
 _FREE = b"free"
 _RENEWALS_A_TERM = 12
+_TRIES_TO_FREE = 3
 
 
 class Lease:
@@ -79,6 +80,16 @@ class Lease:
         if self._number is not None and self._numbers()[-1:] != [self._number]:
             raise UthError(f"this run was silent for so long that another took over {self.warehouse}; run it again")
 
+    def _free(self, number: int) -> None:
+        """After a signal, py4j closes the connections of all threads, so a first try can fail."""
+        for _ in range(_TRIES_TO_FREE):
+            try:
+                self.files.create(self._file(number), _FREE, overwrite=True)
+                return
+            except Exception:
+                log.debug("a try to free the lock failed", exc_info=True)
+        log.warning("the lock could not be freed; it expires in %d s", self.seconds)
+
     def _keep_until(self, ended: threading.Event, number: int) -> None:
         """This thread also frees the lock, since a signal can leave the main one with a broken line to the JVM."""
         while not ended.wait(self.seconds / _RENEWALS_A_TERM):
@@ -86,10 +97,7 @@ class Lease:
                 self._renew(number)
             except Exception:  # the next renewal may work, and `require_held` guards every write
                 log.debug("the lock could not be renewed", exc_info=True)
-        try:
-            self.files.create(self._file(number), _FREE, overwrite=True)
-        except Exception:
-            log.warning("the lock could not be freed; it expires in %d s", self.seconds)
+        self._free(number)
 
     @contextmanager
     def held(self) -> Iterator[None]:
