@@ -22,7 +22,7 @@ from uth_jobs.engine.arrow_encoding import encoded_batch
 from uth_jobs.engine.base import bytes_of
 from uth_jobs.engine.connect import Connect, with_conf
 from uth_jobs.engine.sail_scans import SailScans
-from uth_jobs.engine.sail_tables import SailTables, arrow_stream, as_nullable, required_local_path
+from uth_jobs.engine.sail_tables import DICTIONARY_BYTES, SailTables, arrow_stream, as_nullable, required_local_path
 from uth_jobs.engine.scratch import Scratch
 
 _NO_COMPRESSION = ("grpc.compression_enabled_algorithms_bitset", 1)
@@ -31,8 +31,6 @@ _ANY_SIZE = ("grpc.max_receive_message_length", 2**31 - 1)
 """A batch of rows with lists can be larger than PySpark's limit of 128 MB."""
 _PARTITIONS = max(4, os.cpu_count() or 1)
 """With under 4, Sail shuffles again for each grouping, though the rows are already partitioned by one of its keys."""
-_QUICK_PARQUET = {"dictionary_page_size_limit": "16384"}
-"""The writer then soon gives up on a dictionary of ids."""
 
 _scratches: dict[str, Scratch] = {}
 
@@ -120,7 +118,7 @@ class Sail(Connect):
     def keep(self, frame: DataFrame) -> DataFrame:
         """Sail's `persist` saves no work."""
         folder = self._scratch.new_path()
-        frame.write.options(**_QUICK_PARQUET).parquet(str(folder))
+        frame.write.option("dictionary_page_size_limit", DICTIONARY_BYTES).parquet(str(folder))
         if not any(folder.glob("*.parquet")):
             return self.no_rows(as_nullable(frame.schema))
         return self.spark.read.parquet(f"{folder}/")

@@ -17,8 +17,10 @@ from uth_jobs.engine import local_readers
 from uth_jobs.engine.delta_tables import DeltaTables
 from uth_jobs.engine.scratch import Scratch
 
+DICTIONARY_BYTES = 16_384
+"""A Parquet writer then soon gives up on a dictionary of ids."""
 _PARQUET = deltalake.WriterProperties(
-    max_row_group_size=100_000, compression="SNAPPY", dictionary_page_size_limit=16_384
+    max_row_group_size=100_000, compression="SNAPPY", dictionary_page_size_limit=DICTIONARY_BYTES
 )
 """A publish on Spark holds a whole row group's values in its driver."""
 
