@@ -29,6 +29,7 @@ _IN_JOBS: dict[str, dict[str, str]] = {
         "HadoopHome": "warehouse.manifest_storage:RemoteStorage",
     },
     "inputs.columnar": dict.fromkeys(("read_parquet", "read_delta"), "released.readers"),
+    "inputs.datasets": dict.fromkeys(("Input", "Inputs", "no_rows"), "inputs.typed_rows"),
     "inputs.delimited": {"read": "released.readers:read_delimited"},
     "inputs.entries": dict.fromkeys(("ENTRIES", "of_json", "pick_fields"), "released.readers"),
     "inputs.json_lines": {"read": "released.readers:read_json_lines", "parse": "released.readers"},

@@ -20,7 +20,7 @@ from uth_idl.settings import load_settings
 from uth_jobs.drafting.preset import platform_with, presets_named
 from uth_jobs.inputs import Inputs, datasets
 from uth_jobs.inputs.database import with_variables
-from uth_jobs.inputs.datasets import InputFolder
+from uth_jobs.inputs.folder import InputFolder
 
 pytestmark = pytest.mark.postgres
 

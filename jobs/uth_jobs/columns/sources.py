@@ -29,10 +29,9 @@ def _of_any_spelling(name: Column) -> Column:
 
 def of_member(name: Column) -> Column:
     """The source for a union member's name, which may be a qualified class name. Null if it is unmapped."""
-    found = F.when(name.isNull() | (name == ""), None)
-    for member in fields(inputs.SafetyLabelSource):  # the optimiser works these out once, and not for each row
-        found = found.when(name == member.name, _of_any_spelling(F.lit(member.name)))
-    return found.otherwise(_of_any_spelling(name))
+    # The optimiser works these out once, and not for each row.
+    usual = ((name == member.name, _of_any_spelling(F.lit(member.name))) for member in fields(inputs.SafetyLabelSource))
+    return first_that_holds([(name.isNull() | (name == ""), None), *usual]).otherwise(_of_any_spelling(name))
 
 
 def rank(source: Column) -> Column:

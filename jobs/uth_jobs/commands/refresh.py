@@ -5,7 +5,7 @@ from uth_idl.errors import Refused
 from uth_idl.settings import Settings
 from uth_jobs.commands.run import folder_on_this_machine
 from uth_jobs.inputs import Inputs, datasets
-from uth_jobs.inputs.datasets import InputFolder
+from uth_jobs.inputs.folder import InputFolder
 from uth_jobs.planning.manifest import Manifest
 from uth_jobs.planning.planner import plan_refresh
 from uth_jobs.planning.reach import reaches

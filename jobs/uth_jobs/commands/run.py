@@ -8,7 +8,7 @@ from uth_idl.places import local_path
 from uth_idl.settings import Settings
 from uth_jobs.engine.files import LocalFolders
 from uth_jobs.inputs import Inputs, datasets
-from uth_jobs.inputs.datasets import InputFolder
+from uth_jobs.inputs.folder import InputFolder
 from uth_jobs.planning.manifest import Manifest
 from uth_jobs.planning.planner import plan_run
 from uth_jobs.planning.reach import reaches

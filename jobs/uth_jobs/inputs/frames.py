@@ -11,8 +11,10 @@ from uth_idl.settings import InputSettings
 from uth_idl.settings.datasets import DatasetSettings
 from uth_jobs.engine.files import Entry
 from uth_jobs.inputs import datasets
-from uth_jobs.inputs.datasets import Dataset, DatasetPart, Inputs
+from uth_jobs.inputs.datasets import Dataset
+from uth_jobs.inputs.folder import DatasetPart
 from uth_jobs.inputs.origins import InFrame, Origin
+from uth_jobs.inputs.typed_rows import Inputs
 
 
 def _without_places(settings: InputSettings) -> InputSettings:

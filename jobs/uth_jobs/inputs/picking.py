@@ -10,6 +10,7 @@ from pyspark.sql import functions as F
 from pyspark.sql import types as T
 
 from uth_idl.structs import Struct
+from uth_jobs.columns.choices import first_that_holds
 from uth_jobs.columns.faults import FAULT, FILE, FOUND, fault
 from uth_jobs.inputs import json_objects
 from uth_jobs.inputs.layout import (
@@ -44,10 +45,8 @@ def _any_set(columns: list[Named]) -> Column:
 
 
 def _only_member(is_set: dict[str, Column]) -> Column:
-    many = F.when(sum((flag.cast("int") for flag in is_set.values()), F.lit(0)) > 1, MANY_MEMBERS)
-    for member, flag in is_set.items():
-        many = many.when(flag, member)
-    return many
+    are_many = sum((flag.cast("int") for flag in is_set.values()), F.lit(0)) > 1
+    return first_that_holds([(are_many, MANY_MEMBERS), *((flag, member) for member, flag in is_set.items())])
 
 
 class _Picking:

@@ -12,9 +12,9 @@ from pyspark.sql import functions as F
 from uth_idl.errors import Refusals, Refused
 from uth_idl.text import counted, listed_with_counts
 from uth_jobs.columns.faults import FAULT, FILE, FOUND, PARTITION
-from uth_jobs.inputs.datasets import Input
 from uth_jobs.inputs.events import OTHER_ACTION
 from uth_jobs.inputs.layout import HIDING_ROWS, list_names
+from uth_jobs.inputs.typed_rows import Input
 from uth_jobs.inputs.values import MISSING
 
 log = logging.getLogger(__name__)

@@ -10,7 +10,7 @@ from uth_idl.days import Days, listed, stretches, today
 from uth_idl.text import listed_with_counts
 from uth_jobs.columns.fates import Fate
 from uth_jobs.inputs import Dataset, Input, datasets
-from uth_jobs.inputs.datasets import InputFolder
+from uth_jobs.inputs.folder import InputFolder
 from uth_jobs.planning import schedule
 from uth_jobs.planning.lacking_labels import LABEL_COUNTS, lacking_labels
 from uth_jobs.planning.manifest import Manifest

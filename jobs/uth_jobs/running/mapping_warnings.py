@@ -10,7 +10,7 @@ from uth_idl.decisions import CLOSINGS, Action
 from uth_idl.settings.datasets import DatasetSettings
 from uth_idl.text import counted, printable
 from uth_jobs.inputs import Dataset, Input, Inputs, datasets, replication
-from uth_jobs.inputs.datasets import DatasetPart
+from uth_jobs.inputs.folder import DatasetPart
 from uth_jobs.inputs.mapping import admitted, none_of
 from uth_jobs.inputs.rejects import words_in
 

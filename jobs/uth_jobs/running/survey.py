@@ -18,7 +18,7 @@ from uth_idl.places import for_spark
 from uth_jobs.columns.faults import FILE, IS_BAD, PARTITION
 from uth_jobs.engine.files import Entry, Stat
 from uth_jobs.inputs import Dataset, Input, Inputs, datasets
-from uth_jobs.inputs.datasets import DatasetPart, InputFolder, partitions_of
+from uth_jobs.inputs.folder import DatasetPart, InputFolder, partitions_of
 from uth_jobs.inputs.listing import is_beside_the_data, partition_day
 from uth_jobs.inputs.rejects import admit
 from uth_jobs.planning.feeds import REST, UNDATED, Feed, Fingerprint, Part

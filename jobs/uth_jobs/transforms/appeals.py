@@ -7,6 +7,7 @@ from pyspark.sql import functions as F
 
 from uth_idl.days import end_ms
 from uth_idl.decisions import APPEALS, CLOSINGS, Action, Ending
+from uth_jobs.columns.choices import first_that_holds
 from uth_jobs.columns.hashes import exact_hash_of
 from uth_jobs.columns.times import quotient
 from uth_jobs.transforms.decisions import DECISION_KEY, with_subjects
@@ -45,10 +46,9 @@ def appeals(decisions: DataFrame, log: DataFrame, as_of: date) -> DataFrame:
     """A row for each appeal and each of its decisions: the decision's columns, `openedMs`, `closedMs`, `isGranted`."""
     events = as_events(with_subjects(log.where(is_appeal() & (F.col("timeMs") < end_ms(as_of))), log, decisions))
     words, kinds = [word.value for word in reversed(CLOSINGS)], len(CLOSINGS)
-    precedence = F.coalesce(*(F.when(F.col("action") == word, place) for place, word in enumerate(words)))
-    from_now_on = Window.partitionBy(exact_hash_of(DECISION_KEY)).orderBy(
-        F.desc("timeMs")
-    )  # with those of the same time
+    precedence = first_that_holds((F.col("action") == word, place) for place, word in enumerate(words))
+    # Its frame also has those of the same time.
+    from_now_on = Window.partitionBy(exact_hash_of(DECISION_KEY)).orderBy(F.desc("timeMs"))
     next_closing = F.min(F.col("timeMs") * kinds + precedence).over(from_now_on)
     pairs = decisions.join(events, is_about_it(), "inner").withColumn("next", next_closing)
     opened, closed, ended = F.col("timeMs"), quotient(F.col("next"), kinds), F.col("endedMs")

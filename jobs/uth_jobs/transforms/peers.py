@@ -7,6 +7,7 @@ from uth_idl.cohorts import ACCOUNT, ALL, FOLLOWER_CLASSES, PERCENTILES, POST, P
 from uth_idl.days import Month
 from uth_idl.labels import MERGES
 from uth_idl.structs import rows
+from uth_jobs.columns.choices import first_that_holds
 from uth_jobs.columns.lists import field_of_each, post_count
 from uth_jobs.columns.schemas import select_as
 from uth_jobs.columns.times import quotient
@@ -25,8 +26,8 @@ def _population(months: DataFrame, users: DataFrame) -> DataFrame:
     present = (
         months.withColumn("total", post_count()).where(F.col("total") > 0).join(users, "userId", "left").where(~is_gone)
     )
-    own = F.coalesce(*(F.when(F.col("followers") >= least, name) for name, least in FOLLOWER_CLASSES.items()))
-    volume = F.coalesce(*(F.when(F.col("total") > exceeded, exceeded) for exceeded in POST_VOLUMES.values()))
+    own = first_that_holds((F.col("followers") >= least, name) for name, least in FOLLOWER_CLASSES.items())
+    volume = first_that_holds((F.col("total") > exceeded, exceeded) for exceeded in POST_VOLUMES.values())
     return present.withColumns({"class": own, "volume": volume})
 
 
@@ -44,11 +45,8 @@ def _shown_name(months: DataFrame, column: str, labels: Labels, takedowns: Label
     ]
 
     def look_up(known: Labels) -> Column:
-        found = F.when(F.lit(False), F.lit(None).cast("string"))
-        for label in stored:
-            if name := known.name_of(label):
-                found = found.when(F.col("label") == label, name)
-        return found
+        cases = [(F.col("label") == label, name) for label in stored if (name := known.name_of(label))]
+        return first_that_holds(cases) if cases else F.lit(None).cast("string")
 
     return F.when(F.isnull("countryCodes"), look_up(labels)).otherwise(look_up(takedowns)).alias("name")
 
