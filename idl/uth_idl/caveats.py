@@ -21,7 +21,7 @@ class Caveat(StrEnum):
     BEHIND = "behind"
     """The input of some days has changed, and that was not taken in."""
     AHEAD = "ahead"
-    """Some actions are dated after the last refresh, as those in a local time may be."""
+    """Some actions are dated after the moment at which they were read, as those in a local time may be."""
     HIDDEN_LABELS = "hiddenLabels"
     """The catalog would not show every label. This one is the reader's own."""
     OTHER_LABELERS = "otherLabelers"

@@ -131,6 +131,12 @@ def user_of(holdings: Holdings) -> Record | None:
     return codec.decode(inputs.User, holdings.user) if holdings.user else None
 
 
+def may_have_no_record(holdings: Holdings) -> bool:
+    """Whether the person was erased, by us or as `users` says, or `users` lacks them."""
+    user = user_of(holdings)
+    return holdings.is_erased or (bool(user.erased) if user else holdings.has_users)
+
+
 def _is_suspended(holdings: Holdings, user: Record | None) -> bool:
     return holdings.suspended or bool(user and user.suspended)
 

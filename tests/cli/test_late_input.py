@@ -159,6 +159,28 @@ def test_a_change_before_the_days_that_are_rechecked_gives_the_command_that_take
     assert "behind" not in platform.standing()["caveats"] and NOT_TAKEN_IN not in page_of(platform)
 
 
+def test_a_label_whose_end_is_on_record_has_ended_though_the_standing_is_behind(platform):
+    settings, post = SETTINGS.replace('"decisions"', '"decisions", "post_ids"'), platform.world.post(2, at(30, 1))
+    platform.house["config"].write_text(settings)
+    platform.world.apply(post, at(30, 2), RULE)
+    platform.world.remove(post, at(33))
+    platform.world.account(2, at(33), PERSON, action="Removed")
+    platform.catch_up(from_=FIRST)
+    platform.house["config"].write_text(settings + "[inputs]\nrecheck_days = 1")
+    platform.world.post(1, at(29, 1))
+    platform.catch_up()
+    page = page_of(platform, 2)
+    assert "have on record limited you" in page and "may still" not in page.lower()
+
+
+def test_whoever_users_marks_as_erased_is_not_cleared(platform):
+    platform.world.user(3, erased=True)
+    platform.world.rows["users"][0]["erased"] = True
+    platform.catch_up()
+    assert "no record" in attempt("standing", user=3, **platform.house).refusal(3)
+    assert ("SPAM", KEPT) in platform.in_force(1)
+
+
 def test_a_change_that_retention_keeps_from_the_standing_fails_and_changes_no_report(platform):
     platform.house["config"].write_text(SETTINGS + "[retention]\ndaily_days = 1")
     assert "daily rows are deleted through 2026-07-31" in uth("maintain", **platform.house).out

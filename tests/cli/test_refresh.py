@@ -10,7 +10,7 @@ import filelock
 import pytest
 
 from tests.command import attempt, contents, table, uth
-from tests.live import POST, LivePlatform
+from tests.live import POST, LivePlatform, set_clock
 from tests.processes import in_process_of_its_own
 from tests.world import PERSON, RULE
 from uth_cli.rounds import DAY, HOUR, Task
@@ -91,6 +91,50 @@ def test_an_action_that_is_dated_in_the_future_is_warned_of_and_takes_the_all_cl
     platform.world.account(2, now_ms() + ahead, PERSON)
     assert "dated in the future" in platform.refresh().err
     assert platform.in_force(2) == set() and "ahead" in platform.standing(2)["caveats"]
+
+
+@pytest.mark.parametrize("then", [["refresh"], ["run", "--catch-up", "--to", str(today())]], ids=["refresh", "run"])
+def test_a_day_that_runs_before_its_end_lets_later_actions_wait_for_their_time(platform, then, monkeypatch):
+    noon, hour = start_ms(today()) + DAY_MS // 2, 3_600_000
+    platform.world.remove(POST, noon + hour)
+    platform.world.account(2, noon + hour, PERSON)
+    set_clock(monkeypatch, noon)
+    assert "dated in the future" in platform.attempt("run", date=today()).require_success().err
+    set_clock(monkeypatch, noon + 2 * hour)
+    uth("publish", standing=True, **platform.house)  # it reads no input, and so knows nothing newer
+    assert (platform.in_force(1), platform.in_force(2)) == ({("SPAM", POST)}, set())
+    assert "ahead" in platform.standing(2)["caveats"] and platform.standing()["asOfTime"] == iso_seconds(noon)
+    platform.attempt(*then).require_success()
+    assert (platform.in_force(1), platform.in_force(2)) == (set(), {"ReadOnly"})
+    assert "ahead" not in platform.standing(2)["caveats"]
+
+
+def test_an_action_that_had_to_wait_is_taken_in_once_its_day_has_ended(platform, monkeypatch):
+    noon = start_ms(today()) + DAY_MS // 2
+    platform.world.account(2, noon + 1, PERSON)
+    set_clock(monkeypatch, noon)
+    platform.attempt("run", date=today()).require_success()
+    assert platform.in_force(2) == set()
+    set_clock(monkeypatch, noon + DAY_MS)
+    platform.refresh()
+    assert platform.in_force(2) == {"ReadOnly"}
+
+
+def test_a_first_takedown_takes_the_all_clear_away_at_once_though_its_section_is_off(platform):
+    platform.refresh()
+    assert "takedowns" not in platform.standing(2)["caveats"]
+    platform.world.takedown(now_ms() - 1, "xx", userId=2)
+    platform.refresh()
+    assert "takedowns" in platform.standing(2)["caveats"]
+
+
+def test_a_remove_on_a_purged_post_is_neither_lost_nor_unplaced_also_when_its_day_runs_by_name(platform):
+    platform.world.post(2, now_ms() - 2)
+    del platform.world.rows["posts"][0]
+    platform.world.remove(POST, now_ms() - 1)
+    assert f"no longer gives some actions of {today()}" not in platform.refresh().err
+    assert "unplaced" not in platform.attempt("run", date=today()).require_success().err
+    assert history(platform, 1)[0]["state"] == "lifted" and "unplaced" not in platform.standing(2)["caveats"]
 
 
 def test_a_quiet_round_moves_the_time_on_with_no_engine_and_no_commit(platform):

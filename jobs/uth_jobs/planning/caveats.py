@@ -50,21 +50,20 @@ def of_month(manifest: Manifest, month: Month) -> list[Caveat]:
 
 
 def has_actions_ahead(manifest: Manifest) -> bool:
-    """Whether the last refresh found some whose time is further off than clocks differ."""
-    if (recent := manifest.recent) is None:
+    """Whether the last reading of a day that had not ended found some whose time is further off than clocks differ."""
+    if (cut := manifest.recent or manifest.early) is None:
         return False
     feeds = (feed for name, feed in manifest.feeds.items() if name.endswith("_events"))
-    times = [recent.last_action_ms or 0, *(start_ms(day) for feed in feeds for day in feed.rows_by_day())]
-    return max(times) > recent.until_ms + _CLOCKS_DIFFER_MS
+    times = [cut.last_action_ms or 0, *(start_ms(day) for feed in feeds for day in feed.rows_by_day())]
+    return max(times) > cut.until_ms + _CLOCKS_DIFFER_MS
 
 
 def of_standing(manifest: Manifest, settings: Settings, recipes: Recipes) -> list[Caveat]:
-    intervals, runs = Freshness(manifest).action_intervals(), manifest.day_runs.values()
+    intervals = Freshness(manifest).action_intervals()
     shapes = {one.name for one in (recipes.actions.shape(settings), recipes.history(settings), recipes.future())}
-    has_takedowns = any("takedown_events" in run.datasets for run in runs)
     left_out = {reason for reason, counts in manifest.left_out.items() if counts}
     applies = {
-        Caveat.TAKEDOWNS: has_takedowns and Section.TAKEDOWNS not in settings.report.sections,
+        Caveat.TAKEDOWNS: manifest.has_takedowns and Section.TAKEDOWNS not in settings.report.sections,
         Caveat.UNPLACED: LeftOut.UNPLACED in left_out,
         Caveat.UNREAD: left_out & {LeftOut.BAD_ROW, LeftOut.OTHER_AUTHOR, LeftOut.OTHER_ACTION, LeftOut.BEFORE_POST},
         Caveat.OLD_RECORDS: any(one.shape not in shapes for _, one in intervals),

@@ -8,7 +8,7 @@ from datetime import date, timedelta
 from functools import cached_property
 
 from uth_idl.batches import in_batches
-from uth_idl.days import BEGINNING, Days, stretches
+from uth_idl.days import BEGINNING, Days, from_ms, now_ms, stretches, today
 from uth_idl.settings import Settings
 from uth_jobs.planning import left_out, schedule
 from uth_jobs.planning.freshness import Freshness
@@ -18,7 +18,9 @@ from uth_jobs.planning.request import Request
 from uth_jobs.planning.steps import BuildDays
 
 OTHER_SETTINGS = "the settings have changed"
+ACTION_IS_DUE = "the time of an action has come"
 _CUT_SHORT = "its run was cut short"
+_WAS_EARLY = "it ran before it had ended"
 _DAY = timedelta(1)
 
 
@@ -51,7 +53,7 @@ class DailyPlanner:
             return "it has not run"
         if self.request.is_by_name:
             return "it was named"
-        return _CUT_SHORT if run.has(State.UNFINISHED) else "it ran before it had ended"
+        return _CUT_SHORT if run.has(State.UNFINISHED) else _WAS_EARLY
 
     @cached_property
     def out_of_date(self) -> dict[date, dict[str, str]]:
@@ -113,6 +115,11 @@ class DailyPlanner:
                 due[day] = "it was named"
             elif self._is_rechecked(max(day, days.first)) and (why := self.why_out_of_date(build, wanted, day)):
                 due[day] = why
+        if (early := self.manifest.early) and (day := from_ms(early.until_ms).date()) in days:
+            if day < today() or day in self.days_to_run:
+                due.setdefault(day, _WAS_EARLY)
+            elif early.has_action_due(now_ms()):
+                due.setdefault(day, ACTION_IS_DUE)
         if not due and FUTURE not in held:
             due[days.last] = "later snapshots have not been read"
         elif not due and (why := self.why_out_of_date(held[FUTURE], self.recipes.future(), date.max)):

@@ -72,19 +72,27 @@ class DayRun:
         return any(build.state is state for build in self.tables.values())
 
 
+@dataclass(frozen=True, kw_only=True)
+class Cut:
+    """How far the actions of a day that had not ended were taken in. Later ones wait for their time."""
+
+    until_ms: int
+    next_action_ms: int | None = None
+    """The time of the earliest action that the input had, and that was not due yet."""
+    last_action_ms: int | None = None
+    """That of the latest such action of the day."""
+
+    def has_action_due(self, ms: int) -> bool:
+        return self.next_action_ms is not None and self.next_action_ms <= ms
+
+
 @dataclass(frozen=True)
-class Recent:
+class Recent(Cut):
     """The record of `recent_actions`."""
 
     build: Build
     first: str
     """Its first day."""
-    until_ms: int
-    """The moment of the last refresh."""
-    next_action_ms: int | None = None
-    """The time of the earliest action that the input had, and that was not due yet."""
-    last_action_ms: int | None = None
-    """That of the latest such action of the day."""
 
 
 @dataclass
@@ -116,6 +124,8 @@ class Manifest:
     """For each job, the names of the settings that shaped its last run."""
     users_folder: str | None = None
     """The last input folder in which a run saw `users`."""
+    has_takedowns: bool = False
+    """Whether the input has ever had a file or a table of them. With their section off, no feed tells."""
 
     serial: int = 0
     feeds: dict[str, Feed] = field(default_factory=dict)
@@ -125,6 +135,8 @@ class Manifest:
     day_runs: dict[str, DayRun] = field(default_factory=dict)
     actions: dict[str, Build] = field(default_factory=dict)
     """The intervals of `daily_actions`. Unlike the counts, it also has the days in a gap between those that ran."""
+    early: Cut | None = None
+    """Of the last of those days, if it was built before it had ended."""
     recent: Recent | None = None
     left_out: dict[str, dict[str, int]] = field(default_factory=dict)
     """For each `LeftOut` and each day, how many actions are in no decision."""

@@ -82,6 +82,7 @@ def _to_format_3(values: Values) -> None:
     values["needs"] = {"": dict.fromkeys(_DATED_IN_FORMAT_2, ALL_EARLIER)}
     values["actions"] = _actions(days, decisions.get("settled_through") or "")
     values["users_folder"] = days[max(days)].get("input") if days else None
+    values["has_takedowns"] = any("takedown_events" in entry.get("datasets", ()) for entry in days.values())
     if as_of := decisions.get("as_of"):
         right_through = decisions.get("sound_through")
         values["replay"] = {"as_of": right_through or as_of, "state": "unfinished" if right_through else "whole"}

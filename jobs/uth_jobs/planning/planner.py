@@ -7,7 +7,7 @@ from uth_idl.days import BEGINNING, Days, Month, from_ms, listed, start_ms, stre
 from uth_idl.errors import Refused
 from uth_idl.settings import Settings
 from uth_jobs.planning import retention, schedule, silence
-from uth_jobs.planning.daily import OTHER_SETTINGS, DailyPlanner, in_words
+from uth_jobs.planning.daily import ACTION_IS_DUE, OTHER_SETTINGS, DailyPlanner, in_words
 from uth_jobs.planning.freshness import Freshness
 from uth_jobs.planning.manifest import Manifest, State
 from uth_jobs.planning.recipes import Recipes, Shape
@@ -126,8 +126,8 @@ def _why_recent(manifest: Manifest, now_ms: int, shape: Shape) -> str | None:
         return "this day has had no refresh"
     if recent.build.shape != shape.name:
         return OTHER_SETTINGS
-    if recent.next_action_ms is not None and recent.next_action_ms <= now_ms:
-        return "the time of an action has come"
+    if recent.has_action_due(now_ms):
+        return ACTION_IS_DUE
     return in_words(f"{name} has changed" for name in Freshness(manifest).changed_datasets(recent.build, today)) or None
 
 

@@ -13,8 +13,9 @@ from pyspark.sql import functions as F
 from uth_idl.days import BEGINNING, Days, end_ms, from_ms, from_yyyymmdd, listed, parse_day, stretches, to_yyyymmdd
 from uth_jobs.columns.times import yyyymmdd_within
 from uth_jobs.inputs import Inputs, datasets
+from uth_jobs.planning import caveats
 from uth_jobs.planning.feeds import CORRECTED_TIME_DAYS
-from uth_jobs.planning.manifest import FUTURE, HISTORY, Build, Manifest, State
+from uth_jobs.planning.manifest import FUTURE, HISTORY, Build, Cut, Manifest, State
 from uth_jobs.planning.reach import EVERY_DAY
 from uth_jobs.planning.schedule import FAR_DAYS
 from uth_jobs.planning.steps import BuildDays
@@ -63,7 +64,15 @@ def take_decisions_back(manifest: Manifest, earliest: DataFrame) -> None:
 def warn_of_lost_actions(days: Collection[date]) -> None:
     if days:
         some = listed(stretches(days))
-        log.warning("the input no longer gives some actions of %s; they stay, unless those days run by name", some)
+        log.warning(
+            "the input no longer gives some actions of %s, or their posts; they stay, unless those days run by name",
+            some,
+        )
+
+
+def warn_of_actions_ahead(manifest: Manifest) -> None:
+    if caveats.has_actions_ahead(manifest):
+        log.warning("some actions are dated in the future, and wait until then; a time with no zone is taken for UTC")
 
 
 def _posts_recorded_before(warehouse: Warehouse, day: date) -> DataFrame:
@@ -79,6 +88,12 @@ class NewActions:
     rows: DataFrame
     left_out: list[Row]
     days_with_lost_rows: frozenset[date]
+
+    def until(self, ms: int) -> tuple[Self, Cut]:
+        """Without those whose time has not come."""
+        is_due = F.col("timeMs") <= ms
+        first, last = self.rows.where(~is_due).select(F.min("timeMs"), F.max("timeMs")).collect()[0]
+        return replace(self, rows=self.rows.where(is_due)), Cut(until_ms=ms, next_action_ms=first, last_action_ms=last)
 
     @classmethod
     def of(
@@ -118,26 +133,37 @@ class NewActions:
         return cls(rows, counts, frozenset(day for day, is_kept in days if is_kept))
 
 
+@dataclass(frozen=True)
 class ActionWrite:
-    def __init__(
-        self, warehouse: Warehouse, step: BuildDays, days: Days, new: NewActions, changes: DataFrame | None
-    ) -> None:
-        """`changes` are the actions that come or go, if any were stored before."""
-        self.warehouse, self.step, self.days, self.new, self.changes = warehouse, step, days, new, changes
+    warehouse: Warehouse
+    step: BuildDays
+    days: Days
+    new: NewActions
+    cut: Cut | None
+    """If the last of the days has not ended."""
+    changes: DataFrame | None
+    """The actions that come or go, if any were stored before."""
 
     @classmethod
-    def of(cls, warehouse: Warehouse, inputs: Inputs, step: BuildDays, found: Found) -> Self:
+    def of(cls, warehouse: Warehouse, inputs: Inputs, step: BuildDays, found: Found, read_ms: int) -> Self:
         keeping, days = step.keeping.get(actions.RECIPE.name), found.days
+        stored = cut = changes = None
         if keeping is None or not warehouse.has(tables.ACTIONS):
-            return cls(warehouse, step, days, NewActions.of(warehouse, inputs, found, None, [EVERY_DAY]), None)
-        stored = stored_actions(warehouse, Days(days.first, date.max)).unionByName(recent_actions(warehouse, days.last))
-        after = partial(
-            events_of, inputs, Days(days.last + _DAY, days.last + CORRECTED_TIME_DAYS * _DAY), warehouse.settings
-        )
-        new, earlier = NewActions.of(warehouse, inputs, found, stored, keeping, after), warehouse.empty(tables.ACTIONS)
-        if inputs.has(datasets.ACCOUNT_LABEL_SNAPSHOT) and not step.with_history:  # it repeats old applies
-            earlier = stored_actions(warehouse, Days(days.first - FAR_DAYS * _DAY, days.first - _DAY))
-        return cls(warehouse, step, days, new, inputs.keep(differences(new.rows, stored, earlier)))
+            new = NewActions.of(warehouse, inputs, found, None, [EVERY_DAY])
+        else:
+            of_runs = stored_actions(warehouse, Days(days.first, date.max))
+            stored = of_runs.unionByName(recent_actions(warehouse, days.last))
+            following = Days(days.last + _DAY, days.last + CORRECTED_TIME_DAYS * _DAY)
+            beside = partial(events_of, inputs, following, warehouse.settings)
+            new = NewActions.of(warehouse, inputs, found, stored, keeping, beside)
+        if read_ms < end_ms(days.last):
+            new, cut = new.until(read_ms)
+        if stored is not None:
+            earlier = warehouse.empty(tables.ACTIONS)
+            if inputs.has(datasets.ACCOUNT_LABEL_SNAPSHOT) and not step.with_history:  # it repeats old applies
+                earlier = stored_actions(warehouse, Days(days.first - FAR_DAYS * _DAY, days.first - _DAY))
+            changes = inputs.keep(differences(new.rows, stored, earlier))
+        return cls(warehouse, step, days, new, cut, changes)
 
     def _names(self) -> list[str]:
         return [*[HISTORY] * self.step.with_history, *map(str, self.step.days), FUTURE]
@@ -172,3 +198,6 @@ class ActionWrite:
             manifest.recent = replace(manifest.recent, first=max(manifest.recent.first, str(self.days.last + _DAY)))
         else:
             drop_recent_actions(self.warehouse)
+        manifest.early = self.cut
+        if manifest.early:
+            warn_of_actions_ahead(manifest)

@@ -10,7 +10,7 @@ from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
 from uth_idl.cohorts import POST
-from uth_idl.days import Days, from_yyyymmdd, listed, to_yyyymmdd
+from uth_idl.days import Days, from_yyyymmdd, listed, now_ms, to_yyyymmdd
 from uth_idl.places import for_spark
 from uth_idl.sections import DAILY_SECTIONS, Section
 from uth_jobs.columns.times import yyyymmdd_among
@@ -147,7 +147,7 @@ def _recorded(warehouse: Warehouse, step: BuildDays) -> DataFrame | None:
 
 
 def build_days(warehouse: Warehouse, inputs: Inputs, step: BuildDays, *, allow_empty: bool = False) -> Accounting:
-    manifest, days = warehouse.manifest, step.days
+    manifest, days, read_ms = warehouse.manifest, step.days, now_ms()
     staged = Staged(inputs, days, warehouse.settings, _recorded(warehouse, step), with_history=step.with_history)
     accounting = Accounting("daily", days)
     counts = _counts(warehouse, staged, step)
@@ -156,7 +156,7 @@ def build_days(warehouse: Warehouse, inputs: Inputs, step: BuildDays, *, allow_e
     input_warnings.warn_of_absent_partitions(staged.read, [day for day in days if not manifest.has_run(day)])
     staged.account_for(accounting, counts.label_counts, allow_empty=allow_empty)
     warehouse.note_settings("daily")
-    of_actions = found_actions and ActionWrite.of(warehouse, inputs, step, found_actions)
+    of_actions = found_actions and ActionWrite.of(warehouse, inputs, step, found_actions, read_ms)
     write_days(warehouse, days, counts, accounting, of_actions)
     if any(found.dataset is datasets.POSTS for found in staged.read):
         input_warnings.warn_of_silence(manifest, days, accounting)

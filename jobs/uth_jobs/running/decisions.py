@@ -110,8 +110,9 @@ def require_started_in(warehouse: Warehouse, days: Days) -> date:
 
 
 def judged_at(manifest: Manifest) -> int:
-    """The last millisecond of the last day run, or the last refresh."""
-    return min(manifest.refreshed_until() or end_ms(_days_to_replay(manifest)[1]) - 1, now_ms())
+    """The last refresh, or else the last millisecond that was read of the last day run."""
+    end = end_ms(_days_to_replay(manifest)[1]) - 1
+    return min(manifest.refreshed_until() or min(end, manifest.early.until_ms if manifest.early else end), now_ms())
 
 
 @contextmanager

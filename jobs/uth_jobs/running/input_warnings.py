@@ -92,7 +92,7 @@ def warn_of_silence(manifest: Manifest, days: Days, accounting: Accounting) -> N
         before = [count for day, count in applies.items() if 0 < (silent.first - day).days <= schedule.FAR_DAYS]
         if silent.last >= days.first and before and mean(before) * len(silent) >= _TELLING_SILENCE:
             log.warning(
-                "no post got a label on %s, after %.0f a day before; a later catch-up takes in what comes",
+                "no post got a label on %s, after %.10g a day before; a later catch-up takes in what comes",
                 silent,
-                mean(before),
+                round(mean(before), 1),
             )

@@ -1,6 +1,6 @@
 """The step of a refresh that writes `recent_actions`. It leaves the table `decisions` to the day's run."""
 
-import logging
+from dataclasses import asdict
 from datetime import timedelta
 
 from pyspark.sql import DataFrame
@@ -9,20 +9,23 @@ from pyspark.sql import functions as F
 from uth_idl.days import Days, from_ms
 from uth_idl.decisions import IN_FORCE_YYYYMMDD, Action
 from uth_jobs.inputs import Inputs, datasets
-from uth_jobs.planning import caveats
 from uth_jobs.planning.feeds import CORRECTED_TIME_DAYS
 from uth_jobs.planning.manifest import Recent
 from uth_jobs.planning.reach import EVERY_DAY
 from uth_jobs.planning.steps import TakeInRecent
 from uth_jobs.running import changed_users, left_out
-from uth_jobs.running.actions import NewActions, recent_actions, stored_actions, warn_of_lost_actions
+from uth_jobs.running.actions import (
+    NewActions,
+    recent_actions,
+    stored_actions,
+    warn_of_actions_ahead,
+    warn_of_lost_actions,
+)
 from uth_jobs.running.records import new_build
 from uth_jobs.staging import action_reading
 from uth_jobs.tables import actions
 from uth_jobs.transforms.lost_rows import differences
 from uth_jobs.warehouse import Warehouse, tables
-
-log = logging.getLogger(__name__)
 
 
 def _touched_by_snapshots(warehouse: Warehouse, changes: DataFrame, recent: DataFrame) -> DataFrame:
@@ -40,12 +43,11 @@ def take_in(warehouse: Warehouse, inputs: Inputs, step: TakeInRecent) -> None:
     found = action_reading.of_days(inputs, days, flagged, settings, with_edits=False)
     before = stored_actions(warehouse, Days(days.first - timedelta(CORRECTED_TIME_DAYS), days.first - timedelta(1)))
     new = NewActions.of(warehouse, inputs, found, recent_actions(warehouse), [EVERY_DAY], lambda: before)
-    is_due, none = F.col("timeMs") <= step.until_ms, warehouse.empty(tables.ACTIONS)
-    rows, held = new.rows.where(is_due), warehouse.read(tables.RECENT_ACTIONS) if manifest.recent else none
+    new, cut = new.until(step.until_ms)
+    none = warehouse.empty(tables.ACTIONS)
+    rows, held = new.rows, warehouse.read(tables.RECENT_ACTIONS) if manifest.recent else none
     changes = inputs.keep(differences(rows, held, none))
-    facts = changes.select(F.count("*")).crossJoin(new.rows.where(~is_due).select(F.min("timeMs"), F.max("timeMs")))
-    count, next_action_ms, last_action_ms = facts.collect()[0]
-    if count or not manifest.recent:
+    if not manifest.recent or not changes.isEmpty():
         touched = changes.select("userId", "postCreatedMs")
         if inputs.has(datasets.ACCOUNT_LABEL_SNAPSHOT):
             touched = touched.union(_touched_by_snapshots(warehouse, changes, rows))
@@ -53,8 +55,7 @@ def take_in(warehouse: Warehouse, inputs: Inputs, step: TakeInRecent) -> None:
         warehouse.overwrite(tables.RECENT_ACTIONS, rows)
     left_out.record(manifest, days, left_out.ON_READING, new.left_out)
     build = new_build(manifest, actions.RECIPE.shape(settings), days.last)
-    manifest.recent = Recent(build, str(days.first), step.until_ms, next_action_ms, last_action_ms)
+    manifest.recent = Recent(build, str(days.first), **asdict(cut))
     warehouse.save_manifest()
     warn_of_lost_actions(new.days_with_lost_rows)
-    if caveats.has_actions_ahead(manifest):
-        log.warning("some actions are dated in the future, and wait until then; a time with no zone is taken for UTC")
+    warn_of_actions_ahead(manifest)

@@ -90,6 +90,7 @@ def move_on(storage: ManifestStorage, manifest: Manifest, location: str, until_m
         if is_served and not _is_our_standing(manifest, settings, store):
             return False
         manifest.recent = manifest.recent and replace(manifest.recent, until_ms=until_ms)
+        manifest.early = manifest.early and replace(manifest.early, until_ms=until_ms)
         storage.save(manifest)
         if is_served:
             with store.staging([Slot.standing()]) as versions:

@@ -232,6 +232,7 @@ def survey(
             one.feed.accept_losses(accepting, serial)
     if folder.has(datasets.USERS):
         manifest.users_folder = folder.folder and for_spark(folder.folder)
+    manifest.has_takedowns = manifest.has_takedowns or folder.has_data(datasets.TAKEDOWN_EVENTS)
     if isinstance(folder, Inputs):
         folder.last_folder_with = lambda name, last: manifest.feeds.get(name, Feed()).last_folder_with(last)
     return is_other

@@ -79,11 +79,8 @@ def _with_lost_posts(actions: DataFrame, recorded: Recorded) -> DataFrame:
     records = recorded.earlier_posts.union(
         placing.records_of_actions(recorded.stored.where(recorded.keeps(F.col("dayYyyymmdd"))))
     )
-    is_wanted = placing.lacks_its_post() & recorded.keeps(F.col("dayYyyymmdd"))
-    marked = actions.withColumn("isKept", is_wanted & F.isnull("userId"))
     of_kept_posts = records.where(recorded.keeps(day_of_ms(F.col("postCreatedMs"))))
-    found = placing.with_recorded_posts(marked, of_kept_posts, is_wanted)
-    return found.withColumn("isKept", F.col("isKept") & F.isnotnull("userId"))
+    return placing.with_lost_posts(actions, of_kept_posts, recorded.keeps(F.col("dayYyyymmdd")))
 
 
 def build(

@@ -70,23 +70,37 @@ def records_of_decisions(decisions: DataFrame) -> DataFrame:
     return records_of_actions(versions.withColumn("dayYyyymmdd", day_of_ms(F.col("startedMs"))))
 
 
-def with_recorded_posts(actions: DataFrame, records: DataFrame, is_wanted: Column) -> DataFrame:
-    """An action that `is_wanted` takes the earliest record of its post."""
-    keyed = actions.withColumn("key", F.when(is_wanted, version_key(F.col("tweetId"))))
-    earliest = F.min(F.struct("dayYyyymmdd", *_OF_THE_POST)).alias("post")
+def _with_earliest_records(actions: DataFrame, records: DataFrame) -> DataFrame:
+    """Adds `record`, the earliest of its post, to each action that lacks its post."""
+    keyed = actions.withColumn("key", F.when(lacks_its_post(), version_key(F.col("tweetId"))))
+    earliest = F.min(F.struct("dayYyyymmdd", *_OF_THE_POST)).alias("record")
     posts = records.join(F.broadcast(keyed.select("key").dropna()), "key", "left_semi").groupBy("key").agg(earliest)
-    post = F.col("post")
-    # What only an event says is known from its day on, so that one day's run gives what a range would.
-    is_known = post["postCreatedMs"].isNotNull() | (post["dayYyyymmdd"] <= F.col("dayYyyymmdd"))
-    values = {name: F.when(is_known, post[name]).otherwise(F.col(name)) for name in _OF_THE_POST}
-    return keyed.join(posts, "key", "left").withColumns(values).select(*actions.columns)
+    return keyed.join(posts, "key", "left")
+
+
+def _as_recorded(is_known: Column) -> dict[str, Column]:
+    return {name: F.when(is_known, F.col("record")[name]).otherwise(F.col(name)) for name in _OF_THE_POST}
+
+
+def with_lost_posts(actions: DataFrame, records: DataFrame, is_keeping: Column) -> DataFrame:
+    """An action that lacks its post takes it as an earlier day recorded it.
+
+    One whose day `is_keeping` what the input has lost takes any record, and is then marked by `isKept`.
+    """
+    recorded_on = F.col("record.dayYyyymmdd")
+    is_earlier = recorded_on < F.col("dayYyyymmdd")
+    is_kept = recorded_on.isNotNull() & ~is_earlier & is_keeping
+    values = _as_recorded(is_earlier | is_kept) | {"isKept": is_kept & F.isnull("userId")}
+    return _with_earliest_records(actions, records).withColumns(values).select(*actions.columns)
 
 
 def with_named_authors(actions: DataFrame, records: DataFrame) -> DataFrame:
     """An action that lacks its post takes the author who was named first. One that names another is left out."""
-    found = with_recorded_posts(actions.withColumn("named", F.col("userId")), records, lacks_its_post())
+    # What only an event says is known from its day on, so that one day's run gives what a range would.
+    is_known = F.col("record.dayYyyymmdd") <= F.col("dayYyyymmdd")
+    found = _with_earliest_records(actions, records).withColumns(_as_recorded(is_known) | {"named": F.col("userId")})
     why = F.coalesce("leftOut", F.when(F.col("named") != F.col("userId"), LeftOut.OTHER_AUTHOR.value))
-    return found.withColumns({"leftOut": why, "userId": F.coalesce("named", "userId")}).drop("named")
+    return found.withColumns({"leftOut": why, "userId": F.coalesce("named", "userId")}).select(*actions.columns)
 
 
 def without_erased_posts(actions: DataFrame, erased: DataFrame) -> DataFrame:

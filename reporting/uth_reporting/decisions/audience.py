@@ -8,7 +8,7 @@ from uth_idl.settings import ReportSettings
 from uth_reporting.catalog import Catalog
 from uth_reporting.decisions import served
 from uth_reporting.eligibility import age_check
-from uth_reporting.serving import AGE_UNKNOWN, NO_RECORD, is_suspended, user_of
+from uth_reporting.serving import AGE_UNKNOWN, NO_RECORD, is_suspended, may_have_no_record, user_of
 from uth_reporting.store import Holdings, StoredMonth
 
 
@@ -37,7 +37,7 @@ def require_told(what: str, holdings: Holdings, settings: ReportSettings, now: d
 
 def require_known_if_empty(what: str, holdings: Holdings, *, is_empty: bool) -> None:
     """An empty answer would clear someone of whom nothing may have been recorded."""
-    if is_empty and holdings.is_unknown:
+    if is_empty and may_have_no_record(holdings):
         raise NoReport(f"no {what}: {NO_RECORD}")
 
 

@@ -35,7 +35,8 @@ def card_in_force(label: LabelDecisions, background: Background) -> Card:
 
 
 def _force_outside_standing(row: AccountRow, period: Days, background: Background) -> tuple[Force, str]:
-    if standing_speaks_of(row, background.catalog.accounts, background):
+    has_ended = background.has_ended_on_account(row.label, period.last)
+    if standing_speaks_of(row, background.catalog.accounts, background, is_end_on_record=has_ended):
         return Force.ENDED, _("It was no longer in force on {date}.", date=words.dated(background.judged_on))
     # A day counts by its first instant, so nothing is known of the last day's other hours.
     last_day = words.dated(period.last)

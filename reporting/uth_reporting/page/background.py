@@ -7,7 +7,8 @@ from datetime import UTC, date, datetime
 from functools import cached_property
 
 from uth_idl.caveats import Caveat
-from uth_idl.days import Days, Month
+from uth_idl.cohorts import ACCOUNT
+from uth_idl.days import Days, Month, start_ms
 from uth_idl.decisions import Ending
 from uth_idl.errors import NoReport
 from uth_idl.sections import Section
@@ -17,7 +18,7 @@ from uth_reporting.decisions.history import History, HistoryEntry, history_of
 from uth_reporting.decisions.post_states import PostStates, post_states
 from uth_reporting.decisions.served import Decision, is_fresh
 from uth_reporting.decisions.standing import Standing, standing_of
-from uth_reporting.serving import Answer, Reporter, caveats_of, covered_days, final_months
+from uth_reporting.serving import Answer, Reporter, caveats_of, covered_days, final_months, may_have_no_record
 from uth_reporting.store import Holdings
 
 
@@ -64,6 +65,11 @@ class Background:
         )
         return next(filter(None, map(self._entries.get, keys)), None)
 
+    def has_ended_on_account(self, label: str, since: date) -> bool:
+        """Whether the history has a decision of that label that ended on that day or later."""
+        decisions = (one.decision for one in self._entries.values() if one.label == label and one.kind == ACCOUNT)
+        return any((one.ended_ms or 0) >= start_ms(since) for one in decisions)
+
     @property
     def is_fresh(self) -> bool:
         """Whether there is a standing that can speak for now."""
@@ -102,6 +108,6 @@ def background_of(
         posts,
         other_month,
         caveats,
-        holdings.is_unknown,
+        may_have_no_record(holdings),
         history,
     )

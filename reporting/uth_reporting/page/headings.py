@@ -31,11 +31,11 @@ def is_takedown(row: Row, labels: Labels, background: Background) -> bool:
     return bool(countries or (background.catalog.takedowns.name_of(name) and not labels.lists(name)))
 
 
-def standing_speaks_of(row: Row, labels: Labels, background: Background) -> bool:
-    """Whether a label that the standing lacks is known to have ended."""
+def standing_speaks_of(row: Row, labels: Labels, background: Background, *, is_end_on_record: bool) -> bool:
+    """Whether a label that the standing lacks is known to have ended. One that is behind may never have seen it."""
     if background.standing is None:
         return False
-    doubts = {Caveat.BEHIND}
+    doubts = set() if is_end_on_record else {Caveat.BEHIND}
     if is_takedown(row, labels, background):
         doubts |= {Caveat.TAKEDOWNS, Caveat.OLD_RECORDS}
     elif labels is background.catalog.posts and row.label == labels.name_of(FLAG_LABEL):

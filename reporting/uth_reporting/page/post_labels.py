@@ -217,7 +217,8 @@ class PostCard:
     def _standing_speaks_of_it(self) -> bool:
         """A listed post may have no decision on record."""
         card = self._card
-        return standing_speaks_of(card.row, self._labels, self._background) and all(post.state for post in card.posts)
+        speaks = standing_speaks_of(card.row, self._labels, self._background, is_end_on_record=bool(card.posts))
+        return speaks and all(post.state for post in card.posts)
 
     def _force_outside_standing(self) -> tuple[Force, str]:
         label = self._label

@@ -33,11 +33,6 @@ class Holdings:
     has_users: bool = False
     is_erased: bool = False
 
-    @property
-    def is_unknown(self) -> bool:
-        """Whether the user was erased, or there is a `users` that lacks them."""
-        return self.is_erased or (self.has_users and self.user is None)
-
 
 @dataclass(frozen=True)
 class Publication:
