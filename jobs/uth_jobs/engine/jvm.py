@@ -79,6 +79,12 @@ _OWN_SESSION = _ANY_SESSION | {
     "spark.sql.session.timeZone": "UTC",
 }
 
+_FOR_A_RUN_OF_MINUTES = (
+    "-XX:Tier4InvocationThreshold=50000 -XX:Tier4MinInvocationThreshold=6000 -XX:Tier4CompileThreshold=150000"
+    " -XX:MaxInlineLevel=6 -XX:InlineSmallCode=1000 -XX:FreqInlineSize=150 -XX:MetaspaceSize=400m"
+)
+"""Java's defaults suit a server. With them, a third of a day's processor time goes into compiling."""
+
 
 def _java() -> str:
     home = os.environ.get("JAVA_HOME")
@@ -147,6 +153,8 @@ def _own(settings: SparkSettings, verbose: bool, classes: ClassArchive | None = 
     if classes:
         conf |= small_runs.CONF
         conf[_JAVA_OPTIONS] += f" {small_runs.QUICK_COMPILER} {classes.java_options()}"
+    else:
+        conf[_JAVA_OPTIONS] += f" {_FOR_A_RUN_OF_MINUTES}"
     if settings.jars:
         jars = sorted(Path(settings.jars).glob("*.jar"))
         if not any("delta-spark" in jar.name for jar in jars):

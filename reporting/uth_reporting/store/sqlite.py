@@ -8,6 +8,7 @@ that finds none reads the file alone.
 import sqlite3
 from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager, suppress
+from operator import itemgetter
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -159,8 +160,9 @@ class SqliteStore(Store):
 
     def load(self, version: int, values: Iterable[tuple[int, bytes]]) -> None:
         for batch in in_batches(values, _LOAD_ROWS):
+            in_order = sorted(batch, key=itemgetter(0))  # a patch is then served page after page
             with self._transaction(write=True):
-                self._connection().executemany(f"INSERT INTO uth_values VALUES ({version:d}, ?, ?)", batch)
+                self._connection().executemany(f"INSERT INTO uth_values VALUES ({version:d}, ?, ?)", in_order)
 
     def _scrub(self) -> None:
         self._sql("VACUUM")
