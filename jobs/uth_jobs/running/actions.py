@@ -111,10 +111,10 @@ class NewActions:
         """
         earlier = _posts_recorded_before(warehouse, found.days.first)
         recorded = actions.Recorded(warehouse.empty(tables.ACTIONS) if stored is None else stored, earlier, keeping)
-        erased = warehouse.read(tables.ERASED_POSTS) if found.lacks_posts and warehouse.manifest.erased else None
-        new = actions.build(inputs, found, recorded, erased)
+        erased = warehouse.read(tables.ERASED_POSTS) if found.lacking and warehouse.manifest.erased else None
+        new = actions.build(inputs, found, warehouse.settings, recorded, erased)
         counts, rows = left_out.counted_and_admitted(inputs, found, new), warehouse.without_erased(new.frame)
-        if stored is None and not found.lacks_posts:
+        if stored is None and not found.lacking:
             return cls(rows, counts, frozenset())
         marks = new.own.where("isKept").select("dayYyyymmdd", "isKept")
         if stored is not None:

@@ -39,8 +39,8 @@ class Found(NamedTuple):
     """In the shape that `daily_actions.py` describes. Some are of later days: snapshots, and actions on later posts."""
     posts: DataFrame
     """The versions that those name, as far as `posts` has them."""
-    lacks_posts: bool
-    """Whether `posts` may lack one."""
+    lacking: int
+    """How many actions of the days name one that `posts` may lack."""
     read: dict[Dataset, Days]
 
 
@@ -89,10 +89,8 @@ class _PostSearch:
         found = self.inputs.read(datasets.POSTS, days, self._own_ids(actions) if self.is_by_id else None)
         lowest_id, count = actions.select(F.min("tweetId"), F.count("*")).collect()[0]
         since = found.valid.where(F.col("tweetId") >= (lowest_id or 0))  # Parquet skips the row groups of older posts
-        named, history = (
-            reading.among(since, actions, count, self.settings),
-            reading.earlier_versions(self.inputs, found, days),
-        )
+        named = reading.among(since, actions.select("tweetId"), count, self.settings)
+        history = reading.earlier_versions(self.inputs, found, days)
         return self.inputs.keep(placing.facts_of(posts.versions(named, history)))
 
     def _first_day_to_search(self, lowest_id: int) -> date:
@@ -103,17 +101,19 @@ class _PostSearch:
             first = max(first, from_ms(max(lowest_id >> SNOWFLAKE_SHIFT, 0) + SNOWFLAKE_EPOCH_MS).date())
         return first
 
-    def versions_named_by(self, actions: DataFrame) -> tuple[DataFrame, bool]:
-        """Also gives whether some may not have been found."""
+    def versions_named_by(self, actions: DataFrame) -> tuple[DataFrame, int]:
+        """Also gives for how many actions none may have been found."""
         found = self._among(self.near, actions)
         missing = actions.where(daily_actions.is_of_days(self.days)).join(found, "tweetId", "left_anti")
-        lowest_id, timeless = missing.select(F.min("tweetId"), F.count_if(F.isnull("timeMs"))).collect()[0]
+        count, lowest_id, timeless = missing.select(
+            F.count("*"), F.min("tweetId"), F.count_if(F.isnull("timeMs"))
+        ).collect()[0]
         if timeless:  # such a row of a snapshot belongs to the day of its post, which may be yet to run
             later = Days(self.days.last + timedelta(1), date.max)
             found = found.union(self._among(later, missing.where(F.isnull("timeMs"))))
         if lowest_id is not None and (first := self._first_day_to_search(lowest_id)) < self.near.first:
             found = found.union(self._among(Days(first, self.near.first), missing))
-        return found, lowest_id is not None
+        return found, count
 
 
 def flagged_or_edited(inputs: Inputs, days: Days) -> tuple[Input, DataFrame]:
@@ -141,11 +141,11 @@ def of_days(inputs: Inputs, days: Days, versions: DataFrame, settings: Settings,
     is_early = (day < to_yyyymmdd(days.first)) & may_be_new & F.isnull("leftOut")
     is_wanted = daily_actions.is_of_days(days) | is_early | F.isnotnull("snapshotMs")
     actions = inputs.keep(reduce(DataFrame.union, given).where(is_wanted))
-    named, lacks_posts = search.versions_named_by(actions.where(is_on_post))
+    named, lacking = search.versions_named_by(actions.where(is_on_post))
     parts = [placing.with_found_posts(actions, named, settings.posts), daily_actions.of_flags(versions, days)]
     parts += [daily_actions.of_new_edits(versions, days)] if with_edits else []
     rows = reduce(DataFrame.union, parts).where(daily_actions.is_of_days(Days(days.first, date.max)))
-    return Found(days, rows, named, lacks_posts, read)
+    return Found(days, rows, named, lacking, read)
 
 
 def _without_posts(events: Iterable[Input], days: Days) -> DataFrame:

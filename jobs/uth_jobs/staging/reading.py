@@ -72,12 +72,11 @@ def fits_a_broadcast(frame: DataFrame, rows: int, settings: Settings) -> bool:
     return rows <= min(settings.spark.max_broadcast_rows, engine_of(frame.sparkSession).rows_that_fit_a_broadcast())
 
 
-def among(rows: DataFrame, ids: DataFrame, count: int, settings: Settings) -> DataFrame:
-    """Those whose `tweetId` is in one of the `count` rows of `ids`. Too many to broadcast are joined by a shuffle."""
-    keys = ids.select("tweetId")
+def among(rows: DataFrame, keys: DataFrame, count: int, settings: Settings) -> DataFrame:
+    """Those that have one of the `count` rows of `keys`. Too many to broadcast are joined by a shuffle."""
     if fits_a_broadcast(keys, count, settings):
-        return engine_of(ids.sparkSession).rows_among(rows, keys)
-    return rows.join(keys.hint("shuffle_hash"), "tweetId", "left_semi")
+        return engine_of(keys.sparkSession).rows_among(rows, keys)
+    return rows.join(keys.hint("shuffle_hash"), keys.columns, "left_semi")
 
 
 def placed_on(
@@ -85,6 +84,6 @@ def placed_on(
 ) -> DataFrame:
     """The actions, each with its post and its fate. Nothing is worked out for a post that has none."""
     seen = days.reaching_back(settings.posts.observation_days)
-    named = among(post_rows.where(may_be_created_in(seen)), actions.rows, actions.size, settings)
+    named = among(post_rows.where(may_be_created_in(seen)), actions.rows.select("tweetId"), actions.size, settings)
     joined = post_labels.with_posts(actions.rows, versions(named, history), seen)
     return post_labels.with_fate(joined, days, settings.posts)

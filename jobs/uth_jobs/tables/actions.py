@@ -13,7 +13,6 @@ from uth_idl.sections import Section
 from uth_idl.settings import Settings
 from uth_jobs.columns.ids import version_key
 from uth_jobs.columns.times import yyyymmdd_among
-from uth_jobs.engine import engine_of
 from uth_jobs.inputs import Inputs, datasets
 from uth_jobs.planning.feeds import CORRECTED_TIME_DAYS
 from uth_jobs.planning.recipes import ALL_EARLIER, Recipe, Shape, sections_on
@@ -68,13 +67,6 @@ def _shape(settings: Settings) -> Shape:
 RECIPE = Recipe(name=ACTIONS.name, shape=_shape, is_on=lambda settings: Section.DECISIONS in settings.report.sections)
 
 
-def _narrowed(inputs: Inputs, recorded: Recorded, actions: DataFrame) -> Recorded:
-    """To the earlier posts that the actions lack, so that all stored actions are read only once."""
-    keys = actions.where(placing.lacks_its_post()).select(version_key(F.col("tweetId")).alias("key"))
-    wanted = engine_of(inputs.spark).rows_among(recorded.earlier_posts, keys)
-    return recorded._replace(earlier_posts=inputs.keep(wanted))
-
-
 def _with_lost_posts(actions: DataFrame, recorded: Recorded) -> DataFrame:
     records = recorded.earlier_posts.union(
         placing.records_of_actions(recorded.stored.where(recorded.keeps(F.col("dayYyyymmdd"))))
@@ -84,18 +76,20 @@ def _with_lost_posts(actions: DataFrame, recorded: Recorded) -> DataFrame:
 
 
 def build(
-    inputs: Inputs, found: Found, recorded: Recorded | None = None, erased: DataFrame | None = None
+    inputs: Inputs, found: Found, settings: Settings, recorded: Recorded | None = None, erased: DataFrame | None = None
 ) -> ActionRows:
     """A post that `posts` lacks is as it was recorded, or else belongs to the author that an event first named.
 
     The actions on such a post are dropped if it is among the `erased`.
     """
     actions = found.rows.withColumn("isKept", F.lit(False))
-    if found.lacks_posts:
+    if found.lacking:
         actions = inputs.keep(placing.without_erased_posts(actions, erased) if erased else actions)
         authors = placing.records_of_actions(actions.where(placing.lacks_its_post()))
-        if recorded:
-            recorded = _narrowed(inputs, recorded, actions)
+        if recorded:  # narrowed first, so that all stored actions are read only once
+            keys = actions.where(placing.lacks_its_post()).select(version_key(F.col("tweetId")).alias("key"))
+            wanted = reading.among(recorded.earlier_posts, keys, found.lacking, settings)
+            recorded = recorded._replace(earlier_posts=inputs.keep(wanted))
             authors = authors.union(recorded.earlier_posts.where(F.isnull("postCreatedMs")))
             actions = inputs.keep(_with_lost_posts(actions, recorded))
         actions = placing.with_named_authors(actions, authors)

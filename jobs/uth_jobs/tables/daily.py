@@ -32,5 +32,5 @@ def build_all(staged: Staged) -> dict[str, Rows]:
     """Every table that is on, by name, for a caller with no warehouse."""
     built = {recipe.name: rows for recipe, rows in build_counts(staged).items()}
     if actions.RECIPE.is_on(staged.settings):
-        built[actions.RECIPE.name] = Rows(actions.build(staged.inputs, staged.actions).frame)
+        built[actions.RECIPE.name] = Rows(actions.build(staged.inputs, staged.actions, staged.settings).frame)
     return built

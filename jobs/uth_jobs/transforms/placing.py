@@ -74,7 +74,7 @@ def _with_earliest_records(actions: DataFrame, records: DataFrame) -> DataFrame:
     """Adds `record`, the earliest of its post, to each action that lacks its post."""
     keyed = actions.withColumn("key", F.when(lacks_its_post(), version_key(F.col("tweetId"))))
     earliest = F.min(F.struct("dayYyyymmdd", *_OF_THE_POST)).alias("record")
-    posts = records.join(F.broadcast(keyed.select("key").dropna()), "key", "left_semi").groupBy("key").agg(earliest)
+    posts = records.join(keyed.select("key").dropna(), "key", "left_semi").groupBy("key").agg(earliest)
     return keyed.join(posts, "key", "left")
 
 
