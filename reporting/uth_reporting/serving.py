@@ -95,6 +95,11 @@ def window_of(holdings: Holdings) -> int:
     return int(_coverage(holdings.months[max(holdings.months)].coverage).daysIncluded.postObservationDays)
 
 
+def awaited_month(holdings: Holdings, month: Month) -> Month:
+    """That month, or the first one that will have reports, while none has. A month before that is not late."""
+    return month if final_months(holdings) else max(month, min(holdings.months, default=month))
+
+
 def covered_days(holdings: Holdings, month: Month) -> Days | None:
     """Those that a served month's figures are about. A warehouse's first month may lack some."""
     stored = holdings.months.get(month)

@@ -93,6 +93,15 @@ def test_a_decision_whose_rows_vanish_stays_until_its_day_runs_by_name(platform)
     assert ("SPAM", KEPT) not in platform.in_force() and platform.report()["postCount"] == "1"
 
 
+def test_the_actions_on_a_post_whose_day_ran_without_it_are_left_out_under_one_reason(platform):
+    platform.world.appeal(at(32), tweetId=LIFTED)
+    platform.catch_up()
+    before = uth("status", json=True, **platform.house).json["leftOut"]
+    del platform.world.rows["posts"][1]
+    platform.attempt("run", date="2026-07-31").require_success()
+    assert uth("status", json=True, **platform.house).json["leftOut"] == before | {"unplaced": 3}
+
+
 def test_a_purged_decision_stays_though_a_label_of_the_same_batch_arrives_late(platform):
     del platform.world.rows["posts"][0], platform.world.rows["label_events"][0]
     other = platform.world.rows["posts"][-1]["tweetId"]

@@ -148,11 +148,11 @@ def test_a_build_that_was_rolled_back_does_not_go_into_a_new_store():
     assert pipeline.catch_up("08-14").published_months == [AUGUST]
 
 
-def test_with_wait_until_final_a_month_is_first_built_on_the_night_that_makes_it_final():
+def test_with_wait_until_final_a_month_waits_for_the_night_that_makes_it_final_but_for_the_first_build():
     pipeline = Pipeline("decisions")
     pipeline.settings = replace(pipeline.settings, publish=PublishSettings(wait_until_final=True))
     pipeline.arrive("07-01", "08-08")
-    assert pipeline.catch_up("08-05", since="07-01").published_months == []
+    assert pipeline.catch_up("08-05", since="07-01").published_months == [JULY]
     assert kinds(pipeline.catch_up("08-06")) == [BuildDays, Replay, PublishStanding]
     assert pipeline.catch_up("08-07").published_months == [JULY]
     assert pipeline.catch_up("08-08").published_months == []

@@ -247,6 +247,17 @@ def test_an_overdue_month_is_called_late(without, now, words):
     assert f"The report for August 2026 {words}" in page(without, LABELLED, "/?month=2026-08", now)
 
 
+def test_no_month_from_before_the_first_is_called_late(tmp_path):
+    built = build_site(tmp_path)
+    with open_store(str(tmp_path), StoreSettings()) as store:
+        store.expire(Month(2026, 8))
+        publish(store, {}, Month(2026, 8), final=False)
+    words, client = page(built, LABELLED, now="2026-09-05"), in_process(built, "2026-09-05")
+    assert "The report for August 2026 is not ready" in words and "late" not in words and "July" not in words
+    assert client.get("/v1/me/months", headers=bearer(LABELLED)).json()["expected"] == "2026-08"
+    assert client.get("/readyz").is_success and "uth_expected_month_pending 0.0" in client.get("/metrics").text
+
+
 def test_of_many_months_the_one_shown_is_at_the_top_and_the_others_are_folded(tmp_path):
     built, may = build_site(tmp_path), Month(2026, 5)
     with open_store(str(tmp_path), StoreSettings()) as store:

@@ -91,6 +91,11 @@ class ServingPlanner:
         is_reshaped = _has_other_shape(build, self.recipes.month(self.settings))
         return OTHER_SETTINGS if is_reshaped and needed[-1] >= horizon else None
 
+    def _waits(self, month: Month, as_of: date) -> bool:
+        """A warehouse's first build does not, since it tells the store with which month the reports begin."""
+        has_a_month = self.manifest.month_builds or any(isinstance(step, BuildMonth) for step in self.plan.steps)
+        return bool(self.settings.publish.wait_until_final and as_of < self.manifest.final_on(month) and has_a_month)
+
     def add_months(self, request: Request) -> None:
         manifest, days_run = self.manifest, {*self.manifest.runs(), *self._days_built}
         first_kept, named = first_month_kept(manifest, self.settings.retention), request.named
@@ -103,8 +108,7 @@ class ServingPlanner:
             needed = list(days_needed(month, as_of, min(days_run), manifest.observation_days))
             why = self._why_build(month, needed, request.horizon(self.settings))
             is_dropped = first_kept is not None and month < first_kept and str(month) not in manifest.month_builds
-            is_early = self.settings.publish.wait_until_final and as_of < manifest.final_on(month)
-            if why is None or is_early or (is_dropped and month not in named_months):
+            if why is None or self._waits(month, as_of) or (is_dropped and month not in named_months):
                 continue
             left = [day for day in needed if day not in self._days_built]
             if any((run := manifest.day_runs.get(str(day))) and run.has(State.EXPIRED) for day in left):

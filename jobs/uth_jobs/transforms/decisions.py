@@ -194,11 +194,15 @@ def ended_after(day: date) -> Column:
     return F.col("endedYyyymmdd") > to_yyyymmdd(day)
 
 
+def _in_force_at_end_of(decisions: DataFrame, day: date) -> DataFrame:
+    return decisions.where(ended_after(day) & (F.col("startedMs") < end_ms(day)))
+
+
 def new_actions(decisions: DataFrame, log: DataFrame, sound_through: date, as_of: date) -> DataFrame:
     """Those of `log` between the two days' ends, each with its subject, and the marks of snapshots."""
     new = log.where(F.col("timeMs").between(end_ms(sound_through), end_ms(as_of) - 1))
     marks = new.where(F.col("action") == Action.SNAPSHOT.value)
-    return with_subjects(new, log, decisions.where(ended_after(sound_through))).unionByName(marks)
+    return with_subjects(new, log, _in_force_at_end_of(decisions, sound_through)).unionByName(marks)
 
 
 def _changes_only_by_a_new_action(start: int, end: int) -> Column:
@@ -238,7 +242,7 @@ def advance(
     are replayed, from their stored steps and the `new_actions`. Theirs are used many times, and go through `keep`.
     """
     start, end = end_ms(sound_through), min(end_ms(as_of) - 1, until_ms) + 1
-    held = decisions.where(ended_after(sound_through) & (F.col("startedMs") < start))
+    held = _in_force_at_end_of(decisions, sound_through)
     touched = new.where(F.isnotnull("postId")).select("postId").distinct().withColumn("isTouched", F.lit(True))
     marked = held.join(touched, "postId", "left")
     is_unchanged = F.isnull("isTouched") & _changes_only_by_a_new_action(start, end)

@@ -18,7 +18,15 @@ from uth_reporting.decisions.history import History, HistoryEntry, history_of
 from uth_reporting.decisions.post_states import PostStates, post_states
 from uth_reporting.decisions.served import Decision, is_fresh
 from uth_reporting.decisions.standing import Standing, standing_of
-from uth_reporting.serving import Answer, Reporter, caveats_of, covered_days, final_months, may_have_no_record
+from uth_reporting.serving import (
+    Answer,
+    Reporter,
+    awaited_month,
+    caveats_of,
+    covered_days,
+    final_months,
+    may_have_no_record,
+)
 from uth_reporting.store import Holdings
 
 
@@ -41,6 +49,8 @@ class Background:
     history_length: int = 500
     """The most decisions that are listed."""
     window: int = PostSettings.observation_days
+    awaited: Month | None = None
+    """The month to speak of, if the one that was asked for has no reports yet."""
 
     @cached_property
     def _entries(self) -> dict[tuple[str, str | None, int, str | None], HistoryEntry]:
@@ -110,4 +120,5 @@ def background_of(
         caveats,
         may_have_no_record(holdings),
         history,
+        awaited=awaited_month(holdings, answer.month),
     )

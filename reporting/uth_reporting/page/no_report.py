@@ -44,16 +44,17 @@ def _none_for(month: Month, lead: str) -> View:
     return View(title, _("There is no report for {month}", month=title), lead)
 
 
-def _pending(answer: Answer, served: Sequence[Month], today: date) -> View:
-    title = words.month_title(answer.month)
+def _pending(answer: Answer, served: Sequence[Month], background: Background) -> View:
     if any(month > answer.month for month in served):
         return _none_for(answer.month, _("Reports for that month were never made, or are no longer kept."))
-    if late := lateness(answer.month, answer.window, today):
+    month = background.awaited or answer.month
+    title = words.month_title(month)
+    if late := lateness(month, answer.window, background.today):
         lead = _("The delay is ours, and says nothing about your account. Look again in a few days.")
         return View(title, _("The report for {month} {is_late}", month=title, is_late=late), lead)
     lead = _(
         "A report is published once every post of its month has had time to be checked. Look again on {date}.",
-        date=words.dated(due_on(answer.month, answer.window)),
+        date=words.dated(due_on(month, answer.window)),
     )
     return View(title, _("The report for {month} is not ready", month=title), lead)
 
@@ -98,7 +99,7 @@ def view_without_report(answer: Answer, served: Sequence[Month], background: Bac
     if background.is_unknown and not background.other_month:
         return no_record()
     is_pending = answer.state is State.PENDING
-    view = _pending(answer, served, background.today) if is_pending else _not_eligible(answer, background)
+    view = _pending(answer, served, background) if is_pending else _not_eligible(answer, background)
     if other := background.other_month:
         view.steps.append(Step(_("See your report for {month}", month=words.month_title(other)), f"?month={other}"))
     return view

@@ -16,7 +16,7 @@ from uth_idl.errors import UthError
 from uth_idl.sections import Section
 from uth_reporting.decisions.served import as_of_ms
 from uth_reporting.month_choice import expected_month
-from uth_reporting.serving import final_months, window_of
+from uth_reporting.serving import awaited_month, final_months, window_of
 from uth_reporting.store import Store
 from uth_reporting.web.service import Service
 
@@ -67,7 +67,8 @@ def add_routes(app: FastAPI, service: Service) -> None:
         published = [publication.published_at_ms for publication in store.publications()]
         month_age.set((to_ms(now) - end_ms(months[0].last)) / 1000 if months else math.inf)
         publish_age.set(time.time() - max(published) / 1000 if published else math.inf)
-        is_pending.set(expected_month(now, window_of(holdings)) not in months)
+        expected = expected_month(now, window_of(holdings))
+        is_pending.set(expected not in months and awaited_month(holdings, expected) == expected)
         standing_age.set((to_ms(now) - as_of_ms(holdings.standing)) / 1000 if holdings.standing else no_standing_age)
 
     @app.get("/healthz", response_class=PlainTextResponse)

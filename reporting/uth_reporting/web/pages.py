@@ -96,11 +96,11 @@ async def _report_page(service: Service, request: Request, signed_in: SignedIn) 
     answer = visit.answer(service.page_reporter, month)
     known = background_of(visit.holdings, service.page_reporter, answer, visit.now, visit.user_id)
     known = replace(known, history_length=_DECISIONS_ON_THE_FIRST_PAGE)
-    has_months = not is_suspended(visit.holdings)
+    months = () if is_suspended(visit.holdings) else visit.months
     site = Site(
-        months=visit.months if has_months else (),
+        months=months,
         shown=answer.month,
-        pending=visit.expected if has_months and not month and answer.month < visit.expected else None,
+        pending=visit.expected if months and not month and answer.month < visit.expected else None,
         can_download=answer.report is not None,
         lateness=lateness(visit.expected, window_of(visit.holdings), visit.now.date()) or _(Site.lateness),
     )

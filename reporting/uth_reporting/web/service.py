@@ -19,7 +19,7 @@ from uth_reporting.language import N_
 from uth_reporting.language.choice import languages
 from uth_reporting.month_choice import expected_month
 from uth_reporting.notifications.links import LOCAL_ADDRESS, DecisionLinks
-from uth_reporting.serving import Answer, Reporter, final_months, require_kind_of_ids, window_of
+from uth_reporting.serving import Answer, Reporter, awaited_month, final_months, require_kind_of_ids, window_of
 from uth_reporting.store import Holdings, Store, open_store
 from uth_reporting.web.live_catalog import LiveReporters
 from uth_reporting.web.sign_in.sessions import Sessions
@@ -61,7 +61,7 @@ class Visit:
 
     @property
     def expected(self) -> Month:
-        return expected_month(self.now, window_of(self.holdings))
+        return awaited_month(self.holdings, expected_month(self.now, window_of(self.holdings)))
 
     def answer(self, reporter: Reporter, month: str | None) -> Answer:
         if month and not valid_month(month):
