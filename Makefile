@@ -5,6 +5,8 @@ DEMO := build/demo
 ENGINE ?= spark
 PORT ?= 8000
 COUNTING_RULES := tests/jobs/test_post_labels.py tests/jobs/test_account_labels.py
+# `make test` runs these with the parts, so that its two jobs take about as long.
+NIGHTLY := tests/cli/test_late_input.py tests/cli/test_refresh.py
 
 # Many images set this, and each of the checks' processes would then compile the whole source again.
 unexport PYTHONDONTWRITEBYTECODE
@@ -33,11 +35,12 @@ test: $(VENV)/.has-test
 	$(MAKE) --jobs=2 test-commands test-parts
 
 test-commands: $(VENV)/.has-test
-	UTH_ENGINE=sail $(BIN)/pytest tests/cli
+	UTH_ENGINE=sail $(BIN)/pytest tests/cli $(NIGHTLY:%=--ignore=%)
 
 # Everything takes ten times as long on Spark, so all but the counting rules are left to test-system there.
 test-parts: $(VENV)/.has-test
 	UTH_ENGINE=sail $(BIN)/pytest --ignore=tests/cli
+	UTH_ENGINE=sail $(BIN)/pytest $(NIGHTLY)
 	UTH_ENGINE=spark $(BIN)/pytest $(COUNTING_RULES)
 
 test-system: test-services test-installed test-on-spark test-runs-on-spark
