@@ -93,7 +93,7 @@ def test_an_action_that_is_dated_in_the_future_is_warned_of_and_takes_the_all_cl
     assert platform.in_force(2) == set() and "ahead" in platform.standing(2)["caveats"]
 
 
-@pytest.mark.parametrize("then", [["refresh"], ["run", "--catch-up", "--to", str(today())]], ids=["refresh", "run"])
+@pytest.mark.parametrize("then", ["refresh", "run"])
 def test_a_day_that_runs_before_its_end_lets_later_actions_wait_for_their_time(platform, then, monkeypatch):
     noon, hour = start_ms(today()) + DAY_MS // 2, 3_600_000
     platform.world.remove(POST, noon + hour)
@@ -104,7 +104,8 @@ def test_a_day_that_runs_before_its_end_lets_later_actions_wait_for_their_time(p
     uth("publish", standing=True, **platform.house)  # it reads no input, and so knows nothing newer
     assert (platform.in_force(1), platform.in_force(2)) == ({("SPAM", POST)}, set())
     assert "ahead" in platform.standing(2)["caveats"] and platform.standing()["asOfTime"] == iso_seconds(noon)
-    platform.attempt(*then).require_success()
+    options = {"catch_up": True, "to": today()} if then == "run" else {}
+    platform.attempt(then, **options).require_success()
     assert (platform.in_force(1), platform.in_force(2)) == (set(), {"ReadOnly"})
     assert "ahead" not in platform.standing(2)["caveats"]
 
