@@ -66,7 +66,7 @@ def status(warehouse: str, as_json: bool, settings: Settings) -> None:
     if settings.store.url or local_path(warehouse):
         with suppress(NothingPublished), open_store(warehouse, settings.store) as store:
             publications = store.publications()
-    found = status_of(manifest, publications, load_catalog(settings.report.catalog))
+    found = status_of(manifest, publications, load_catalog(settings.report.catalog), settings)
     click.echo(json.dumps(found, indent=2) if as_json else "\n".join(status_lines(found)))
 
 

@@ -2,7 +2,7 @@
 
 import calendar
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, timedelta
 
@@ -116,6 +116,12 @@ class Days:
 
     def __str__(self) -> str:
         return str(self.first) if self.first == self.last else f"{self.first} to {self.last}"
+
+    def overlaps(self, other: "Days") -> bool:
+        return self.first <= other.last and other.first <= self.last
+
+    def outside(self, others: Collection["Days"]) -> list[date]:
+        return [day for day in self if not any(day in some for some in others)]
 
     def reaching_back(self, count: int) -> "Days":
         return Days(self.first - timedelta(count), self.last)

@@ -19,6 +19,7 @@ IN_WORDS = {
     Caveat.OLD_RECORDS: N_("Our older records may lack labels on old or unlisted posts, and takedowns."),
     Caveat.BEHIND: N_("Some older records have since been added or corrected, and are not taken into account here."),
     Caveat.AHEAD: N_("Some of the site's records are dated in the future, and are not taken into account yet."),
+    Caveat.OUTAGE: N_("Our records of some days seem to be missing, so a label may have been added or lifted unseen."),
     Caveat.HIDDEN_LABELS: N_("The site may use labels that it does not disclose here. It says this to everyone."),
     Caveat.OTHER_LABELERS: N_("This says nothing of what other labelers or moderators have done."),
 }

@@ -221,7 +221,7 @@ def test_publishing_the_standing_alone_does_not_serve_a_person_whom_users_suspen
     assert "suspended" in attempt("standing", user=1, **platform.house).refusal(3)
 
 
-def test_a_stalled_feed_is_warned_of_and_the_standing_says_since_when_until_it_resumes(platform):
+def test_a_stalled_feed_is_warned_of_and_the_standing_says_so_until_its_days_are_filled_in(platform):
     def label_on(days):
         for day in days:
             for _ in range(10):
@@ -230,9 +230,13 @@ def test_a_stalled_feed_is_warned_of_and_the_standing_says_since_when_until_it_r
     label_on(range(20, 34))
     assert "label_events usually has rows, and has had none since 2026-08-03" in platform.catch_up(to="2026-08-05").err
     assert platform.standing()["nothingKnownSince"].startswith("2026-08-03")
-    label_on(range(34, 37))
+    label_on([36])
+    assert "has none for 2026-08-03 to 2026-08-04" in platform.catch_up(to="2026-08-05").err
+    assert "nothingKnownSince" not in platform.standing() and "outage" in platform.standing()["caveats"]
+    assert "Our records of some days seem to be missing" in page_of(platform)
+    label_on([34, 35])
     platform.catch_up(to="2026-08-05")
-    assert "nothingKnownSince" not in platform.standing()
+    assert "outage" not in platform.standing()["caveats"] and "seem to be missing" not in page_of(platform)
 
 
 def files_of(folder):

@@ -80,6 +80,7 @@ def test_an_old_standing_is_not_called_now(with_decisions):
         ([], 'unlisted = "show"\nhidden = ["BOUNCE"]', "No label that we disclose limits you now"),
         ([Caveat.TAKEDOWNS], 'unlisted = "show"', "No label limits you now, apart from any takedowns"),
         ([Caveat.UNPLACED], 'unlisted = "show"', "No label that we can trace to you limits you now"),
+        ([Caveat.OUTAGE], 'unlisted = "show"', "No label that we have on record limits you now"),
         ([Caveat.BEHIND, Caveat.UNREAD], "", "No label that we disclose and have on record limits you now"),
         (None, 'unlisted = "show"', "No label that we have on record limits you now, apart from any takedowns"),
     ],
@@ -90,6 +91,11 @@ def test_an_all_clear_is_earned_or_says_what_it_covers(tmp_path, caveats, catalo
     answer = in_process(built).get("/", headers=bearer(site.CLEAN) | BROWSER)
     assert headline in words_of(answer)
     assert ("verdict clean" in answer.text) == headline.endswith("As of")
+
+
+def test_whoever_has_a_label_is_told_too_that_its_lifting_may_be_missing(tmp_path):
+    words = page(build_site(tmp_path, decisions=True, caveats=[Caveat.OUTAGE]), site.LABELLED)
+    assert "labels limit your account and posts now" in words and "may have been added or lifted unseen" in words
 
 
 def test_a_hidden_label_changes_nothing_on_the_page_of_whoever_has_it(tmp_path):

@@ -40,7 +40,7 @@ def _planned(manifest: Manifest, folder: InputFolder, location: str, until_ms: i
     wanted = reaches(manifest, request, settings, RECIPES) | LOOKUPS
     # A live database's posts are left to the catch-up, and its other large tables wait until an action is new.
     large = [datasets.POSTS.name, *([] if isinstance(folder, Inputs) else LOOKUPS)]
-    live = {name for name in large if all(part.url for part in settings.inputs.parts(name))}
+    live = {name for name in large if settings.inputs.is_in_a_database(name)}
     wanted = {name: one for name, one in wanted.items() if name not in live}
     survey(manifest, folder, wanted, request.horizon(settings))
     return plan_refresh(manifest, stores.what_is_served(location, settings.store), until_ms, settings, RECIPES)

@@ -7,15 +7,15 @@ from typing import Any
 from uth_idl import codec
 from uth_idl.days import Days, Month, from_ms, iso_seconds, stretches
 from uth_idl.sections import Section
+from uth_idl.settings import Settings
 from uth_idl.structs import rows
 from uth_idl.text import counted, listed_with_counts
-from uth_jobs.planning import left_out
+from uth_jobs.planning import left_out, silence
 from uth_jobs.planning.freshness import Freshness
 from uth_jobs.planning.lacking_labels import LABEL_COUNTS, lacking_labels
 from uth_jobs.planning.manifest import Manifest, State
 from uth_jobs.planning.reach import EVERY_DAY
 from uth_jobs.planning.schedule import strays
-from uth_jobs.planning.silence import silent_feeds
 from uth_reporting.catalog import Catalog, load_catalog
 from uth_reporting.month_choice import is_final
 from uth_reporting.store import Publication
@@ -37,12 +37,19 @@ def _published(publication: Publication) -> dict[str, Any]:
     }
 
 
-def status(manifest: Manifest, publications: Sequence[Publication], catalog: Catalog | None = None) -> dict[str, Any]:
+def status(
+    manifest: Manifest,
+    publications: Sequence[Publication],
+    catalog: Catalog | None = None,
+    settings: Settings | None = None,
+) -> dict[str, Any]:
     span, published = manifest.span, {publication.month: _published(publication) for publication in publications}
     days, freshness = manifest.runs(), Freshness(manifest)
     intervals = freshness.count_intervals()
-    if days and Section.DECISIONS in days[max(days)].sections:
+    has_decisions = days and Section.DECISIONS in days[max(days)].sections
+    if has_decisions:
         intervals += freshness.action_intervals()
+    silences = (silence.of_decisions if has_decisions else silence.of_days_run)(manifest, settings or Settings())
 
     def month_status(month: Month) -> dict[str, Any]:
         build = manifest.month_builds.get(str(month))
@@ -64,7 +71,8 @@ def status(manifest: Manifest, publications: Sequence[Publication], catalog: Cat
         "stale": _ranges(stretches(freshness.stale_among(intervals, State.WHOLE))),
         "blocked": _ranges(stretches(freshness.stale_among(intervals, State.EXPIRED))),
         "lost": _ranges(stretches(freshness.lost_days())),
-        "silent": {name: str(since) for name, since in silent_feeds(manifest, span.last).items()} if span else {},
+        "silent": {name: str(since) for name, since in silences.silent_since.items()},
+        "outages": {name: _ranges(empty) for name, empty in silences.outages().items()},
         "early": _ranges(stretches(day for day, run in days.items() if run.is_early)),
         "far": _ranges(strays(manifest)),
         "expired": _ranges(stretches(day for day, run in days.items() if run.has(State.EXPIRED))),
@@ -92,14 +100,15 @@ def _month_line(month: dict[str, Any]) -> str:
 
 
 def status_lines(found: dict[str, Any]) -> list[str]:
-    def listed(key: str) -> str:
-        return ", ".join(" to ".join(dict.fromkeys(days.values())) for days in found[key]) or "none"
+    def listed(key: str, among: dict[str, Any] = found) -> str:
+        return ", ".join(" to ".join(dict.fromkeys(days.values())) for days in among[key]) or "none"
 
     lines = [f"format {found['formatVersion']}, window of {found['observationDays']} days"]
     lines += [f"days run    {listed('daysRun')}", f"gaps        {listed('gaps')}"]
     odd = ("unfinished", "stale", "blocked", "lost", "early", "far", "expired")
     lines += [f"{key:<12}{listed(key)}" for key in odd if found.get(key)]
     lines += [f"silent      {name} since {since}" for name, since in found.get("silent", {}).items()]
+    lines += [f"outage      {name} on {listed(name, found['outages'])}" for name in found.get("outages", {})]
     lines += [_month_line(month) for month in found["months"]]
     if found["decisionsAsOf"]:
         lines.append(f"decisions   as of {found['decisionsAsOf']}")

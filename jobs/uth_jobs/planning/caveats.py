@@ -4,10 +4,11 @@ from collections.abc import Iterable
 from datetime import date
 
 from uth_idl.caveats import Caveat
-from uth_idl.days import Days, Month, parse_day, start_ms, stretches
+from uth_idl.days import BEGINNING, Days, Month, parse_day, start_ms, stretches
 from uth_idl.decisions import LeftOut
 from uth_idl.sections import Section
 from uth_idl.settings import Settings
+from uth_jobs.planning import silence
 from uth_jobs.planning.feeds import Feed
 from uth_jobs.planning.freshness import Freshness
 from uth_jobs.planning.manifest import Build, Manifest
@@ -39,12 +40,26 @@ def is_month_behind(manifest: Manifest, month: Month) -> bool:
     return _stale(manifest, [*intervals, *([(days.last, built)] if built and manifest.has_expired(month) else [])])
 
 
-def of_month(manifest: Manifest, month: Month) -> list[Caveat]:
+def has_outage(manifest: Manifest, month: Month, settings: Settings) -> bool:
+    """A post's label counts within its window. A label on an account, or a takedown, holds on from any earlier day."""
+    final = manifest.final_on(month)
+    bearing = {
+        "posts": Days(month.first, month.last),
+        "label_events": Days(month.first, final),
+        "account_label_events": Days(BEGINNING, month.last),
+        "takedown_events": Days(BEGINNING, final),
+    }
+    outages = silence.of_days_run(manifest, settings).outages(with_ongoing=True)
+    return any(days.overlaps(bearing[feed]) for feed, found in outages.items() for days in found)
+
+
+def of_month(manifest: Manifest, month: Month, settings: Settings) -> list[Caveat]:
     lost = [days for name in ("posts", "label_events") for days in lost_days(manifest, name, month.last)]
     applies = {
         Caveat.LOST_POSTS: any(days.last >= month.first for days in lost),
         Caveat.LOST_ACCOUNT_EVENTS: forgotten_account_days(manifest, month.last),
         Caveat.BEHIND: is_month_behind(manifest, month),
+        Caveat.OUTAGE: has_outage(manifest, month, settings),
     }
     return [caveat for caveat, does in applies.items() if does]
 
@@ -69,5 +84,6 @@ def of_standing(manifest: Manifest, settings: Settings, recipes: Recipes) -> lis
         Caveat.OLD_RECORDS: any(one.shape not in shapes for _, one in intervals),
         Caveat.BEHIND: _stale(manifest, intervals),
         Caveat.AHEAD: has_actions_ahead(manifest),
+        Caveat.OUTAGE: silence.of_decisions(manifest, settings).outages(),
     }
     return [caveat for caveat, does in applies.items() if does]

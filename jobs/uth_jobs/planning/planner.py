@@ -1,6 +1,6 @@
 """From the manifest, with the input as last surveyed, and a request to a plan. There is a function for each command."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from datetime import date, timedelta
 
 from uth_idl.days import BEGINNING, Days, Month, from_ms, listed, start_ms, stretches
@@ -32,11 +32,17 @@ def _catch_up_from(day: date) -> str:
     return f"`uth run --catch-up --from {day}`"
 
 
-def _silences(silent: Mapping[str, date]) -> list[str]:
-    return [
+def _silences(found: silence.Silences) -> list[str]:
+    silent = [
         f"{name} usually has rows, and has had none since {since}; a later catch-up takes in any that come"
-        for name, since in silent.items()
+        for name, since in found.silent_since.items()
     ]
+    outages = [
+        f"{name} usually has rows, and has none for {listed(days)}, so pages say that records seem to be missing; "
+        "add them, or list the days under [inputs.quiet_days] if nothing happened, or under [inputs.missing_days]"
+        for name, days in found.unlisted_outages().items()
+    ]
+    return silent + outages
 
 
 def _warnings(daily: DailyPlanner) -> list[str]:
@@ -57,7 +63,7 @@ def _warnings(daily: DailyPlanner) -> list[str]:
     are_new = reshaped and reshaped[-1] >= min(first, max(manifest.runs()))  # so that it is said once
     if are_new and reshaped[0] < first:
         found.append(f"the new settings hold from {first}; {_catch_up_from(reshaped[0])} gives them to all days")
-    return found + _silences(silence.silent_feeds(manifest, daily.request.last))
+    return found + _silences(silence.through(manifest, daily.settings, daily.request.last))
 
 
 def _beyond_retention(daily: DailyPlanner, *, since: int = 0) -> list[date]:
@@ -143,7 +149,7 @@ def plan_refresh(manifest: Manifest, served: Served, now_ms: int, settings: Sett
     serving = ServingPlanner(manifest, served, settings, recipes, plan)
     serving.add_publish(None)
     serving.add_standing()
-    plan.warnings += _silences(silence.silent_now(manifest))
+    plan.warnings += _silences(silence.of_decisions(manifest, settings))
     return plan
 
 

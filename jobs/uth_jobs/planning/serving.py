@@ -31,7 +31,8 @@ _USERS = "users"
 
 def publish_shape(manifest: Manifest, month: Month, settings: Settings, store: str | None) -> Shape:
     shape = (store, sections_on(settings, Section.POST_IDS, Section.PEERS))
-    return Shape({}, (shape, "behind") if caveats.is_month_behind(manifest, month) else shape)
+    doubts = caveats.is_month_behind(manifest, month), caveats.has_outage(manifest, month, settings)
+    return Shape({}, (shape, doubts) if any(doubts) else shape)
 
 
 def lookup_shape(name: str, store: str | None) -> Shape:
@@ -46,7 +47,8 @@ def standing_basis(manifest: Manifest, settings: Settings, store: str | None) ->
 
 
 def standing_shape(manifest: Manifest, settings: Settings, recipes: Recipes, store: str | None) -> Shape:
-    doubts = sorted(silence.silent_now(manifest).values()), caveats.of_standing(manifest, settings, recipes)
+    silent_since = silence.of_decisions(manifest, settings).silent_since
+    doubts = sorted(silent_since.values()), caveats.of_standing(manifest, settings, recipes)
     return Shape({}, (standing_basis(manifest, settings, store), doubts))
 
 
@@ -149,7 +151,7 @@ class ServingPlanner:
             return "the store lacks a month"
         publish = manifest.publishes[str(month)]
         if _has_other_shape(publish, publish_shape(manifest, month, self.settings, self.served.identity)):
-            return f"{OTHER_SETTINGS}, or what its page must say of input that was not taken in"
+            return f"{OTHER_SETTINGS}, or what its page must say of its input"
         if manifest.final_on(month) < horizon:
             return None
         newer = {name for name, build in manifest.lookups.items() if build.serial > publish.serial}

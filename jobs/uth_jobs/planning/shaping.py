@@ -5,7 +5,7 @@ from dataclasses import fields
 
 from uth_idl.errors import Refused
 from uth_idl.sections import DAILY_SECTIONS, Section
-from uth_idl.settings import Settings
+from uth_idl.settings import InputSettings, Settings
 from uth_jobs.planning.manifest import Manifest
 
 STORE_URL = "[store] url"
@@ -38,7 +38,8 @@ def settings_in_use(job: str, settings: Settings) -> list[str]:
 
 
 def _shapes_rows(settings: Settings, key: str) -> bool:
-    return key not in ("max_reject_share", "recheck_days") and bool(getattr(settings.inputs, key))
+    is_set = getattr(settings.inputs, key) != getattr(InputSettings(), key)
+    return is_set and key not in ("max_reject_share", "recheck_days")
 
 
 def require_none_used(manifest: Manifest, warehouse: str, among: Collection[str] | None = None) -> None:

@@ -1,47 +1,66 @@
-"""Feeds that have stalled. Such a feed looks like days on which nothing happened."""
+"""Feeds that have stalled, now or in the past. Such a feed looks like days on which nothing happened."""
 
-from collections.abc import Mapping
-from datetime import date, timedelta
+from datetime import date
+from typing import NamedTuple
 
-from uth_idl.days import BEGINNING, Days, from_ms
+from uth_idl.days import BEGINNING, Days, from_ms, stretches, today
+from uth_idl.sections import Section
+from uth_idl.settings import Settings
+from uth_idl.settings.days_by_feed import FEEDS, DaysByFeed
+from uth_jobs.planning.habits import Silence, silences
 from uth_jobs.planning.manifest import Manifest
 
-WATCHED = ("posts", "label_events", "account_label_events")
-"""The feeds without which a label can come or go unseen."""
 
-_DAYS_OF_HABIT = 28
-_FEWEST_DAYS = 3
-_TELLING_CHANCE = 0.1
+class Silences(NamedTuple):
+    by_feed: dict[str, list[Silence]]
+    missing: DaysByFeed
+    """The outages that the operator knows of, whether or not the rows show them."""
 
+    @property
+    def silent_since(self) -> dict[str, date]:
+        """The feeds that are silent still."""
+        return {name: one.days.first for name, found in self.by_feed.items() for one in found if not one.has_ended}
 
-def silent_since(rows_by_day: Mapping[date, int], last: date, first: date = date.max) -> date | None:
-    """The first of the days without a row that end with `last`, if the feed usually has rows and chance won't do.
+    def unlisted_outages(self, *, with_ongoing: bool = False) -> dict[str, list[Days]]:
+        """Those that only the rows show."""
 
-    From `first` on, a day without a row counts against its habit, even before the feed's own first row.
-    """
-    with_rows = [day for day, rows in rows_by_day.items() if rows and day <= last]
-    if not with_rows or last in with_rows:
-        return None
-    newest = max(with_rows)
-    habit = Days(max(min([first, *with_rows]), newest - timedelta(_DAYS_OF_HABIT - 1)), newest)
-    days_with_rows = sum(day in habit for day in with_rows)
-    share_empty = 1 - days_with_rows / len(habit)
-    is_usual = days_with_rows >= _FEWEST_DAYS and share_empty < 0.5
-    return newest + timedelta(1) if is_usual and share_empty ** (last - newest).days <= _TELLING_CHANCE else None
+        def of(name: str) -> list[Days]:
+            seen = (one.days for one in self.by_feed[name] if one.is_outage and (one.has_ended or with_ongoing))
+            return stretches(day for days in seen for day in days.outside(self.missing.of(name)))
 
+        return {name: days for name in self.by_feed if (days := of(name))}
 
-def silent_now(manifest: Manifest) -> dict[str, date]:
-    """As of the decisions. A day that has not ended may yet get rows, so it can only end a silence."""
-    last, refreshed = manifest.actions_known_through() or BEGINNING, manifest.refreshed_until()
-    if refreshed is None:
-        return silent_feeds(manifest, last)
-    today = from_ms(refreshed).date()
-    still = silent_feeds(manifest, today)
-    return {name: since for name, since in silent_feeds(manifest, today - timedelta(1)).items() if name in still}
+    def outages(self, *, with_ongoing: bool = False) -> dict[str, list[Days]]:
+        unlisted = self.unlisted_outages(with_ongoing=with_ongoing)
+        return {name: days for name in FEEDS if (days := [*self.missing.of(name), *unlisted.get(name, ())])}
 
 
-def silent_feeds(manifest: Manifest, last: date) -> dict[str, date]:
-    first = manifest.span.first if manifest.span else date.max
-    watched = {name: manifest.feeds[name].rows_by_day() for name in WATCHED if name in manifest.feeds}
-    found = {name: silent_since(rows_by_day, last, first) for name, rows_by_day in watched.items()}
-    return {name: since for name, since in found.items() if since}
+def _watched(manifest: Manifest, settings: Settings) -> list[str]:
+    """With their section off, takedowns are no longer surveyed."""
+    reads_takedowns = Section.TAKEDOWNS in settings.report.sections
+    return [name for name in FEEDS if name in manifest.feeds and (reads_takedowns or name != "takedown_events")]
+
+
+def _of_feed(manifest: Manifest, settings: Settings, name: str, last: date, *, is_whole: bool) -> list[Silence]:
+    first, quiet = manifest.span.first if manifest.span else date.max, settings.inputs.quiet_days.of(name)
+    return list(silences(manifest.feeds[name].rows_by_day(), last, first, quiet, is_last_whole=is_whole))
+
+
+def through(manifest: Manifest, settings: Settings, last: date) -> Silences:
+    names, is_whole = _watched(manifest, settings), last < today()
+    found = {name: _of_feed(manifest, settings, name, last, is_whole=is_whole) for name in names}
+    return Silences(found, settings.inputs.missing_days)
+
+
+def of_days_run(manifest: Manifest, settings: Settings) -> Silences:
+    return through(manifest, settings, manifest.span.last if manifest.span else BEGINNING)
+
+
+def of_decisions(manifest: Manifest, settings: Settings) -> Silences:
+    """As of the last refresh, for the feeds at which a refresh looks."""
+    found = through(manifest, settings, manifest.actions_known_through() or BEGINNING).by_feed
+    if refreshed := manifest.refreshed_until():
+        looked_at = [name for name in found if not (name == "posts" and settings.inputs.is_in_a_database(name))]
+        last = from_ms(refreshed).date()
+        found |= {name: _of_feed(manifest, settings, name, last, is_whole=False) for name in looked_at}
+    return Silences(found, settings.inputs.missing_days)

@@ -66,7 +66,8 @@ def month_parts(warehouse: Warehouse, month: Month, new: Mapping[Table, DataFram
         rates = literal_rows(warehouse.spark, schema_of(tables.PEER_RATES.struct), found)
     if Section.POST_IDS in settings.sections and (tables.POST_LINKS in new or warehouse.has(tables.POST_LINKS)):
         links = newest_rows(warehouse, tables.POST_LINKS, new)
-    return MonthParts(serving_values(built, rates, links, caveats.of_month(warehouse.manifest, month)), rates)
+    doubts = caveats.of_month(warehouse.manifest, month, warehouse.settings)
+    return MonthParts(serving_values(built, rates, links, doubts), rates)
 
 
 def write_peer_rates(warehouse: Warehouse, month: Month, parts: MonthParts) -> None:

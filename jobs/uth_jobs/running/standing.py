@@ -15,10 +15,9 @@ from uth_idl.days import BEGINNING, Month, epoch_day, from_ms, to_yyyymmdd
 from uth_idl.sections import Section
 from uth_idl.settings import Settings
 from uth_idl.structs import COVERAGE_USER_ID, Struct, rows
-from uth_jobs.planning import caveats
+from uth_jobs.planning import caveats, silence
 from uth_jobs.planning.manifest import Manifest
 from uth_jobs.planning.serving import has_unpublished_users, standing_basis, standing_shape
-from uth_jobs.planning.silence import silent_now
 from uth_jobs.running import decisions
 from uth_jobs.running.records import new_build
 from uth_jobs.running.store_loading import load
@@ -70,7 +69,7 @@ def _is_our_standing(manifest: Manifest, settings: Settings, store: Store) -> bo
 
 def _coverage(manifest: Manifest, settings: Settings, token: int) -> list[tuple[int, bytes]]:
     as_of_ms, expired = decisions.judged_at(manifest), manifest.actions_expired_through()
-    silent_since = min(silent_now(manifest).values(), default=None)
+    silent_since = min(silence.of_decisions(manifest, settings).silent_since.values(), default=None)
     coverage = rows.UthUserDecisions(
         asOfYyyymmdd=to_yyyymmdd(from_ms(as_of_ms).date()),
         asOfMs=as_of_ms,

@@ -18,12 +18,14 @@ from uth_reporting.page.background import Background
 from uth_reporting.page.parts import Card, Force, View
 from uth_reporting.page.words import sentences
 
+_OF_MISSING_ACTIONS = (Caveat.UNREAD, Caveat.BEHIND, Caveat.AHEAD, Caveat.OUTAGE)
+"""With these a label that is shown may have been lifted, so they are also said to those who have one."""
 _COVERED = {
     # Translators: this and the next three are joined into {covered} of "No label that we {covered} …".
     Caveat.HIDDEN_LABELS: N_("disclose"),
     Caveat.OTHER_LABELERS: N_("have from {labelers}"),
     Caveat.UNPLACED: N_("can trace to you"),
-    **dict.fromkeys((Caveat.UNREAD, Caveat.OLD_RECORDS, Caveat.BEHIND, Caveat.AHEAD), N_("have on record")),
+    **dict.fromkeys((*_OF_MISSING_ACTIONS, Caveat.OLD_RECORDS), N_("have on record")),
 }
 
 
@@ -105,12 +107,14 @@ def from_standing(on_account: list[Card], on_posts: list[Card], as_of: date, bac
         return _from_silence(since, limits)
     unknown = sum(card.limits and card.force is Force.UNKNOWN for card in cards)
     lead = _as_of(standing) if is_fresh else _("Nothing newer is known.")
+    doubts = [_(IN_WORDS[caveat]) for caveat in standing.caveats if caveat in _OF_MISSING_ACTIONS]
     if limits.total:
         more = ngettext("{n} more label may still apply.", "{n} more labels may still apply.", unknown)
-        lead = sentences(lead, more if unknown else None, _without_effect(cards))
+        lead = sentences(lead, more if unknown else None, _without_effect(cards), *doubts)
         return View("", limits.then(when) if when else limits.now(), lead, is_limited=True)
     if unknown:
-        lead = sentences(_as_of(standing), _("No other is known to have limited you then."), _without_effect(cards))
+        no_other = _("No other is known to have limited you then.")
+        lead = sentences(_as_of(standing), no_other, _without_effect(cards), *doubts)
         return View("", ngettext("{n} label may still limit you", "{n} labels may still limit you", unknown), lead)
     lead = sentences(lead, _without_effect(cards), *(_(IN_WORDS[caveat]) for caveat in standing.caveats))
     headline = _all_clear(standing.caveats, when, background.catalog.labelers)

@@ -90,7 +90,7 @@ def _from_standing(on_account: list[Card], on_posts: list[Card], background: Bac
 
 
 def _from_month(report: Report, on_account: list[Card], on_posts: list[Card], days: Days, known: Background) -> View:
-    may_lack_labels = not {Caveat.LOST_ACCOUNT_EVENTS, Caveat.BEHIND}.isdisjoint(known.caveats)
+    may_lack_labels = not {Caveat.LOST_ACCOUNT_EVENTS, Caveat.BEHIND, Caveat.OUTAGE}.isdisjoint(known.caveats)
     account = None if report.account_labels is None else on_account
     may_lack_labels |= bool(known.catalog.labelers)
     is_certain = known.covered is not None and not may_lack_labels
