@@ -4,6 +4,7 @@ import dataclasses
 import difflib
 import tomllib
 from collections.abc import Callable, Sequence
+from datetime import date
 from functools import cache
 from importlib.resources.abc import Traversable
 from types import GenericAlias, UnionType
@@ -17,6 +18,7 @@ from uth_idl.errors import Refused
 T = TypeVar("T")
 
 Scalar = str | int | float | bool
+DaysOrTexts = tuple[date | str, ...]
 
 
 def path_field() -> Any:
@@ -58,6 +60,11 @@ def _converter() -> cattrs.Converter:
             raise ValueError('must be a list of quoted texts, like ["a", "b"]')
         return tuple(value)
 
+    def days_or_texts(value: Any, _: Any) -> DaysOrTexts:
+        if not isinstance(value, list) or not all(type(item) in (date, str) for item in value):
+            raise ValueError('must be a list of days, like ["2026-12-24 to 2026-12-26", "2027-01-01"]')
+        return tuple(value)
+
     def table(struct: type) -> Any:
         build: Any = converter.gen_structure_attrs_fromdict(struct)
         check = only((dict,), "a table")
@@ -76,6 +83,7 @@ def _converter() -> cattrs.Converter:
     converter.register_structure_hook(bool, only((bool,), "true or false, without quotes"))
     converter.register_structure_hook(str, only((str,), "text in quotes"))
     converter.register_structure_hook_func(lambda kind: kind == tuple[str, ...], texts)
+    converter.register_structure_hook_func(lambda kind: kind == DaysOrTexts, days_or_texts)
     converter.register_structure_hook_factory(dataclasses.is_dataclass, table)
     return converter
 

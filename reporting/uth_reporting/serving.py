@@ -44,6 +44,7 @@ class Answer:
     report: dict[str, Any] | None = None
     window: int = PostSettings.observation_days
     shortfall: Shortfall | None = None
+    caveats: tuple[Caveat, ...] = ()
 
     @property
     def report_info(self) -> dict[str, Any] | None:
@@ -188,7 +189,8 @@ class Reporter:
         if not all(checks.values()):
             return Answer(State.NOT_ELIGIBLE, month, checks, shortfall=shortfall_of(posts, user, now, self.settings))
         peers = Peers(_peer_index(stored.coverage), user.followers if user else None)
-        return Answer(State.READY, month, checks, build_report(record, self.catalog, self.settings, peers))
+        report = build_report(record, self.catalog, self.settings, peers)
+        return Answer(State.READY, month, checks, report, caveats=tuple(caveats_of(holdings, month)))
 
     def export(self, store: Store, month: Month, now: datetime) -> Iterator[tuple[int, str]]:
         """Each eligible user's id and reportJson, in order of id."""

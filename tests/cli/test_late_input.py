@@ -11,6 +11,7 @@ import pytest
 from tests.command import attempt, table, uth
 from tests.nightly import EDIT, FIRST, KEPT, LAST, LIFTED, OLD, SETTINGS, Platform
 from tests.processes import in_process_of_its_own
+from tests.site import bearer, in_process
 from tests.stored import JULY
 from tests.world import PERSON, RULE, at, july
 from uth_idl.settings import StoreSettings
@@ -136,6 +137,11 @@ def page_of(platform, user=1):
     return " ".join(uth("report", user=user, month="2026-07", format="text", **platform.house).out.split())
 
 
+def served_report(platform):
+    client = in_process(("--warehouse", platform.house["warehouse"], "--config", platform.house["config"]))
+    return client.get("/v1/me/report?month=2026-07", headers=bearer(1)).json()
+
+
 def test_the_page_says_that_a_month_counts_lost_posts_until_their_day_runs_by_name(platform):
     platform.world.rows["posts"][0]["createdAtMsec"] = at(29, 23)
     platform.world.post(2, at(29, 1))
@@ -163,7 +169,9 @@ def test_a_change_before_the_days_that_are_rechecked_gives_the_command_that_take
     platform.world.account(1, at(30), RULE)
     assert "`uth run --catch-up --from 2026-07-30` takes it in" in platform.catch_up().err
     assert "behind" in platform.standing()["caveats"] and NOT_TAKEN_IN in page_of(platform)
+    assert served_report(platform)["caveats"] == ["behind"]
     platform.catch_up(from_="2026-07-30")
+    assert set(served_report(platform)) == {"reportJson", "reportInfo"}
     assert "ReadOnly" in platform.in_force()
     assert "behind" not in platform.standing()["caveats"] and NOT_TAKEN_IN not in page_of(platform)
 
@@ -231,7 +239,7 @@ def test_a_stalled_feed_is_warned_of_and_the_standing_says_so_until_its_days_are
     assert "label_events usually has rows, and has had none since 2026-08-03" in platform.catch_up(to="2026-08-05").err
     assert platform.standing()["nothingKnownSince"].startswith("2026-08-03")
     label_on([36])
-    assert "has none for 2026-08-03 to 2026-08-04" in platform.catch_up(to="2026-08-05").err
+    assert "has few or none for 2026-08-03 to 2026-08-04" in platform.catch_up(to="2026-08-05").err
     assert "nothingKnownSince" not in platform.standing() and "outage" in platform.standing()["caveats"]
     assert "Our records of some days seem to be missing" in page_of(platform)
     label_on([34, 35])

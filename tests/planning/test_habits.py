@@ -8,7 +8,7 @@ from uth_idl.days import Days
 from uth_jobs.planning.habits import silences
 
 FIRST = day("07-01")
-ROWS = {".": 0, "x": 1, "4": 4, "7": 7, "#": 1_000}
+ROWS = {"?": None, ".": 0, "x": 1, "4": 4, "7": 7, "#": 1_000}
 MONTH = 28
 
 
@@ -48,9 +48,10 @@ def test_a_feed_is_silent_if_it_usually_has_rows_and_lately_has_none(marks, sinc
     "marks",
     [
         "###!#",
-        "####x!!x###",  # it stopped and went on in the middle of days
+        "####x!!x###",  # it stopped and went on in the course of a day
         "####!!!###!##",
         "###" + "!" * 60 + "#",
+        "#" * MONTH + "!" * 16 + "#####" + "!" * 29,
         "777!7",
         "x.x.....x....x" + "#" * 14 + "!#",  # it has become busy
         "4" * MONTH + ".4",
@@ -65,16 +66,42 @@ def test_the_busier_a_feed_the_fewer_empty_days_are_an_outage(marks):
     assert outages_in(marks.replace("!", ".")) == marks
 
 
-def test_weekends_that_were_listed_as_quiet_become_its_habit():
-    week = "#####.."
-    assert outages_in(week * 3 + "#") == "#####!!" * 3 + "#"
-    assert outages_in(week * 12 + "#", quiet=[days("07-01", "07-21")]) == week * 12 + "#"
+@pytest.mark.parametrize("pattern", ["#####..", "####.", "#" * 11 + "."])
+def test_weekends_and_gaps_that_come_often_become_a_habit_whether_or_not_they_are_listed(pattern):
+    marks = pattern * 12 + "#"
+    assert outages_in(marks) == pattern.replace(".", "!") * 4 + pattern * 8 + "#"
+    assert outages_in(marks, quiet=[Days(FIRST, FIRST + timedelta(len(pattern) * 4))]) == marks
 
 
-def test_a_holiday_is_no_silence_and_does_not_hide_an_outage_soon_after():
-    holiday = [Days(FIRST + timedelta(MONTH), FIRST + timedelta(MONTH + 1))]
-    assert found_in("#" * MONTH + "..", quiet=holiday) == []
-    assert outages_in("#" * MONTH + "..##.#", quiet=holiday) == "#" * MONTH + "..##!#"
+@pytest.mark.parametrize("told", [{"days_of_rest": (5, 6)}, {"quiet": [days("07-01", "07-28")]}])
+def test_days_of_rest_are_no_silence_and_do_not_hide_an_outage_on_a_working_day(told):
+    weeks = "####..#" * 8  # FIRST is a Tuesday
+    assert outages_in(weeks + "#.##..#", **told) == weeks + "#!##..#"
+    assert outages_in(weeks[:-1] + "....#..#", **told) == weeks[:-1] + "!!!!#..#"
+    assert found_in(weeks + "####..", **told) == []
+
+
+@pytest.mark.parametrize("holidays", ["..", "...#####.##", "." * 16 + "####"])
+def test_holidays_are_no_silence_and_do_not_hide_an_outage_soon_after(holidays):
+    before = "#" * MONTH + holidays
+    quiet = [Days(FIRST, FIRST + timedelta(len(before) - 1))]
+    assert found_in(before, quiet=quiet) == []
+    assert outages_in(before + "#.#", quiet=quiet) == before + "#!#"
+
+
+def test_a_trickle_is_an_outage_until_some_of_it_is_listed_as_quiet():
+    marks, listed = "#" * MONTH + "x7" * 5, Days(FIRST + timedelta(MONTH), FIRST + timedelta(MONTH + 2))
+    assert outages_in(marks) == "#" * MONTH + "!" * 10
+    assert found_in(marks, quiet=[listed]) == found_in("#" * MONTH + "x", is_last_whole=False) == []
+
+
+def test_days_before_its_first_row_count_against_a_young_feed_alone():
+    assert found_in("###....", first=day("05-01")) == []
+    assert outages_in("#######..#", first=day("05-01")) == "#######!!#"
+
+
+def test_folders_that_were_not_opened_are_neither_a_habit_nor_a_gap():
+    assert found_in("?" * MONTH + "." * 19) == found_in("####???#") == []
 
 
 def test_a_day_that_is_not_whole_can_only_end_a_silence():

@@ -27,14 +27,16 @@ def feed_of(stamps):
 
 def test_a_first_run_reaches_as_far_back_as_each_dataset_bears_on_its_first_day():
     found = reach_of(Pipeline(), "07-31", since="07-20")
-    assert found["label_events"] == Reach(days("07-12", "07-31"), day("07-20"))
+    assert found["label_events"] == Reach(days("07-12", "07-31"), day("07-12"))
+    assert (found["posts"].first_read, found["account_label_events"].first_read) == (day("07-20"), day("06-22"))
     assert found["account_label_events"].days == Days(BEGINNING, day("07-31"))
     assert found["account_label_snapshot"].days == Days(BEGINNING, date.max)
 
 
 def test_a_night_reaches_back_from_the_first_of_the_45_days_that_it_rechecks():
     found = reach_of(ran("05-01", "08-13"), "08-14")
-    assert found["label_events"] == Reach(days("06-23", "08-14"), day("07-01"))
+    assert found["label_events"] == Reach(days("06-23", "08-14"), day("06-23"))
+    assert found["posts"].first_read == day("07-01")
 
 
 def test_an_older_day_that_must_run_widens_the_reach():

@@ -6,7 +6,7 @@ from tests.planning.pipeline import AUGUST, DAILY_FEEDS, JULY, JUNE, Pipeline, d
 from uth_idl.caveats import Caveat
 from uth_idl.days import start_ms
 from uth_idl.settings import DatasetSettings
-from uth_idl.settings.days_by_feed import DaysByFeed
+from uth_idl.settings.days_by_feed import DaysByFeed, QuietDays
 from uth_jobs.commands.status import status, status_lines
 from uth_jobs.planning import caveats, silence
 from uth_jobs.planning.manifest import Build, Recent
@@ -82,7 +82,7 @@ def test_a_feed_that_holds_only_its_newest_day_can_stall_too():
 def test_an_outage_is_a_doubt_on_the_standing_and_on_the_months_that_it_bears_on_until_it_is_filled_in(feed, months):
     pipeline, plan = with_an_outage(feed)
     (warning,) = plan.warnings
-    assert warning.startswith(f"{feed} usually has rows, and has none for 2025-07-02 to 2025-07-03")
+    assert warning.startswith(f"{feed} usually has rows, and has few or none for 2025-07-02 to 2025-07-03")
     assert (silent(pipeline), doubts_the_standing(pipeline), doubted_months(pipeline)) == ({}, True, months)
     assert f"outage      {feed} on 2025-07-02 to 2025-07-03" in status_lines(status(pipeline.manifest, []))
     pipeline.arrive("07-02", "07-03", feeds=[feed])
@@ -98,9 +98,11 @@ def test_running_the_days_of_an_outage_by_name_does_not_clear_it():
 
 def test_days_that_are_listed_as_quiet_are_published_anew_with_no_doubt():
     pipeline, _ = with_an_outage("label_events")
-    set_inputs(pipeline, quiet_days=DaysByFeed(posts=("2025-07-02 to 2025-07-03",), label_events=("2025-07-02",)))
-    assert "label_events usually has rows, and has none for 2025-07-03," in pipeline.catch_up("08-10").warnings[0]
-    set_inputs(pipeline, quiet_days=DaysByFeed(label_events=("2025-07-02 to 2025-07-03",)))
+    set_inputs(pipeline, quiet_days=QuietDays(posts=("2025-07-02 to 2025-07-03",), label_events=("2025-07-02",)))
+    assert (
+        "label_events usually has rows, and has few or none for 2025-07-03," in pipeline.catch_up("08-10").warnings[0]
+    )
+    set_inputs(pipeline, quiet_days=QuietDays(label_events=("2025-07-02 to 2025-07-03",)))
     plan = pipeline.catch_up("08-10")
     assert (plan.warnings, list(plan.published_months), len(steps_of(plan, PublishStanding))) == ([], [JUNE, JULY], 1)
     assert (doubts_the_standing(pipeline), pipeline.catch_up("08-10").steps) == (False, [])
@@ -139,4 +141,24 @@ def test_posts_at_which_a_refresh_does_not_look_are_not_silent_before_the_nightl
     pipeline.manifest.recent = Recent(Build(), "2025-07-11", until_ms=start_ms(day("07-12")) + 60_000)
     assert silent(pipeline) == {"posts": day("07-11")}
     set_inputs(pipeline, posts=DatasetSettings(table="posts"), url="postgresql://127.0.0.1/forum")
+    assert silent(pipeline) == {}
+
+
+def test_an_outage_is_seen_in_the_folders_just_before_the_first_day_and_in_those_that_a_backfill_adds():
+    pipeline = Pipeline("decisions")
+    pipeline.arrive("05-01", "08-01")
+    for one in ("05-20", "07-25"):
+        pipeline.lose("account_label_events", one)
+    assert "few or none for 2025-07-25," in pipeline.catch_up("08-01", since="08-01").warnings[0]
+    assert "few or none for 2025-05-20, 2025-07-25," in pipeline.catch_up("08-01", since="05-10").warnings[0]
+    assert pipeline.catch_up("08-01").steps == []
+
+
+def test_old_folders_that_are_deleted_unread_give_a_rare_feed_no_habit():
+    pipeline = Pipeline("decisions")
+    pipeline.arrive("06-01", "07-03", feeds=["account_label_events"])  # their files may all be empty
+    pipeline.arrive("08-01", "08-02", feeds=["posts", "label_events"])
+    pipeline.catch_up("08-01", since="08-01")
+    pipeline.input["account_label_events"].clear()
+    pipeline.catch_up("08-02")
     assert silent(pipeline) == {}

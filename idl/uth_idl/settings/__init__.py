@@ -11,7 +11,7 @@ from uth_idl.sections import Layout, Section
 from uth_idl.settings.atproto import AtprotoSettings as AtprotoSettings
 from uth_idl.settings.atproto import SourceRule as SourceRule
 from uth_idl.settings.datasets import DatasetSettings, require_database_url
-from uth_idl.settings.days_by_feed import DaysByFeed
+from uth_idl.settings.days_by_feed import DaysByFeed, QuietDays
 from uth_idl.settings.factcheck import FactcheckSettings, require_web_address
 from uth_idl.settings.serve import ServeSettings as ServeSettings
 from uth_idl.tomlfile import path_field, require_among, require_within
@@ -83,7 +83,7 @@ class InputSettings:
     variables: dict[str, str] = field(default_factory=dict)
     notices: str | DatasetSettings | None = path_field()
     orders: str | DatasetSettings | None = path_field()
-    quiet_days: DaysByFeed = field(default_factory=DaysByFeed)
+    quiet_days: QuietDays = field(default_factory=QuietDays)
     missing_days: DaysByFeed = field(default_factory=DaysByFeed)
 
     def __post_init__(self) -> None:

@@ -41,6 +41,11 @@ class Part:
     """A folder from before the days that a run rechecks is known by its stamp alone, as if that were one row."""
 
 
+def _once_read(before: Part, now: Part | None) -> Part:
+    """To read a folder for the first time is no change of it."""
+    return now if now and not before.is_read and now.stamp == before.stamp else before
+
+
 def _by_day(parts: Mapping[str, Part]) -> dict[str, Fingerprint]:
     found: dict[str, Fingerprint] = defaultdict(Fingerprint)
     for part in parts.values():
@@ -84,6 +89,12 @@ class Feed:
         rows = {day: found.rows for day, found in _by_day(self.parts).items()} | self.lost
         return {parse_day(day): count for day, count in rows.items() if day != UNDATED}
 
+    def known_rows_by_day(self) -> dict[date, int | None]:
+        """None for a day whose folder was not read, or may not have been before it was lost."""
+        unread = [name for name, part in self.parts.items() if not part.is_read]
+        unread += [day for day, rows in self.lost.items() if rows == 1 and day != UNDATED]
+        return {**self.rows_by_day(), **dict.fromkeys(map(parse_day, unread))}
+
     def last_folder_with(self, last: date) -> date:
         """How far a reader must look for the rows up to a day, since late ones may be filed by their arrival."""
         holding = (name for name, part in self.parts.items() if name and part.days and min(part.days) <= str(last))
@@ -96,7 +107,8 @@ class Feed:
         each day's rows are a whole state, such as a snapshot, fewer rows are a correction and not a loss.
         """
         self.first_serial = self.first_serial or serial
-        before, now, self.parts = _by_day(self.parts), _by_day(parts), parts
+        known = {name: _once_read(part, parts.get(name)) for name, part in self.parts.items()}
+        before, now, self.parts = _by_day(known), _by_day(parts), parts
         differing = [day for day in before.keys() | now.keys() if before.get(day) != now.get(day)]
         later = [day for day in differing if day > str(rechecked.last)]
         self.changed |= dict.fromkeys(later, serial)

@@ -38,8 +38,9 @@ def _silences(found: silence.Silences) -> list[str]:
         for name, since in found.silent_since.items()
     ]
     outages = [
-        f"{name} usually has rows, and has none for {listed(days)}, so pages say that records seem to be missing; "
-        "add them, or list the days under [inputs.quiet_days] if nothing happened, or under [inputs.missing_days]"
+        f"{name} usually has rows, and has few or none for {listed(days)}, so pages say that some seem to be "
+        "missing; add them, or list the days or weekdays under [inputs.quiet_days] if nothing happened, or the days "
+        "under [inputs.missing_days] if their rows are lost"
         for name, days in found.unlisted_outages().items()
     ]
     return silent + outages

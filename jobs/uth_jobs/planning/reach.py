@@ -7,7 +7,9 @@ from typing import NamedTuple
 from uth_idl.days import BEGINNING, Days, parse_day
 from uth_idl.ids import stable_id
 from uth_idl.settings import Settings
+from uth_idl.settings.days_by_feed import FEEDS
 from uth_jobs.planning.feeds import REST, Feed, Fingerprint, Part
+from uth_jobs.planning.habits import DAYS_OF_HABIT
 from uth_jobs.planning.manifest import HISTORY, Manifest
 from uth_jobs.planning.recipes import Recipes, widest
 from uth_jobs.planning.request import Request
@@ -48,7 +50,8 @@ def reaches(manifest: Manifest, request: Request, settings: Settings, recipes: R
 
     def reach(name: str, days_back: int) -> Reach:
         earliest = first - timedelta(min(days_back, (first - BEGINNING).days))
-        return Reach(Days(earliest, date.max if name in recipes.snapshots else last), first)
+        of_habit = timedelta(DAYS_OF_HABIT if name in FEEDS and name != "posts" else 0)  # posts are too many
+        return Reach(Days(earliest, date.max if name in recipes.snapshots else last), max(earliest, first - of_habit))
 
     needs = widest(*({**shape.needs, **shape.watched} for shape in shapes))
     return {name: reach(name, back) for name, back in needs.items()}
@@ -76,7 +79,8 @@ def _of_folders(feed: Feed, stamps: Stamps, reach: Reach) -> Reading:
         parts |= {name: part for name, part in feed.parts.items() if name and parse_day(name) not in looked_at}
     for day, stamp in stamps.folders.items():
         known = feed.parts.get(str(day))
-        if known and (known.stamp == stamp or day > reach.days.last):
+        is_enough = known and (known.is_read or day < reach.first_read)
+        if known and ((known.stamp == stamp and is_enough) or day > reach.days.last):
             parts[str(day)] = known
         elif day < reach.first_read and not (known and known.is_read):
             parts[str(day)] = Part(stamp, {str(day): Fingerprint(1, stable_id(stamp) >> 28)}, is_read=False)

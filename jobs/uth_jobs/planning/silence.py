@@ -42,8 +42,9 @@ def _watched(manifest: Manifest, settings: Settings) -> list[str]:
 
 
 def _of_feed(manifest: Manifest, settings: Settings, name: str, last: date, *, is_whole: bool) -> list[Silence]:
-    first, quiet = manifest.span.first if manifest.span else date.max, settings.inputs.quiet_days.of(name)
-    return list(silences(manifest.feeds[name].rows_by_day(), last, first, quiet, is_last_whole=is_whole))
+    first, quiet = manifest.span.first if manifest.span else date.max, settings.inputs.quiet_days
+    rows = manifest.feeds[name].known_rows_by_day()
+    return list(silences(rows, last, first, quiet.of(name), quiet.weekdays_of(name), is_last_whole=is_whole))
 
 
 def through(manifest: Manifest, settings: Settings, last: date) -> Silences:

@@ -62,6 +62,7 @@ class ReportInfo(BaseModel):
 class ReportAnswer(BaseModel):
     reportJson: str | None = Field(description="The report, as JSON text. Null unless every check holds.")
     reportInfo: ReportInfo | None = Field(description="Null while the month is not final and published.")
+    caveats: list[Caveat] | None = Field(default=None, description="Only if the report may have something wrong.")
 
 
 class StandingAnswer(BaseModel):
@@ -191,7 +192,8 @@ async def _user_for_operator(service: Service, request: Request, id: str, what: 
 
 
 def _respond(request: Request, answer: Answer) -> Response:
-    return tagged(request, compact_json({"reportJson": answer.report_json, "reportInfo": answer.report_info}))
+    body = {"reportJson": answer.report_json, "reportInfo": answer.report_info}
+    return tagged(request, compact_json(body | ({"caveats": answer.caveats} if answer.caveats else {})))
 
 
 def add_routes(app: FastAPI, service: Service) -> None:
