@@ -23,7 +23,7 @@ class Caveat(StrEnum):
     AHEAD = "ahead"
     """Some actions are dated after the moment at which they were read, as those in a local time may be."""
     OUTAGE = "outage"
-    """A feed lacks some days: it usually has rows and has none then, or the operator has said so."""
+    """A feed lacks some days: it usually has rows and has few or none then, or the operator has said so."""
     HIDDEN_LABELS = "hiddenLabels"
     """The catalog would not show every label. This one is the reader's own."""
     OTHER_LABELERS = "otherLabelers"

@@ -114,14 +114,17 @@ def silences(
     A day's rows are None if it has a folder that was not opened. `first` is the warehouse's first day, and
     `days_of_rest` are weekdays. A day that is not whole may yet get rows, so it can only end a silence.
     """
+
+    def is_quiet(day: date) -> bool:
+        return day.weekday() in days_of_rest or any(day in days for days in quiet)
+
     present = sorted(day for day, rows in rows_by_day.items() if rows != 0 and day <= last)
     if not present:
         return
     past, end = _Past((present[0] - first).days), last + _DAY if is_last_whole else last
     for day, following in pairwise([*present, end]):
         if day < end and (rows := rows_by_day[day]):
-            is_quiet = day.weekday() in days_of_rest or any(day in days for days in quiet)
-            is_trickle = not is_quiet and past.is_trickle(rows)
+            is_trickle = not is_quiet(day) and past.is_trickle(rows)
             past.add_day(day, rows, is_exception=is_trickle)
             if is_trickle:
                 yield Silence(Days(day, day), has_ended=True, is_outage=True)
@@ -130,7 +133,7 @@ def silences(
             continue
         rest = past.days_of_rest()
         habit, has_ended = past.habit_on(day, rest), day < present[-1]
-        unexplained = [one for one in gap if one.weekday() not in rest and not any(one in days for days in quiet)]
+        unexplained = [one for one in gap if one.weekday() not in rest and not is_quiet(one)]
         is_outage = habit.is_outage(len(unexplained))
         past.add_gap(gap, ordinary=[] if is_outage else unexplained)
         if is_outage or (not has_ended and habit.is_silence(len(unexplained))):

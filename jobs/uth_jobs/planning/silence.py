@@ -59,9 +59,11 @@ def of_days_run(manifest: Manifest, settings: Settings) -> Silences:
 
 def of_decisions(manifest: Manifest, settings: Settings) -> Silences:
     """As of the last refresh, for the feeds at which a refresh looks."""
-    found = through(manifest, settings, manifest.actions_known_through() or BEGINNING).by_feed
-    if refreshed := manifest.refreshed_until():
-        looked_at = [name for name in found if not (name == "posts" and settings.inputs.is_in_a_database(name))]
-        last = from_ms(refreshed).date()
-        found |= {name: _of_feed(manifest, settings, name, last, is_whole=False) for name in looked_at}
-    return Silences(found, settings.inputs.missing_days)
+    known, refreshed = manifest.actions_known_through() or BEGINNING, manifest.refreshed_until()
+
+    def of(name: str) -> list[Silence]:
+        if refreshed and not (name == "posts" and settings.inputs.is_in_a_database(name)):
+            return _of_feed(manifest, settings, name, from_ms(refreshed).date(), is_whole=False)
+        return _of_feed(manifest, settings, name, known, is_whole=known < today())
+
+    return Silences({name: of(name) for name in _watched(manifest, settings)}, settings.inputs.missing_days)

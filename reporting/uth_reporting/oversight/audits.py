@@ -145,12 +145,8 @@ class Audit:
 def newest_of(audits: Sequence[Audit], days: Days) -> list[Audit]:
     """The scored audits that reach into the days. Of those of one label that overlap, the one scored last."""
     kept: list[Audit] = []
-
-    def overlap(one: Days, other: Days) -> bool:
-        return one.first <= other.last and other.first <= one.last
-
     for audit in sorted(audits, key=lambda one: -(one.scored_ms or 0)):
-        is_replaced = any(other.label == audit.label and overlap(other.days, audit.days) for other in kept)
-        if audit.scored_ms and overlap(audit.days, days) and not is_replaced:
+        is_replaced = any(other.label == audit.label and other.days.overlaps(audit.days) for other in kept)
+        if audit.scored_ms and audit.days.overlaps(days) and not is_replaced:
             kept.append(audit)
     return sorted(kept, key=lambda one: (one.label, one.days.first))
