@@ -5,6 +5,9 @@ from uth_reporting.language import N_
 
 WHY_NOTHING_IS_KNOWN = N_("Some of our records stopped arriving, so labels may have been added or lifted since.")
 
+WHAT_AN_ALL_CLEAR_RESTS_ON = N_("This goes by the records that have reached us. If one was lost, we may not know.")
+"""No habit shows every loss, so it is said whatever the caveats."""
+
 IN_WORDS = {
     Caveat.LOST_POSTS: N_(
         "Some records of this month have since been deleted or corrected, so a count may be a little off. "

@@ -89,7 +89,7 @@ def test_an_all_clear_is_earned_or_says_what_it_covers(tmp_path, caveats, catalo
     built = build_site(tmp_path, decisions=True, caveats=caveats)
     (tmp_path / "catalog.toml").write_text(f'include = ["default"]\n{catalog}')
     answer = in_process(built).get("/", headers=bearer(site.CLEAN) | BROWSER)
-    assert headline in words_of(answer)
+    assert headline in words_of(answer) and "If one was lost, we may not know." in words_of(answer)
     assert ("verdict clean" in answer.text) == headline.endswith("As of")
 
 

@@ -9,7 +9,7 @@ from uth_idl.caveats import Caveat
 from uth_idl.cohorts import POST
 from uth_idl.days import Days
 from uth_idl.decisions import KINDS_APART
-from uth_reporting.caveats import IN_WORDS, WHY_NOTHING_IS_KNOWN
+from uth_reporting.caveats import IN_WORDS, WHAT_AN_ALL_CLEAR_RESTS_ON, WHY_NOTHING_IS_KNOWN
 from uth_reporting.decisions import served
 from uth_reporting.decisions.standing import Standing
 from uth_reporting.language import N_, _, ngettext
@@ -116,7 +116,8 @@ def from_standing(on_account: list[Card], on_posts: list[Card], as_of: date, bac
         no_other = _("No other is known to have limited you then.")
         lead = sentences(_as_of(standing), no_other, _without_effect(cards), *doubts)
         return View("", ngettext("{n} label may still limit you", "{n} labels may still limit you", unknown), lead)
-    lead = sentences(lead, _without_effect(cards), *(_(IN_WORDS[caveat]) for caveat in standing.caveats))
+    limits_of_knowledge = [*(IN_WORDS[caveat] for caveat in standing.caveats), WHAT_AN_ALL_CLEAR_RESTS_ON]
+    lead = sentences(lead, _without_effect(cards), *map(_, limits_of_knowledge))
     headline = _all_clear(standing.caveats, when, background.catalog.labelers)
     return View("", headline, lead, is_clean=is_fresh and not standing.caveats)
 
